@@ -64,6 +64,19 @@ describe('stopping', () => {
     assert.deepEqual([stage.apps().length, savepoints, leftovers(stage)], [8, Array(6).fill(true), []]);
   });
 
+  scenario('a job is deleted with its history full of runs that were never stable', async (stage) => {
+    const first = await stage.deploy({ job: { upgradeMode: 'stateless' }, restartPolicy: { window: '1s' } });
+    let run = first;
+    while (stage.runs().length <= 200) {
+      run.abort('Unrecoverable');
+      run = await stage.successorOf(run);
+    }
+    run.abort('Unrecoverable');
+    assert.ok(stage.hdfs.exists(first.latest.path));
+    await stage.deleteJob();
+    assert.equal(stage.hdfs.exists(stage.folder), false);
+  });
+
   scenario('an orphaned job runs on', async (stage) => {
     const run = await stage.deploy({ deletionPolicy: 'orphan' });
     await stage.deleteJob();

@@ -27,7 +27,7 @@ export function history({ run, past }: Ledger): PastRun[] {
     stopsIn: run.stop && run.stopsIn,
   };
   const latest = { id, app, revision, since, outcome: ending.outcome, endedAt: ending.at, cause, ...folders };
-  return [latest, ...past].slice(0, MOST_PAST_RUNS);
+  return [latest, ...past];
 }
 
 /** An id that the host has never reported may yet arrive there. Using it again lets only one of the two start. */
@@ -63,7 +63,7 @@ export function start(world: World, goal: Goal): Step | undefined {
     ledger: {
       ...withHost(ledger, { ...host, loads: host.loads + 1 }),
       run,
-      past: history(ledger),
+      past: history(ledger).slice(0, MOST_PAST_RUNS),
       initial: isNamed ? from.path : isRedeploy(ledger, plan.revision) ? undefined : ledger.initial,
       stable: mayRollBack || ledger.stable === plan.revision ? ledger.stable : undefined,
       untidy: true,
