@@ -20,13 +20,9 @@ import { randomIds } from '../runtime/ids.ts';
 import { Refused } from '../runtime/problem.ts';
 import { Secret } from './credentials.ts';
 
-/** There are thousands of JobManagers, and Node searches all unused connections for each one that it lets expire. */
-const TO_JOB_MANAGERS = { spare: 1 };
-
 /** Connects to real services. */
 export function connector(core: Core): Connect {
   const http = httpClient();
-  const plain = httpClient(TO_JOB_MANAGERS);
   return async (cluster, tenant) => {
     const { endpoints, tlsSecretRef } = cluster.spec;
     const sources = { files: await hadoopFiles(core, cluster), properties: hadoopProperties(cluster), endpoints };
@@ -50,7 +46,7 @@ export function connector(core: Core): Connect {
     return {
       hadoop: settings,
       hdfs,
-      ...jobManagers(yarn, plain, rest && httpClient({ ...TO_JOB_MANAGERS, tls: rest.client })),
+      ...jobManagers(yarn, http, rest && httpClient({ tls: rest.client })),
       download: async (url) => downloader(http, await artifactSourcesOf(core, tenant))(url),
       kerberos: keytab && tokens && { ...keytab, tokens },
       restTls: rest,

@@ -125,6 +125,19 @@ describe('the HTTP client', () => {
     }
   });
 
+  it('hangs up at the deadline, and does not take that for a stale connection', async () => {
+    const clock = manualClock();
+    const { url, requests } = await serve((_, response) =>
+      requests.length === 2 ? clock.pass(10_000) : response.end(),
+    );
+    const http = httpClient({ clock });
+    await http.send({ service, url });
+    const closed = once(requests[0].socket, 'close');
+    await assert.rejects(http.send({ service, url }), /did not answer within 10 s/);
+    await closed;
+    assert.equal(requests.length, 2);
+  });
+
   it('refuses a reply that is too long or cut short', async () => {
     const { url } = await serve((_, response) => {
       response.writeHead(200, { 'Content-Length': 100 }).write('12345', () => response.destroy());
