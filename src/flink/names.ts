@@ -67,7 +67,9 @@ const RENAMES = RENAMED.flatMap(([since, names]) =>
   Object.entries(names).map(([old, current]) => ({ since, old, current })),
 );
 
-export const currentName = (key: string): string => RENAMES.find(({ old }) => old === key)?.current ?? key;
+const CURRENT = new Map(RENAMES.map(({ old, current }) => [old, current]));
+
+export const currentName = (key: string): string => CURRENT.get(key) ?? key;
 
 const nameIn = (reader: number, key: string): string =>
   RENAMES.find(({ current, since }) => current === key && reader < since)?.old ?? key;

@@ -178,14 +178,17 @@ export function yarnClient(http: Http, settings: HadoopSettings, user: string): 
         read: (answer) => parse(answer, replies.appsReply).apps,
       }),
 
-    async containers(id) {
+    async containers(id, master) {
       const common = { action: `list the containers of ${id}`, unless: { is: isUnknown, result: [] } };
       const path = `${appPath(id)}/appattempts`;
-      const attempts = await ask({
-        ...common,
-        path,
-        read: (answer) => parse(answer, replies.attemptsReply).appAttempts.map((attempt) => attempt.id),
-      });
+      const named = master?.match(/_(\d+)_\d+$/)?.[1];
+      const attempts = named
+        ? [Number(named)]
+        : await ask({
+            ...common,
+            path,
+            read: (answer) => parse(answer, replies.attemptsReply).appAttempts.map((attempt) => attempt.id),
+          });
       if (attempts.length === 0) return [];
       const latest = `${id.replace('application', 'appattempt')}_${String(Math.max(...attempts)).padStart(6, '0')}`;
       return ask({

@@ -121,8 +121,8 @@ export interface Yarn {
   application(id: AppId): Promise<ApplicationReport | undefined>;
   /** This user's applications of one type that have not ended. */
   liveApplications(type: string): Promise<ApplicationReport[]>;
-  /** Empty once the application has ended, even while its processes live on. */
-  containers(id: AppId): Promise<Container[]>;
+  /** Empty once the application has ended, even while its processes live on. The id of its master's saves a request. */
+  containers(id: AppId, master?: string): Promise<Container[]>;
   /** The web address of each NodeManager that is in touch with the ResourceManager. */
   nodes(): Promise<string[]>;
   node(address: string): Promise<NodeReport>;

@@ -65,7 +65,9 @@ export async function observeHost(site: Site, host: Host, search: Search): Promi
   }
   const [jobManager, containers] = await Promise.all([
     look(observeJobManager(site, host.app, address)),
-    application?.state === 'RUNNING' ? glance(site.yarn.containers(host.app)) : undefined,
+    application?.state === 'RUNNING'
+      ? glance(site.yarn.containers(host.app, application.masterContainer?.id))
+      : undefined,
   ]);
   return { report, jobManager, nodes: containers && [...new Set(containers.map(({ node }) => node))].sort() };
 }

@@ -158,6 +158,7 @@ function flink(subject, test) {
     cluster = site.flink(report.masterAddress);
     assert.deepEqual([report.name, report.queue], [host.submission.name, 'root.default']);
     assert.deepEqual(await site.yarn.containers(host.app), [master]);
+    assert.deepEqual(await site.yarn.containers(host.app, master.id), [master]);
     assert.deepEqual(await eventually(() => cluster.jobs(), Array.isArray), []);
     assert.ok(await isJobManagerOf(cluster, host.app));
   });

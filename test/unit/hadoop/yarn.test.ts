@@ -133,6 +133,20 @@ describe('the YARN client', () => {
   it('refuses an id that is none', () =>
     assert.rejects(connect([]).yarn.kill('../scheduler-conf', ''), { reason: 'InvalidApplicationId' }));
 
+  it("lists the latest attempt's containers, in one request if its master's is known", async () => {
+    const rm = await server({
+      [`/apps/${id}/appattempts`]: { appAttempts: { appAttempt: [{ id: 1 }, { id: 2 }] } },
+      [`/apps/${id}/appattempts/appattempt_1700000000000_0042_000002/containers`]: {
+        container: { containerId: 'c', nodeHttpAddress: 'http://node:8042' },
+      },
+    });
+    const { yarn } = connect([rm.url]);
+    const containers = [{ id: 'c', node: 'node:8042' }];
+    assert.deepEqual(await yarn.containers(id, 'container_e17_1700000000000_0042_02_000001'), containers);
+    assert.equal(rm.requests.length, 1);
+    assert.deepEqual(await yarn.containers(id), containers);
+  });
+
   it('counts a container as alive until it is done', async () => {
     const container = ['RUNNING', 'KILLING', 'DONE'].map((state) => ({ id: state, state }));
     const { url } = await server({
