@@ -749,7 +749,9 @@ spec:
                     - restPort
                 ledger:
                   description: The operator's own record of what it has started. Do not edit it or rely on its form.
+                  type: object
                   x-kubernetes-preserve-unknown-fields: true
+                  x-kubernetes-map-type: atomic
                 job:
                   description: The current or last run.
                   type: object

@@ -39,7 +39,8 @@ export const commonStatus = z.object({
 
 export const ledger = z
   .unknown()
-  .meta({ [FREE_FORM]: true })
+  // Atomic, or the API server would list each of its fields in managedFields, and compare them at every write.
+  .meta({ type: 'object', [FREE_FORM]: true, 'x-kubernetes-map-type': 'atomic' })
   .optional()
   .describe("The operator's own record of what it has started. Do not edit it or rely on its form.");
 

@@ -130,7 +130,9 @@ spec:
                   type: string
                 ledger:
                   description: The operator's own record of what it has started. Do not edit it or rely on its form.
+                  type: object
                   x-kubernetes-preserve-unknown-fields: true
+                  x-kubernetes-map-type: atomic
               required:
                 - observedGeneration
           required:

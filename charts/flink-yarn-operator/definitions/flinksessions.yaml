@@ -375,7 +375,9 @@ spec:
                     - restPort
                 ledger:
                   description: The operator's own record of what it has started. Do not edit it or rely on its form.
+                  type: object
                   x-kubernetes-preserve-unknown-fields: true
+                  x-kubernetes-map-type: atomic
                 taskManagers:
                   description: How many TaskManagers have registered.
                   type: integer
