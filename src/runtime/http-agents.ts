@@ -12,7 +12,7 @@ const POOL: http.AgentOptions = {
   keepAlive: true,
   // An unused connection is closed after this long, so a client needs no closing.
   timeout: 20 * SECOND,
-  // As axios has it during a call. By default, the kernel would probe each unused connection every second.
+  // By default, the kernel would probe each unused connection every second.
   keepAliveMsecs: MINUTE,
 };
 

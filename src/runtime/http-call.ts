@@ -34,6 +34,15 @@ const ABANDONED = 10 * MINUTE;
 /** Axios without its defaults and transformations. We want none, and applying them costs about as much as the call. */
 const adapter = getAdapter('http');
 
+const ignore = (): void => {};
+
+/** Replaces what axios does to a connection. That deletes a property at each call, which makes a socket slow and large. */
+function prepareConnection(request: http.ClientRequest): void {
+  request.removeAllListeners('socket');
+  // Between two calls, an error can find no listener of Node's, and would end the process.
+  if (!request.reusedSocket) request.once('socket', (socket) => socket.setKeepAlive(true, MINUTE).on('error', ignore));
+}
+
 /** One request and its reply, under one deadline. */
 export class Call {
   readonly #request: HttpRequest;
@@ -64,7 +73,7 @@ export class Call {
       data = this.#upload = Readable.from(this.#write(body), { objectMode: false });
       headers.setContentLength(body.size);
     }
-    const answer: Answer = await adapter({
+    const answering = adapter({
       url,
       method,
       headers,
@@ -74,8 +83,10 @@ export class Call {
       proxy: false,
       decompress: false,
     });
+    if (this.#outgoing) prepareConnection(this.#outgoing);
+    const answer: Answer = await answering;
     // An error that comes before the reader does would otherwise end the process.
-    this.#reply = answer.data.on('error', () => {});
+    this.#reply = answer.data.on('error', ignore);
     return answer;
   }
 
