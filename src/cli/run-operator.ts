@@ -32,7 +32,9 @@ const EVENTS_GRACE = 2 * SECOND;
 
 const THRIFTY_HEAP = [
   // Where memory is plentiful, V8 lets the heap grow to four times what is in use before it collects the rest.
-  '--heap-growing-percent=30',
+  '--heap-growing-percent=25',
+  // Otherwise it hardly ever closes the gaps in the heap, which come to a third of it.
+  '--optimize-for-size',
   // Pooled connections live long, so V8 learns to allocate parts of each request as old objects, which keep the rest alive.
   '--no-allocation-site-pretenuring',
 ].join(' ');
