@@ -20,8 +20,8 @@ export interface QueueOptions {
 /** News is a change that status does not show yet. Routine is the next step of work under way, of which there is far more. */
 export type Cause = 'news' | 'routine';
 
-/** Beyond so many passes at once, further ones are paced. */
-const UNPACED = 16;
+/** Beyond so many passes at once, further ones are paced. More would get no more done, and would hold up news. */
+const UNPACED = 4;
 
 const namespaceOf = (key: Key): string => key.slice(0, key.indexOf('/') + 1);
 

@@ -34,6 +34,8 @@ function resourceManagerProbe(
   return {
     id: `applications ${cluster} ${tenant}`,
     every: EVERY,
+    // Thousands make it megabytes long, and the poll of a JobManager notices the end of its application too.
+    perSharer: 4,
     async read() {
       const reports = await (await sites.get(cluster, namespace)).yarn.liveApplications(APPLICATION_TYPE);
       return new Map(reports.map((report) => [report.id, signReport(report)]));

@@ -6,7 +6,7 @@ import { ifPresent } from '../../runtime/seen.ts';
 import type { Context, Controller } from '../context.ts';
 import { clientConfig } from '../hosting/present.ts';
 import { hostProbes, jobManagerProbe } from '../hosting/probes.ts';
-import { hostOf } from '../hosting/world.ts';
+import { hostOf, viewOf } from '../hosting/world.ts';
 import { Loop } from '../loop/loop.ts';
 import type { Probe } from '../loop/pollers.ts';
 import { jobKeyOf } from '../savepoint/catalogue.ts';
@@ -43,7 +43,8 @@ function checkpointProbe(
 function probes(context: Context, world: World): Probe[] {
   const { ledger, resource, details } = world;
   const run = liveRun(ledger);
-  const { cluster, address } = hostOf(ledger, run?.app) ?? {};
+  const cluster = hostOf(ledger, run?.app)?.cluster;
+  const address = run && ifPresent(viewOf(world, run.app).jobManager)?.address;
   const ofHosts = hostProbes(context, world, run && !isMultiPart(ledger, run) ? run.id : '');
   if (!run || run.batch || !cluster || !address) return ofHosts;
   const { namespace, uid } = resource.metadata;

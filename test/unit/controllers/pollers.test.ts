@@ -1,49 +1,58 @@
 import assert from 'node:assert/strict';
 import { Pollers } from '../../../src/controllers/loop/pollers.ts';
-import { Unreachable } from '../../../src/runtime/problem.ts';
+import { NotListening, Unreachable } from '../../../src/runtime/problem.ts';
+import { VirtualClock } from '../../sim/clock.ts';
 import { ManualClock } from '../manual-clock.ts';
 
-/** The wait before the last of so many polls. */
-function delayAmong(count, every) {
-  const delays = [];
-  const clock = { after: (delay) => void delays.push(delay) };
-  const pollers = new Pollers(clock, () => {});
-  for (let n = 0; n < count; n += 1) pollers.watch(`key${n}`, [{ id: `poll${n}`, every }]);
-  return delays.at(-1);
+/** The seconds between two reads of one among so many polls, and the most reads that came at one moment. */
+async function roundOf(count, { every = 5000, turn = 0 } = {}) {
+  const clock = new VirtualClock();
+  const busy = { now: () => clock.now(), after: (delay, callback) => clock.after(Math.max(delay, turn), callback) };
+  const pollers = new Pollers(busy, () => {});
+  const [times, crowds] = [[], new Map()];
+  for (let n = 0; n < count; n += 1) {
+    const read = async () => {
+      if (n === count - 1) times.push(clock.now());
+      crowds.set(clock.now(), (crowds.get(clock.now()) ?? 0) + 1);
+    };
+    pollers.watch(`key${n}`, [{ id: `poll${n}`, every, read, sign: () => '', expected: '' }]);
+  }
+  await clock.advance(20 * every, () => times.length === 3);
+  return { seconds: Math.round((times[2] - times[1]) / 1000), crowd: Math.max(...crowds.values()) };
 }
 
 describe('the pollers', () => {
-  it('slow quick polls down among thousands, to ten seconds at most, and leave slow ones alone', () => {
-    assert.deepEqual(
-      [1, 2500, 4000, 20_000].map((count) => delayAmong(count, 5000)),
-      [5000, 5000, 8000, 10_000],
-    );
-    assert.equal(delayAmong(20_000, 60_000), 60_000);
+  it('keep their period up to two thousand, and beyond that their rate', async () => {
+    const seconds = async (...args) => (await roundOf(...args)).seconds;
+    assert.deepEqual([await seconds(1), await seconds(2000), await seconds(5000)], [5, 5, 11]);
+    assert.deepEqual([await seconds(2000, { every: 60_000 }), await seconds(4500, { every: 60_000 })], [60, 120]);
   });
 
-  it('get round 5,000 polls in ten seconds while each turn of the event loop takes 50 ms, a few at a time', async () => {
+  it('keep that rate while each turn of the event loop takes 150 ms, a few at a time', async () => {
+    assert.deepEqual(await roundOf(5000, { turn: 150 }), { seconds: 11, crowd: 75 });
+  });
+
+  it('read an answer that grows with those who share it less often among many', async () => {
     const clock = new ManualClock();
-    const busy = { after: (delay, callback) => clock.after(Math.max(delay, 50), callback) };
-    const pollers = new Pollers(busy, () => {});
-    const read = new Set();
-    for (let n = 0; n < 5000; n += 1) {
-      pollers.watch(`key${n}`, [{ id: `poll${n}`, every: 60_000, read: async () => read.add(n), sign: () => '' }]);
-    }
-    await clock.advance(60_000 + 50);
-    assert.ok(read.size > 0 && read.size < 100, `${read.size} polls in one turn`);
-    await clock.advance(10_000);
-    assert.equal(read.size, 5000);
+    const pollers = new Pollers(clock, () => {});
+    const probe = { id: 'list', every: 5000, perSharer: 4, read: async () => 1, sign: () => '', expected: '' };
+    for (let n = 0; n < 5000; n += 1) pollers.watch(`key${n}`, [probe]);
+    await clock.advance(5000);
+    assert.deepEqual(clock.pending, [20_000]);
   });
 
-  it('call a changed answer news, and silence routine', async () => {
+  it('call a changed answer and a closed port news, and silence and its end routine', async () => {
     const [clock, causes] = [new ManualClock(), {}];
     const pollers = new Pollers(clock, (key, cause) => (causes[key] = cause));
-    const probe = { every: 5000, sign: () => 'now', expected: 'before' };
-    const silence = new Unreachable('JobManagerUnreachable', 'It did not answer.');
-    pollers.watch('changed', [{ ...probe, id: 'a', read: async () => 1 }]);
-    pollers.watch('silent', [{ ...probe, id: 'b', read: () => Promise.reject(silence) }]);
+    const watch = (id, read, expected = 'before') =>
+      pollers.watch(id, [{ id, every: 5000, read, sign: ({ is }) => is, expected }]);
+    const failing = (Kind) => () => Promise.reject(new Kind('JobManagerUnreachable', 'No answer.'));
+    watch('changed', async () => 1);
+    watch('dead', failing(NotListening));
+    watch('silent', failing(Unreachable));
+    watch('back', async () => 1, 'unreachable');
     await clock.advance(5000);
-    assert.deepEqual(causes, { changed: 'news', silent: 'routine' });
+    assert.deepEqual(causes, { changed: 'news', dead: 'news', silent: 'routine', back: 'routine' });
   });
 
   it('read once for all who share a poll, and wake only those who expect something else', async () => {

@@ -75,7 +75,7 @@ describe('the work queue', () => {
     const { queue, keys, clock } = setUp(100);
     for (let n = 0; n < 50; n++) queue.add(`a/${n}`);
     await setImmediate();
-    assert.deepEqual([keys().length, clock.pending], [16, [0]]);
+    assert.deepEqual([keys().length, clock.pending], [4, [0]]);
     await clock.advance();
     assert.equal(keys().length, 50);
   });
