@@ -1,4 +1,5 @@
 /** A real control plane and the built operator, with models of Hadoop and Flink in this process. */
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { applyCrds, applyManifests } from '../../sandbox/kubernetes.ts';
 import { API_VERSION, namespaceManifest } from '../../sandbox/manifests.ts';
@@ -33,6 +34,13 @@ const clusterOn = (yarn: YarnModel, hdfs: HdfsModel): object => ({
   },
 });
 
+function imageEnvironment(): Record<string, string> {
+  const dockerfile = readFileSync(new URL('../../Dockerfile', import.meta.url), 'utf8');
+  return Object.fromEntries(
+    [...dockerfile.matchAll(/^ENV (\w+)=(.+)$/gm)].map(([, name = '', value = '']) => [name, value]),
+  );
+}
+
 /** All of it ends with this process. */
 export async function setStage(): Promise<Stage> {
   const hdfs = new HdfsModel();
@@ -47,7 +55,12 @@ export async function setStage(): Promise<Stage> {
   await applyManifests(kubernetes, [...NAMESPACES.map(namespaceManifest), clusterOn(yarn, hdfs)]);
   const fleet = new Fleet(kubernetes);
   await fleet.watch();
-  const operator = new Operator(plane, { name: 'operator', program: BUILT, args: ['--leader-elect'] });
+  const operator = new Operator(plane, {
+    name: 'operator',
+    program: BUILT,
+    args: ['--leader-elect'],
+    env: imageEnvironment(),
+  });
   return { kubernetes, operator, fleet, yarn, hdfs };
 }
 
