@@ -1,6 +1,6 @@
 /** The ways to size a job that are compared. Each call makes a rule for one day. */
 import { autoscalerSpec } from '../../src/api/autoscaler.ts';
-import type { Decision } from '../../src/controllers/job/scaling/decision.ts';
+import type { Decision } from '../../src/ledger/scaling.ts';
 import { extend, type History, samplingInterval } from '../../src/controllers/job/scaling/history.ts';
 import { policy, settingsOf } from '../../src/controllers/job/scaling/policy.ts';
 import { MINUTE } from '../../src/runtime/clock.ts';

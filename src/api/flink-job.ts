@@ -237,3 +237,5 @@ export const flinkJobKind: Kind = {
     messageColumn,
   ],
 };
+
+export const asksForSuspension = ({ job }: FlinkJobSpec): boolean => job.state === 'suspended' || job.parallelism === 0;

@@ -1,14 +1,14 @@
 import { warningAbout } from '../flink/versions.ts';
-import { isJobManagerOf } from '../host/observe.ts';
-import { readDistribution } from '../host/distribution.ts';
-import { APPLICATION_TYPE } from '../host/host.ts';
-import { place } from '../host/placement.ts';
-import type { Site } from '../host/site.ts';
+import { isJobManagerOf } from '../launch/observe.ts';
+import { readDistribution } from '../launch/distribution.ts';
+import { APPLICATION_TYPE } from '../ledger/host.ts';
+import { place } from '../launch/placement.ts';
+import type { TenantClients } from '../launch/tenant-clients.ts';
 import { MiB } from '../runtime/bytes.ts';
 import { randomIds } from '../runtime/ids.ts';
 import { messageOf, Refused } from '../runtime/problem.ts';
-import { glance } from '../runtime/seen.ts';
-import { folderOf, type HadoopOptions, openSite } from './access/hadoop.ts';
+import { bestEffort } from '../runtime/observation.ts';
+import { folderOf, type HadoopOptions, openClients } from './access/hadoop.ts';
 import { count, type Format, harmless, paint, print, printData } from './terminal.ts';
 
 interface Options extends HadoopOptions {
@@ -20,9 +20,9 @@ interface Options extends HadoopOptions {
 interface Hop {
   name: string;
   /** Says what it found; `undefined` if there is nothing to check it with, for the reason in `unless`. */
-  check(site: Site, options: Options): Promise<string | undefined>;
+  check(clients: TenantClients, options: Options): Promise<string | undefined>;
   unless?: string;
-  fix(site: Site): string;
+  fix(clients: TenantClients): string;
 }
 
 interface Finding {
@@ -34,18 +34,21 @@ interface Finding {
 
 const HOST_NAMES = "Its host name must resolve from here, and in the operator's pod (the chart's hostAliases).";
 
-async function writeAndRead({ hdfs, stateDir }: Site): Promise<string> {
+async function writeAndRead({ hdfs, stateDir }: TenantClients): Promise<string> {
   const probe = `${stateDir}/.doctor-${randomIds()}`;
   try {
     await hdfs.create(probe, probe);
     if ((await hdfs.readText(probe, MiB)) !== probe) throw new Refused('Garbled', 'A file read back differently.');
     return 'wrote a file, and read it back';
   } finally {
-    await glance(hdfs.remove(probe));
+    await bestEffort(hdfs.remove(probe));
   }
 }
 
-async function distributions({ hdfs, cluster }: Site, { distribution: path }: Options): Promise<string | undefined> {
+async function distributions(
+  { hdfs, cluster }: TenantClients,
+  { distribution: path }: Options,
+): Promise<string | undefined> {
   const found = [];
   for (const each of path ? [{ name: path, path }] : cluster.spec.distributions) {
     const { version } = await readDistribution(hdfs, each);
@@ -57,21 +60,21 @@ async function distributions({ hdfs, cluster }: Site, { distribution: path }: Op
 /** Nodes are set up alike, so a few stand for all. */
 const SAMPLE = 20;
 
-async function nodes({ yarn }: Site): Promise<string> {
+async function nodes({ yarn }: TenantClients): Promise<string> {
   const all = await yarn.nodes();
   if (all.length === 0) throw new Refused('NoNodes', 'No NodeManager is in touch with the ResourceManager.');
   const tried = await Promise.all(all.slice(0, SAMPLE).map((address) => yarn.node(address)));
   return `reached ${tried.length} of ${count(all.length, 'node')}`;
 }
 
-async function jobManager(site: Site): Promise<string | undefined> {
-  const running = (await site.yarn.liveApplications(APPLICATION_TYPE)).flatMap(({ id, masterAddress: address }) =>
+async function jobManager(clients: TenantClients): Promise<string | undefined> {
+  const running = (await clients.yarn.liveApplications(APPLICATION_TYPE)).flatMap(({ id, masterAddress: address }) =>
     address ? [{ id, address }] : [],
   );
   if (running.length === 0) return undefined;
   // One that is just shutting down says nothing about the route.
   const answers = running.slice(0, SAMPLE).map(async ({ id, address }) => {
-    if (await isJobManagerOf(site.flink(address), id)) return `reached that of ${id} at ${address}`;
+    if (await isJobManagerOf(clients.flink(address), id)) return `reached that of ${id} at ${address}`;
     throw new Refused('WrongJobManager', `Another Flink cluster answers at ${address}.`);
   });
   return Promise.any(answers).catch(({ errors }: AggregateError) => Promise.reject(errors[0]));
@@ -96,9 +99,9 @@ const HOPS: Hop[] = [
   },
   {
     name: 'Queue',
-    async check(site, options) {
-      const { queue: name } = await place(site, { queue: options.queue });
-      const queue = await site.yarn.queue(name);
+    async check(clients, options) {
+      const { queue: name } = await place(clients, { queue: options.queue });
+      const queue = await clients.yarn.queue(name);
       return queue ? `${queue.path} has ${queue.freeMb} MiB free` : `YARN will choose or create "${name}"`;
     },
     fix: () => "Name a running leaf queue, in the tenant's queues and with --queue. `mapred queue -list` shows them.",
@@ -148,7 +151,7 @@ const HOPS: Hop[] = [
 ];
 
 async function* examine(options: Options): AsyncIterable<Finding> {
-  const opened = await openSite(options).catch((error: unknown) => messageOf(error));
+  const opened = await openClients(options).catch((error: unknown) => messageOf(error));
   if (typeof opened === 'string') return yield { hop: 'Configuration', result: 'failed', message: opened };
   const source = folderOf(options) ?? `YarnCluster ${opened.cluster.metadata.name}`;
   yield { hop: 'Configuration', result: 'ok', message: `${source}, as the user ${opened.tenant.user}` };

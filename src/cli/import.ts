@@ -1,8 +1,8 @@
 import { text } from 'node:stream/consumers';
 import { split } from 'shlex';
-import { APPLICATION_TYPE } from '../host/host.ts';
+import { APPLICATION_TYPE } from '../ledger/host.ts';
 import { Failure, messageOf, Refused } from '../runtime/problem.ts';
-import { type HadoopOptions, openSite } from './access/hadoop.ts';
+import { type HadoopOptions, openClients } from './access/hadoop.ts';
 import { readCommandLine } from './importing/command-line.ts';
 import { type Imported, type Launch, manifestOf, type Target } from './importing/launch.ts';
 import { readApplication } from './importing/running.ts';
@@ -22,19 +22,22 @@ async function wordsOf(given: string[]): Promise<string[]> {
 }
 
 async function fromYarn(options: Options): Promise<Launch[]> {
-  const site = await openSite(options);
-  const ids = options.application ?? (await site.yarn.liveApplications(APPLICATION_TYPE)).map(({ id }) => id).sort();
+  const clients = await openClients(options);
+  const ids = options.application ?? (await clients.yarn.liveApplications(APPLICATION_TYPE)).map(({ id }) => id).sort();
   const launches: Launch[] = [];
   for (const id of ids) {
     try {
-      launches.push(...(await readApplication(site, id.trim())));
+      launches.push(...(await readApplication(clients, id.trim())));
     } catch (error) {
       if (options.application || !(error instanceof Failure)) throw error;
       remark(harmless(`Skipped ${id}: ${error.message}`));
     }
   }
   if (launches.length > 0) return launches;
-  throw new Refused('JobNotFound', `${site.tenant.user} runs no Flink job to adopt. Choose another with --user or -n.`);
+  throw new Refused(
+    'JobNotFound',
+    `${clients.tenant.user} runs no Flink job to adopt. Choose another with --user or -n.`,
+  );
 }
 
 /** Jobs often share a name, and resources cannot. */

@@ -1,13 +1,13 @@
 import type { FlinkJob } from '../api/flink-job.ts';
 import type { FlinkSession } from '../api/flink-session.ts';
-import { ledgerOf } from '../controllers/job/ledger.ts';
+import { ledgerOf } from '../ledger/job.ts';
 import { type ApplicationReport, belongsTo, type Container, hasEnded } from '../hadoop/yarn.ts';
-import { ownReport } from '../host/observe.ts';
-import type { Site } from '../host/site.ts';
+import { ownReport } from '../launch/observe.ts';
+import type { TenantClients } from '../launch/tenant-clients.ts';
 import { MiB } from '../runtime/bytes.ts';
 import { systemClock as clock, SECOND, sleep } from '../runtime/clock.ts';
 import { Failure, Refused } from '../runtime/problem.ts';
-import { glance } from '../runtime/seen.ts';
+import { bestEffort } from '../runtime/observation.ts';
 import { isJob, type KubeOptions, Kubernetes } from './access/kubernetes.ts';
 import { conditionOf } from './follow.ts';
 import { count, harmless, print, remark, size } from './terminal.ts';
@@ -36,18 +36,22 @@ function applicationOf(resource: FlinkJob | FlinkSession, previous = false): str
 }
 
 /** YARN forgets a container as it ends, but the JobManager's log has named each one, with its host. */
-async function formerWorkers({ yarn }: Site, app: string, master: Container): Promise<Container[]> {
-  const [log = '', nodes] = await Promise.all([glance(yarn.log(master, 'jobmanager.log', AT_FIRST)), yarn.nodes()]);
+async function formerWorkers({ yarn }: TenantClients, app: string, master: Container): Promise<Container[]> {
+  const [log = '', nodes] = await Promise.all([bestEffort(yarn.log(master, 'jobmanager.log', AT_FIRST)), yarn.nodes()]);
   return [...log.matchAll(/(container_\w+)\(([^\s()]+):\d+\)/g)].flatMap(([, id = '', host]) =>
     belongsTo(id, app) ? [{ id, node: nodes.find((node) => node.startsWith(`${host}:`)) ?? master.node }] : [],
   );
 }
 
-async function containerOf(site: Site, report: ApplicationReport, which?: string | true): Promise<Container> {
+async function containerOf(
+  clients: TenantClients,
+  report: ApplicationReport,
+  which?: string | true,
+): Promise<Container> {
   const { id: app, masterContainer: master } = report;
   if (!master) throw new Refused('NoContainer', `${app} is ${report.state}, with no container. ${report.diagnostics}`);
   if (which === undefined) return master;
-  const [live, former] = await Promise.all([site.yarn.containers(app), formerWorkers(site, app, master)]);
+  const [live, former] = await Promise.all([clients.yarn.containers(app), formerWorkers(clients, app, master)]);
   const all = [...live.sort((a, b) => a.id.localeCompare(b.id)), ...former];
   const workers = all.filter(({ id }, index) => id !== master.id && all.findIndex((each) => each.id === id) === index);
   const chosen = workers.find(({ id }, index) => id === which || index + 1 === Number(which));
@@ -70,14 +74,14 @@ function show(text: string): void {
 }
 
 async function keepShowing(
-  site: Site,
+  clients: TenantClients,
   app: string,
   read: () => Promise<string | undefined>,
   shown: string,
 ): Promise<void> {
   for (let earlier = shown; ; ) {
     await sleep(clock, SECOND);
-    const report = await site.yarn.application(app);
+    const report = await clients.yarn.application(app);
     const later = (await read())?.trimEnd() ?? earlier;
     const more = added(earlier, later);
     if (more === undefined) remark('The log has rolled over, or grown too fast: some lines may be missing here.');
@@ -87,12 +91,12 @@ async function keepShowing(
   }
 }
 
-async function showLog(site: Site, app: string, options: Options): Promise<void> {
-  const report = await ownReport(site, app);
+async function showLog(clients: TenantClients, app: string, options: Options): Promise<void> {
+  const report = await ownReport(clients, app);
   if (!report) throw new Refused('ApplicationNotFound', `YARN no longer knows ${app}.`);
-  const container = await containerOf(site, report, options.taskmanager);
+  const container = await containerOf(clients, report, options.taskmanager);
   const file = `${options.taskmanager === undefined ? 'jobmanager' : 'taskmanager'}.${options.stream}`;
-  const whole = await site.yarn.log(container, file, AT_FIRST);
+  const whole = await clients.yarn.log(container, file, AT_FIRST);
   if (whole === undefined) {
     const hint = options.stream === 'log' ? ' A JVM that did not start writes only to --stream err.' : '';
     throw new Refused('LogNotFound', `The node ${container.node} has no ${file} of ${container.id}.${hint}`);
@@ -102,7 +106,7 @@ async function showLog(site: Site, app: string, options: Options): Promise<void>
   const lines = text.split('\n');
   show(lines.slice(Math.max(lines.length - Number(options.tail ?? lines.length), 0)).join('\n'));
   if (!options.follow || hasEnded(report)) return;
-  await keepShowing(site, app, () => site.yarn.log(container, file, AT_EACH_LOOK), text);
+  await keepShowing(clients, app, () => clients.yarn.log(container, file, AT_EACH_LOOK), text);
 }
 
 export async function run(name: string, options: Options): Promise<void> {
@@ -110,7 +114,7 @@ export async function run(name: string, options: Options): Promise<void> {
   const resource = await kube.jobOrSession(name);
   const app = applicationOf(resource, options.previous);
   try {
-    await showLog(await kube.site(resource.spec.cluster), app, options);
+    await showLog(await kube.clients(resource.spec.cluster), app, options);
   } catch (error) {
     if (!(error instanceof Failure) || error.reason === 'NoContainer') throw error;
     const { trackingUrl, id } = resource.status?.application ?? {};

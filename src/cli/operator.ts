@@ -1,6 +1,6 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
-import type { Address } from './probes.ts';
-import type { OperatorOptions } from './run-operator.ts';
+import type { Address } from '../operator/probes.ts';
+import type { OperatorOptions } from '../operator/run.ts';
 
 function address(value: string): Address {
   const [, bracketed, plain, port] = /^(?:\[(.+)\]|([^:]*)):(\d{1,5})$/.exec(value.trim()) ?? [];
@@ -37,7 +37,7 @@ export const operatorCommand = new Command('operator')
   )
   .action(async (options: OperatorOptions) => {
     // Loaded here, so that the other commands start quickly.
-    const { runOperator } = await import('./run-operator.ts');
+    const { runOperator } = await import('../operator/run.ts');
     // Uploads may still be under way. The ledger makes it safe to cut them off.
     process.exit(await runOperator(options));
   });

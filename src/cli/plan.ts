@@ -3,13 +3,13 @@ import { type FlinkSession, flinkSessionKind } from '../api/flink-session.ts';
 import type { YarnCluster } from '../api/yarn-cluster.ts';
 import { Refused } from '../runtime/problem.ts';
 import { isJob, type KubeOptions, Kubernetes } from './access/kubernetes.ts';
-import { contextOf } from './access/memory.ts';
-import { connector } from './connect.ts';
+import { contextOf } from '../inspect/read-only.ts';
+import { connector } from '../operator/connect.ts';
 import { type FileOptions, readManifests } from './manifests/read.ts';
 import { type Admitted, admitAll, refuseAny, titleOf } from './manifests/review.ts';
-import { applied } from './planning/applied.ts';
-import { lookingOnly } from './planning/dry-run.ts';
-import { type Forecast, forecastJob, forecastSession } from './planning/forecast.ts';
+import { applied } from './manifests/applied.ts';
+import { lookingOnly } from '../inspect/dry-run.ts';
+import { type Forecast, forecastJob, forecastSession } from '../inspect/forecast.ts';
 import { type Format, facts, paint, print, printData } from './terminal.ts';
 
 const HEADLINES: Record<Forecast['effect'], string> = {

@@ -3,10 +3,10 @@ import { tmpdir } from 'node:os';
 import { join, sep } from 'node:path';
 import { extract } from 'tar';
 import { dialectOf } from '../flink/versions.ts';
-import { DIST_JAR, readDistribution } from '../host/distribution.ts';
-import type { Site } from '../host/site.ts';
+import { DIST_JAR, readDistribution } from '../launch/distribution.ts';
+import type { TenantClients } from '../launch/tenant-clients.ts';
 import { messageOf, Refused } from '../runtime/problem.ts';
-import { type HadoopOptions, openSite } from './access/hadoop.ts';
+import { type HadoopOptions, openClients } from './access/hadoop.ts';
 import { count, print, remark, size, yamlOf } from './terminal.ts';
 import { compare, destination, type Transfer, transfer } from './transfer.ts';
 
@@ -45,10 +45,10 @@ async function filesOf(home: string, root: string): Promise<Transfer[]> {
 }
 
 /** Running jobs start their new containers from these very files, so none is ever replaced. */
-async function missing(site: Site, files: Transfer[]): Promise<Transfer[]> {
+async function missing(clients: TenantClients, files: Transfer[]): Promise<Transfer[]> {
   const absent: Transfer[] = [];
   for (const file of files) {
-    const found = await compare(site, file);
+    const found = await compare(clients, file);
     if (found === 'absent') absent.push(file);
     if (found === 'different') throw inUse(`${file.uri} exists with other content`);
   }
@@ -58,20 +58,24 @@ async function missing(site: Site, files: Transfer[]): Promise<Transfer[]> {
 const inUse = (what: string): Refused =>
   new Refused('FileExists', `${what}, and jobs may be using it. Publish to a new folder with --to.`);
 
-async function publish(site: Site, { home, dist }: { home: string; dist: string }, to?: string): Promise<void> {
+async function publish(
+  clients: TenantClients,
+  { home, dist }: { home: string; dist: string },
+  to?: string,
+): Promise<void> {
   const { version } = dialectOf(dist.replace(DIST_JAR, '$1'));
-  const root = destination(site, to ?? `/flink/${version}`);
-  const present = ((await site.hdfs.list(`${root}/lib`)) ?? []).map(({ name }) => `lib/${name}`);
+  const root = destination(clients, to ?? `/flink/${version}`);
+  const present = ((await clients.hdfs.list(`${root}/lib`)) ?? []).map(({ name }) => `lib/${name}`);
   const other = present.find((key) => DIST_JAR.test(key) && key !== dist);
   if (other) throw inUse(`${root} holds ${other}`);
 
   // Without flink-dist a folder is no distribution, so no job can start from half of one.
   const isLast = ({ uri }: Transfer): number => Number(uri === `${root}/${dist}`);
-  const files = (await missing(site, await filesOf(home, root))).sort((a, b) => isLast(a) - isLast(b));
-  await transfer(site, files);
+  const files = (await missing(clients, await filesOf(home, root))).sort((a, b) => isLast(a) - isLast(b));
+  await transfer(clients, files);
 
   const distribution = { name: version.replace(/^(\d+\.\d+).*/, '$1'), path: root };
-  const published = await readDistribution(site.hdfs, distribution);
+  const published = await readDistribution(clients.hdfs, distribution);
   const bytes = files.reduce((sum, file) => sum + file.size, 0);
   const sent = files.length > 0 ? `${count(files.length, 'file')}, ${size(bytes)}` : 'it was there already';
   remark(`Published Flink ${version}: ${sent}.`);
@@ -85,8 +89,8 @@ async function publish(site: Site, { home, dist }: { home: string; dist: string 
 export async function run(source: string, options: HadoopOptions & { to?: string }): Promise<void> {
   const found = await stat(source).catch(() => undefined);
   if (!found) throw notFlink(source, 'does not exist');
-  const site = await openSite(options);
-  if (found.isDirectory()) return publish(site, await findHome(source, source), options.to);
+  const clients = await openClients(options);
+  if (found.isDirectory()) return publish(clients, await findHome(source, source), options.to);
 
   const folder = await mkdtemp(join(tmpdir(), 'flink-yarn-'));
   try {
@@ -94,7 +98,7 @@ export async function run(source: string, options: HadoopOptions & { to?: string
     await extract({ file: source, cwd: folder, strict: true }).catch((error: unknown) => {
       throw notFlink(source, `cannot be unpacked (${messageOf(error)})`);
     });
-    await publish(site, await findHome(source, folder), options.to);
+    await publish(clients, await findHome(source, folder), options.to);
   } finally {
     await rm(folder, { recursive: true, force: true });
   }

@@ -1,25 +1,17 @@
 import { type FlinkJob, flinkJobKind } from '../api/flink-job.ts';
 import { type FlinkSession, flinkSessionKind } from '../api/flink-session.ts';
-import { ledgerOf, liveRun } from '../controllers/job/ledger.ts';
-import type { Checkpoints, Flink } from '../flink/flink.ts';
 import type { Vertex } from '../flink/graph.ts';
-import { isJobManagerOf, ownReport } from '../host/observe.ts';
+import { type LiveStatus, liveStatusOf } from '../inspect/live-status.ts';
 import { keyOf } from '../kube/store.ts';
-import { systemClock as clock, SECOND, sleep } from '../runtime/clock.ts';
+import { ledgerOf } from '../ledger/job.ts';
+import { systemClock as clock } from '../runtime/clock.ts';
 import { messageOf, Refused } from '../runtime/problem.ts';
 import { isJob, type KubeOptions, Kubernetes } from './access/kubernetes.ts';
 import { conditionOf, isObserved, UNOBSERVED } from './follow.ts';
-import { bar, type Format, facts, harmless, paint, print, printData, remark, span, table } from './terminal.ts';
+import { bar, facts, type Format, harmless, paint, print, printData, remark, span, table } from './terminal.ts';
 
 type Options = KubeOptions & { allNamespaces?: boolean; output?: Format };
 type Shown = FlinkJob | FlinkSession;
-
-/** What only the JobManager knows, or why it could not be asked. */
-interface Live {
-  checkpoints?: Checkpoints;
-  graph?: Vertex[];
-  leftOut?: string;
-}
 
 const since = (time: string | number): string => span(clock.now() - new Date(time).getTime());
 const firstLine = (text = '', longest = 100): string =>
@@ -65,30 +57,6 @@ async function showFleet(kube: Kubernetes, { allNamespaces, output }: Options): 
   ]);
   const all = [heading('NAMESPACE', 'NAME', 'PHASE', 'APPLICATION', 'AGE', 'NOTE'), ...rows];
   print(...table(all.map((row) => row.slice(allNamespaces ? 0 : 1))));
-}
-
-/** The first request makes Flink fetch the figures, and a later one gets them. */
-async function loadedGraph(flink: Flink, id: string): Promise<Vertex[] | undefined> {
-  for (let tries = 1; ; tries += 1) {
-    const graph = await flink.graph(id);
-    const isDue = graph?.some(({ status, backPressured }) => status === 'RUNNING' && backPressured === undefined);
-    if (!isDue || tries === 4) return graph;
-    await sleep(clock, SECOND / 2);
-  }
-}
-
-async function askJobManager(kube: Kubernetes, job: FlinkJob): Promise<Live> {
-  const ledger = ledgerOf(job);
-  const run = liveRun(ledger);
-  const host = ledger.hosts.find(({ app }) => app === run?.app);
-  if (!run || !host || run.stage === 'intended') return {};
-  const site = await kube.site(host.cluster);
-  const address = (await ownReport(site, host.app))?.masterAddress;
-  const flink = address === undefined ? undefined : site.flink(address);
-  if (!flink || !(await isJobManagerOf(flink, host.app)))
-    throw new Refused('NoJobManager', 'Its JobManager is not up.');
-  const [checkpoints, graph] = await Promise.all([flink.checkpoints(run.id), loadedGraph(flink, run.id)]);
-  return { checkpoints, graph };
 }
 
 const load = (share: number | undefined): string =>
@@ -137,7 +105,7 @@ function hostFacts(resource: Shown): Record<string, string | undefined> {
   };
 }
 
-function describeJob(resource: FlinkJob, { checkpoints, graph, leftOut }: Live): string[] {
+function describeJob(resource: FlinkJob, { checkpoints, graph, leftOut }: LiveStatus): string[] {
   const { job, lastSavepoint: savepoint, result } = resource.status ?? {};
   const { latest } = checkpoints ?? {};
   const accumulators = Object.entries(result?.accumulators ?? {}).map(([name, value]) => `${name} = ${value}`);
@@ -173,7 +141,9 @@ export async function run(name: string | undefined, options: Options): Promise<v
   if (name === undefined) return showFleet(kube, options);
   const resource = await kube.jobOrSession(name);
   const live = isJob(resource)
-    ? await askJobManager(kube, resource).catch((error: unknown) => ({ leftOut: messageOf(error) }))
+    ? await liveStatusOf(resource, (cluster) => kube.clients(cluster)).catch((error: unknown) => ({
+        leftOut: messageOf(error),
+      }))
     : {};
   if (options.output) return printData(options.output, { ...resource, live });
   print(

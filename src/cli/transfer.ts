@@ -2,7 +2,7 @@
 import { createHash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { posix } from 'node:path';
-import type { Site } from '../host/site.ts';
+import type { TenantClients } from '../launch/tenant-clients.ts';
 import type { Bytes } from '../runtime/bytes.ts';
 import { Failure, Refused, Unreachable } from '../runtime/problem.ts';
 import { bar, size } from './terminal.ts';
@@ -13,7 +13,7 @@ export interface Transfer {
   size: number;
 }
 
-export function destination({ hdfs }: Site, place: string): string {
+export function destination({ hdfs }: TenantClients, place: string): string {
   const uri = hdfs.qualify(place.trim());
   if (uri !== undefined) return uri.replace(/\/+$/, '');
   throw new Refused('InvalidPath', `--to ${place} is not on this cluster's HDFS. Give a path that starts with /.`);
@@ -25,7 +25,7 @@ function showProgress(done: number, total: number, name: string): void {
   process.stderr.write(`\r\x1b[K${line.slice(0, (process.stderr.columns || 80) - 1)}`);
 }
 
-function withAdvice(error: unknown, { tenant }: Site): unknown {
+function withAdvice(error: unknown, { tenant }: TenantClients): unknown {
   if (!(error instanceof Failure)) return error;
   const advice =
     error instanceof Unreachable
@@ -35,7 +35,7 @@ function withAdvice(error: unknown, { tenant }: Site): unknown {
 }
 
 /** In the given order, each whole or not at all. */
-export async function transfer(site: Site, files: Transfer[]): Promise<void> {
+export async function transfer(clients: TenantClients, files: Transfer[]): Promise<void> {
   const total = files.reduce((sum, file) => sum + file.size, 0);
   let done = 0;
   async function* read({ path, uri }: Transfer): Bytes {
@@ -48,13 +48,13 @@ export async function transfer(site: Site, files: Transfer[]): Promise<void> {
   }
   try {
     for (const file of files) {
-      await site.hdfs.makeFolder(posix.dirname(file.uri), 0o755);
-      const isNew = await site.hdfs.create(file.uri, { size: file.size, open: async () => read(file) }, 0o644);
+      await clients.hdfs.makeFolder(posix.dirname(file.uri), 0o755);
+      const isNew = await clients.hdfs.create(file.uri, { size: file.size, open: async () => read(file) }, 0o644);
       if (!isNew) throw new Refused('FileExists', `Somebody else has just written ${file.uri}.`);
       done += file.size;
     }
   } catch (error) {
-    throw withAdvice(error, site);
+    throw withAdvice(error, clients);
   } finally {
     if (process.stderr.isTTY) process.stderr.write('\r\x1b[K');
   }
@@ -67,7 +67,7 @@ async function sha256(bytes: Bytes | undefined): Promise<string> {
 }
 
 /** What is at the destination already. */
-export async function compare({ hdfs }: Site, file: Transfer): Promise<'absent' | 'same' | 'different'> {
+export async function compare({ hdfs }: TenantClients, file: Transfer): Promise<'absent' | 'same' | 'different'> {
   const status = await hdfs.status(file.uri);
   if (!status) return 'absent';
   if (status.isFolder) throw new Refused('InvalidPath', `${file.uri} is a folder. Choose another place with --to.`);

@@ -7,8 +7,8 @@ import type { Core, Store } from '../kube/store.ts';
 import type { Clock } from '../runtime/clock.ts';
 import type { Ids } from '../runtime/ids.ts';
 import type { Log } from '../runtime/log.ts';
-import type { LaunchGates } from './launch-gate.ts';
-import type { Sites } from './sites.ts';
+import type { LaunchGates } from './admission/launch-gate.ts';
+import type { Tenants } from './tenants.ts';
 
 /** All that the controllers can reach. The simulation supplies the same with models behind it. */
 export interface Context {
@@ -16,7 +16,7 @@ export interface Context {
   ids: Ids;
   log: Log;
   core: Core;
-  sites: Sites;
+  tenants: Tenants;
   spool: Spool;
   jobs: Store<FlinkJob>;
   sessions: Store<FlinkSession>;

@@ -1,7 +1,7 @@
 import { MINUTE, SECOND } from '../runtime/clock.ts';
 import type { Http } from '../runtime/http.ts';
 import { type Failure, Refused } from '../runtime/problem.ts';
-import { glance } from '../runtime/seen.ts';
+import { bestEffort } from '../runtime/observation.ts';
 import { explainProgramError, rootCause } from './errors.ts';
 import { type Flink, isTerminal, type JobId, type JobRequest, type Program, type SavepointRequest } from './flink.ts';
 import { readGraph } from './graph.ts';
@@ -127,7 +127,7 @@ function commands(rest: Rest): Commands {
       await rest.find(`${jobPath(job)}?mode=cancel`, replies.anything, { ...COMMAND, method: 'PATCH' }, hasEnded);
     },
     async shutDown() {
-      for (const { id } of await rest.ask('/jobs/overview', replies.jobs)) await glance(readTriggers(rest, id));
+      for (const { id } of await rest.ask('/jobs/overview', replies.jobs)) await bestEffort(readTriggers(rest, id));
       await command('/cluster', { method: 'DELETE' });
     },
   };

@@ -4,7 +4,7 @@ import type { Bytes, Source } from '../runtime/bytes.ts';
 import type { Http } from '../runtime/http.ts';
 import type { Ids } from '../runtime/ids.ts';
 import { Refused, Unreachable } from '../runtime/problem.ts';
-import { glance } from '../runtime/seen.ts';
+import { bestEffort } from '../runtime/observation.ts';
 import { type Failover, failover } from './failover.ts';
 import type { FileStatus, Hdfs, HdfsUri } from './hdfs.ts';
 import { locate, uriOf } from './hdfs-path.ts';
@@ -146,7 +146,7 @@ class FileSystem {
       drafts.delete(draft);
       return true;
     } finally {
-      await Promise.all([...drafts].map((draft) => glance(this.remove(draft))));
+      await Promise.all([...drafts].map((draft) => bestEffort(this.remove(draft))));
     }
   }
 

@@ -2,9 +2,9 @@ import PQueue from 'p-queue';
 import { backoff, type Cancel, type Clock, SECOND } from '../runtime/clock.ts';
 import type { Log } from '../runtime/log.ts';
 import { metrics, secondsSince } from '../runtime/metrics.ts';
-import { Pace } from '../runtime/pace.ts';
+import { RateLimiter } from '../runtime/rate-limiter.ts';
 import { Failure, problemOf } from '../runtime/problem.ts';
-import { Rota } from '../runtime/rota.ts';
+import { FairQueue } from '../runtime/fair-queue.ts';
 import { Conflict, type Key } from './store.ts';
 
 /** One pass over a key. The result is the delay until the next, if one is wanted without a change. */
@@ -34,18 +34,18 @@ export class WorkQueue {
   readonly #handler: Handler;
   /** Holds one anonymous task for each waiting key. Which key a task gets is decided when it starts. */
   readonly #workers: PQueue;
-  readonly #waiting = { news: new Rota<Key>(), routine: new Rota<Key>() };
+  readonly #waiting = { news: new FairQueue<Key>(), routine: new FairQueue<Key>() };
   readonly #running = new Map<Key, { again?: Cause }>();
   readonly #timers = new Map<Key, Cancel>();
   readonly #failures = new Map<Key, number>();
-  readonly #pace: Pace;
+  readonly #limiter: RateLimiter;
   #lastWasNews = false;
   #stopped = false;
 
   constructor(options: QueueOptions, handler: Handler) {
     this.#options = options;
     this.#handler = handler;
-    this.#pace = new Pace(options.clock);
+    this.#limiter = new RateLimiter(options.clock);
     this.#workers = new PQueue({ concurrency: options.concurrency });
     for (const result of ['success', 'conflict', 'error']) metrics.reconciles.inc({ kind: options.name, result }, 0);
   }
@@ -81,7 +81,7 @@ export class WorkQueue {
   /** Drops what waits, and resolves when the passes under way have ended. */
   async stop(): Promise<void> {
     this.#stopped = true;
-    this.#pace.end();
+    this.#limiter.end();
     for (const line of Object.values(this.#waiting)) line.clear();
     for (const cancel of this.#timers.values()) cancel();
     await this.#workers.onIdle();
@@ -95,7 +95,7 @@ export class WorkQueue {
 
   async #work(): Promise<void> {
     const { clock, name: kind } = this.#options;
-    if (this.#running.size >= UNPACED) await this.#pace.turn();
+    if (this.#running.size >= UNPACED) await this.#limiter.turn();
     metrics.waiting.dec({ kind });
     const key = this.#take();
     if (key === undefined) return;

@@ -1,6 +1,6 @@
 import { KubeConfig } from '@kubernetes/client-node';
-import { connector } from '../../src/cli/connect.ts';
-import { cachedSites } from '../../src/controllers/sites.ts';
+import { connector } from '../../src/operator/connect.ts';
+import { cachedTenants } from '../../src/controllers/tenants.ts';
 import { diskSpool as spool } from '../../src/flink/spool.ts';
 import { ApiServer } from '../../src/kube/api-server.ts';
 import { openStores } from '../../src/kube/stores.ts';
@@ -22,7 +22,10 @@ describe("the simulation's contract, on real services", () => {
     opened = openStores({ api: new ApiServer(() => config, clock), clock, log: recordedLog() }, [namespace]);
     await opened.synced;
     const { stores } = opened;
-    const site = await cachedSites({ ...stores, clock, connect: connector(stores.core) }).get(suite.cluster, namespace);
+    const site = await cachedTenants({ ...stores, clock, connect: connector(stores.core) }).get(
+      suite.cluster,
+      namespace,
+    );
     subject = {
       site,
       spool,

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { KubeConfig } from '@kubernetes/client-node';
-import { connector } from '../../src/cli/connect.ts';
+import { connector } from '../../src/operator/connect.ts';
 import { clusterController } from '../../src/controllers/cluster/controller.ts';
-import { cachedSites } from '../../src/controllers/sites.ts';
+import { cachedTenants } from '../../src/controllers/tenants.ts';
 import { ApiServer } from '../../src/kube/api-server.ts';
 import { openStores } from '../../src/kube/stores.ts';
 import { systemClock as clock } from '../../src/runtime/clock.ts';
@@ -19,7 +19,7 @@ describe('a YarnCluster', () => {
   function startController() {
     const log = recordedLog();
     const { stores } = opened;
-    const sites = cachedSites({ ...stores, clock, connect: connector(stores.core) });
+    const sites = cachedTenants({ ...stores, clock, connect: connector(stores.core) });
     controller = clusterController({ ...stores, clock, log, sites, namespaces: [suite.namespace] });
   }
 

@@ -79,7 +79,7 @@ describe('a cluster with Kerberos, TLS, and tickets and tokens that expire', fun
   });
   /** The operator's own clients, in this process. */
   const siteOf = (namespace) =>
-    new Kubernetes({ namespace, kubeconfig: suite.sandbox.kubernetes.kubeconfig }).site(suite.cluster);
+    new Kubernetes({ namespace, kubeconfig: suite.sandbox.kubernetes.kubeconfig }).clients(suite.cluster);
   let operator;
   let job;
   let first;

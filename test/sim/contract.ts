@@ -6,11 +6,11 @@ import assert from 'node:assert/strict';
 import { hostSpec } from '../../src/api/host-spec.ts';
 import { isProcessing, isTerminal } from '../../src/flink/flink.ts';
 import { belongsTo, epochOf, hasEnded } from '../../src/hadoop/yarn.ts';
-import { sourceOf, storeJar } from '../../src/host/artifacts.ts';
-import { drawBlueprint } from '../../src/host/blueprint.ts';
-import { isJobManagerOf } from '../../src/host/observe.ts';
-import { readArchives } from '../../src/host/post-mortem.ts';
-import { stage } from '../../src/host/staging.ts';
+import { sourceOf, storeJar } from '../../src/launch/artifacts.ts';
+import { drawBlueprint } from '../../src/launch/blueprint.ts';
+import { isJobManagerOf } from '../../src/launch/observe.ts';
+import { readArchives } from '../../src/launch/exit.ts';
+import { stage } from '../../src/launch/staging.ts';
 import { Conflict } from '../../src/kube/store.ts';
 import { NotListening } from '../../src/runtime/problem.ts';
 

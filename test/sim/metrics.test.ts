@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { FleetMeter } from '../../src/controllers/fleet-meter.ts';
-import { startControllers } from '../../src/controllers/start.ts';
+import { FleetMeter } from '../../src/operator/fleet-meter.ts';
+import { startControllers } from '../../src/operator/controllers.ts';
 import { MINUTE } from '../../src/runtime/clock.ts';
 import { registry } from '../../src/runtime/metrics.ts';
 import { sumOf } from '../support/metrics.ts';

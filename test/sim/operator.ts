@@ -1,4 +1,4 @@
-import { startControllers } from '../../src/controllers/start.ts';
+import { startControllers } from '../../src/operator/controllers.ts';
 import { seamsFor } from './seams.ts';
 
 /** One process of the operator, with the real controllers in it. */

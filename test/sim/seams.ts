@@ -1,4 +1,4 @@
-import { cachedSites } from '../../src/controllers/sites.ts';
+import { cachedTenants } from '../../src/controllers/tenants.ts';
 import { HADOOP } from './models/hdfs.ts';
 import { flinkClientFor } from './models/job-manager.ts';
 import { spool } from './models/program.ts';
@@ -20,6 +20,6 @@ export function seamsFor(sender) {
     download: async () => undefined,
     kerberos: world.kerberos,
   });
-  const sites = cachedSites({ ...stores, clock, connect });
-  return { ...stores, clock, sites, spool, ids: () => world.random.hex(32) };
+  const tenants = cachedTenants({ ...stores, clock, connect });
+  return { ...stores, clock, tenants, spool, ids: () => world.random.hex(32) };
 }

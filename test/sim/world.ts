@@ -1,4 +1,4 @@
-import { APPLICATION_TYPE } from '../../src/host/host.ts';
+import { APPLICATION_TYPE } from '../../src/ledger/host.ts';
 import { VirtualClock } from './clock.ts';
 import { HdfsModel } from './models/hdfs.ts';
 import { KubernetesModel } from './models/kubernetes.ts';

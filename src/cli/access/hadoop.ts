@@ -4,12 +4,12 @@ import { userInfo } from 'node:os';
 import { join } from 'node:path';
 import { API_VERSION } from '../../api/resource.ts';
 import type { YarnCluster } from '../../api/yarn-cluster.ts';
-import type { Site } from '../../host/site.ts';
+import type { TenantClients } from '../../launch/tenant-clients.ts';
 import type { Data } from '../../kube/store.ts';
 import { Failure, messageOf, Refused } from '../../runtime/problem.ts';
-import { connector } from '../connect.ts';
+import { connector } from '../../operator/connect.ts';
 import type { KubeOptions } from './kubernetes.ts';
-import { contextOf, newResource, readOnlyCore } from './memory.ts';
+import { contextOf, newResource, readOnlyCore } from '../../inspect/read-only.ts';
 
 export interface HadoopOptions extends KubeOptions {
   hadoopConf?: string;
@@ -36,14 +36,14 @@ async function readFolder(folder: string): Promise<Data> {
     const content = await stat(path)
       .then((found) => (found.isFile() ? readFile(path) : undefined))
       .catch((error: unknown) => {
-        if (/^(core|hdfs|yarn)-site\.xml$/.test(name)) throw error;
+        if (/^(core|hdfs|yarn)-clients\.xml$/.test(name)) throw error;
       });
     if (content) entries[name] = content;
   }
   return { version: '', entries };
 }
 
-async function throughFolder(folder: string, user: string): Promise<Site> {
+async function throughFolder(folder: string, user: string): Promise<TenantClients> {
   const data = await readFolder(folder);
   const core = readOnlyCore(async () => data);
   const cluster: YarnCluster = newResource(
@@ -51,17 +51,17 @@ async function throughFolder(folder: string, user: string): Promise<Site> {
     { name: 'default' },
     { hadoopConfigRef: { namespace: '', name: folder }, distributions: [], tenants: [{ namespaces: ['*'], user }] },
   );
-  return contextOf(core, connector(core), { clusters: [cluster] }).sites.get('default', '');
+  return contextOf(core, connector(core), { clusters: [cluster] }).tenants.get('default', '');
 }
 
-export async function openSite(options: HadoopOptions): Promise<Site> {
+export async function openClients(options: HadoopOptions): Promise<TenantClients> {
   const folder = folderOf(options);
   if (folder !== undefined) {
     return throughFolder(folder, options.user ?? (process.env.HADOOP_USER_NAME || userInfo().username));
   }
   try {
     const { Kubernetes } = await import('./kubernetes.ts');
-    return await new Kubernetes(options).site(options.cluster ?? 'default', options.user);
+    return await new Kubernetes(options).clients(options.cluster ?? 'default', options.user);
   } catch (error) {
     throw new Refused(
       error instanceof Failure ? error.reason : 'NoCluster',

@@ -4,7 +4,7 @@ import { type FlinkSession, flinkSessionKind } from '../../api/flink-session.ts'
 import type { Kind } from '../../api/kind.ts';
 import type { Resource } from '../../api/resource.ts';
 import { type YarnCluster, yarnClusterKind } from '../../api/yarn-cluster.ts';
-import type { Site } from '../../host/site.ts';
+import type { TenantClients } from '../../launch/tenant-clients.ts';
 import { ApiCore } from '../../kube/api-core.ts';
 import { ApiServer, type Call, Rejected, tolerate } from '../../kube/api-server.ts';
 import { Cache, slim } from '../../kube/cache.ts';
@@ -14,9 +14,9 @@ import { kubeconfigLoader } from '../../kube/kubeconfig.ts';
 import type { Core } from '../../kube/store.ts';
 import { systemClock as clock } from '../../runtime/clock.ts';
 import { Refused } from '../../runtime/problem.ts';
-import { connector } from '../connect.ts';
+import { connector } from '../../operator/connect.ts';
 import { closest } from '../spelling.ts';
-import { contextOf, readOnlyCore, SILENT } from './memory.ts';
+import { contextOf, readOnlyCore, SILENT } from '../../inspect/read-only.ts';
 
 export interface KubeOptions {
   namespace?: string;
@@ -105,10 +105,10 @@ export class Kubernetes {
   }
 
   /** Hadoop as this namespace's tenant sees it, or as another user. */
-  async site(cluster: string, user?: string): Promise<Site> {
+  async clients(cluster: string, user?: string): Promise<TenantClients> {
     try {
       const clusters = (await this.clusters(cluster)).map((each) => (user ? asUser(each, user) : each));
-      return await contextOf(this.core, connector(this.core), { clusters }).sites.get(cluster, this.namespace);
+      return await contextOf(this.core, connector(this.core), { clusters }).tenants.get(cluster, this.namespace);
     } catch (error) {
       if (!(error instanceof Rejected && error.code === 403)) throw error;
       throw new Refused(

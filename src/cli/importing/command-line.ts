@@ -1,7 +1,7 @@
 /** Reads the command lines of `flink run`, `flink run-application` and `yarn-session.sh`. Nothing is run. */
 import { posix } from 'node:path';
 import { currentName } from '../../flink/names.ts';
-import { DRIVERS } from '../../host/driver.ts';
+import { DRIVERS } from '../../launch/driver.ts';
 import { Refused } from '../../runtime/problem.ts';
 import { closest } from '../spelling.ts';
 import { MAIN } from './drivers.ts';

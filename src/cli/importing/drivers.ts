@@ -1,6 +1,6 @@
 /** A launch of one of Flink's own drivers, as job.python or job.sql. */
 import { posix } from 'node:path';
-import { DRIVERS } from '../../host/driver.ts';
+import { DRIVERS } from '../../launch/driver.ts';
 import type { Options } from './options.ts';
 
 export interface DrivenFields {

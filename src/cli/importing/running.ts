@@ -1,8 +1,8 @@
 /** Works back from a running Flink cluster to the launches of its jobs. */
-import { findRunning, isSession } from '../../controllers/job/verbs/borrow.ts';
+import { findRunning, isSession } from '../../controllers/job/actions/borrow.ts';
 import { isTerminal, type JobSummary, type Settings } from '../../flink/flink.ts';
-import { selectSettings } from '../../host/settings.ts';
-import type { Site } from '../../host/site.ts';
+import { selectSettings } from '../../launch/settings.ts';
+import type { TenantClients } from '../../launch/tenant-clients.ts';
 import { Refused } from '../../runtime/problem.ts';
 import type { Launch } from './launch.ts';
 import { itemsOf } from './lists.ts';
@@ -27,12 +27,12 @@ const isChosen = ([key, value]: [string, string], all: Settings): boolean => {
 
 const CHECK = 'Adoption restarts nothing, but the first upgrade or recovery runs this manifest';
 
-export async function readApplication(site: Site, applicationId: string): Promise<Launch[]> {
-  const { host, report, settings } = await findRunning(site, applicationId);
+export async function readApplication(clients: TenantClients, applicationId: string): Promise<Launch[]> {
+  const { host, report, settings } = await findRunning(clients, applicationId);
   if (report.tags.includes('flinkyarn')) {
     throw new Refused('AlreadyManaged', `${applicationId} was started by the operator, for ${report.name}.`);
   }
-  const flink = site.flink(host.address);
+  const flink = clients.flink(host.address);
   const jobs = (await flink.jobs()).filter((job) => !isTerminal(job));
   if (jobs.length === 0) throw new Refused('JobNotFound', `${applicationId} runs no job.`);
 

@@ -5,7 +5,7 @@ import { KINDS, schemaOf } from '../../api/crds.ts';
 import { FREE_FORM, type Rule } from '../../api/fields.ts';
 import type { Kind } from '../../api/kind.ts';
 import { API_VERSION, GROUP, type Resource } from '../../api/resource.ts';
-import { newResource } from '../access/memory.ts';
+import { newResource } from '../../inspect/read-only.ts';
 import { closest } from '../spelling.ts';
 import { isRecord, type Manifest, type Mistake, type Path } from './read.ts';
 

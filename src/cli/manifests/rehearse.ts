@@ -2,24 +2,25 @@
 import type { FlinkJob } from '../../api/flink-job.ts';
 import type { FlinkSession } from '../../api/flink-session.ts';
 import type { Context } from '../../controllers/context.ts';
-import { type Design, draft, launchOf } from '../../controllers/hosting/verbs.ts';
-import { type Home, type HostingWorld, workFolder } from '../../controllers/hosting/world.ts';
-import { observe as observeJob } from '../../controllers/job/observe.ts';
+import { type Design, draft, launchOf } from '../../controllers/hosts/actions.ts';
+import type { HostingWorld } from '../../controllers/hosts/world.ts';
+import { CHECKPOINT_DIR, designOf, programOf, requestOf } from '../../controllers/job/actions/program.ts';
+import { resolve as resolveJob } from '../../controllers/job/actions/resolve.ts';
+import { observeJob } from '../../controllers/job/observe.ts';
 import { startingPoint } from '../../controllers/job/restore-point.ts';
 import { styleOf } from '../../controllers/job/revision.ts';
-import { CHECKPOINT_DIR, designOf, programOf, requestOf } from '../../controllers/job/verbs/program.ts';
-import { resolve as resolveJob } from '../../controllers/job/verbs/resolve.ts';
-import { sceneOf } from '../../controllers/loop/loop.ts';
-import type { Scene } from '../../controllers/loop/step.ts';
-import { scheduleOf } from '../../controllers/savepoint/cron.ts';
-import { resolve as resolveSession } from '../../controllers/session/verbs.ts';
-import { observe as observeSession } from '../../controllers/session/world.ts';
+import { actionContextOf } from '../../controllers/loop/loop.ts';
+import type { ActionContext } from '../../controllers/loop/step.ts';
+import { resolve as resolveSession } from '../../controllers/session/actions.ts';
+import { observeSession } from '../../controllers/session/world.ts';
 import type { JobRequest, Settings } from '../../flink/flink.ts';
 import type { Submission } from '../../hadoop/yarn.ts';
-import { drawBlueprint } from '../../host/blueprint.ts';
-import { configFile } from '../../host/launch-context.ts';
-import { rehearse } from '../../host/staging.ts';
+import { drawBlueprint } from '../../launch/blueprint.ts';
+import { configFile } from '../../launch/launch-context.ts';
+import { rehearse } from '../../launch/staging.ts';
+import { type Home, workFolder } from '../../ledger/hosting.ts';
 import { Refused } from '../../runtime/problem.ts';
+import { scheduleOf } from '../../snapshots/schedule.ts';
 import { MASK } from './offline.ts';
 
 export interface Rendering {
@@ -45,20 +46,20 @@ const masked = <T extends { settings: Settings }>(holder: T): T => ({
 });
 
 function atHome<W extends HostingWorld>(world: W): { world: W; home: Home } {
-  if ('failure' in world.site) throw new Refused(world.site.failure.reason, world.site.failure.message);
-  const { home } = world.site;
+  if ('failure' in world.location) throw new Refused(world.location.failure.reason, world.location.failure.message);
+  const { home } = world.location;
   return { world: { ...world, ledger: { ...world.ledger, homes: [home] } }, home };
 }
 
-async function launching(scene: Scene, { ledger }: HostingWorld, home: Home, design: Design): Promise<Rendering> {
-  const site = await scene.site(home.cluster);
-  const host = await draft(scene, site, design, {
+async function launching(ctx: ActionContext, { ledger }: HostingWorld, home: Home, design: Design): Promise<Rendering> {
+  const clients = await ctx.clients(home.cluster);
+  const host = await draft(ctx, clients, design, {
     revision: '',
     work: workFolder(ledger, home),
-    keepsArchive: scene.resource.kind === 'FlinkSession',
+    keepsArchive: ctx.resource.kind === 'FlinkSession',
   });
   const blueprint = masked(design.blueprint);
-  const launch = launchOf(scene, host, design.boot && masked(design.boot));
+  const launch = launchOf(ctx, host, design.boot && masked(design.boot));
   const written = [configFile(blueprint, launch), ...blueprint.files].flatMap(({ key, source }) =>
     'content' in source ? [[key, Buffer.from(source.content).toString()]] : [],
   );
@@ -73,10 +74,10 @@ export async function rehearseJob(context: Context, job: FlinkJob): Promise<Rend
   const schedule = scheduleOf(job, context.clock.now());
   if (schedule instanceof Refused) throw schedule;
   const { world, home } = atHome(await observeJob(context, withoutChecksums(job), new Map()));
-  const scene = sceneOf(context, context.jobs, job);
-  const site = await scene.site(home.cluster);
-  const revision = await resolveJob(world).run(scene);
-  const program = await programOf(scene, site, revision);
+  const ctx = actionContextOf(context, context.jobs, job);
+  const clients = await ctx.clients(home.cluster);
+  const revision = await resolveJob(world).run(ctx);
+  const program = await programOf(ctx, clients, revision);
   const run = {
     id: 'JOB_ID',
     from: startingPoint(world, ''),
@@ -85,15 +86,15 @@ export async function rehearseJob(context: Context, job: FlinkJob): Promise<Rend
   };
   const style = styleOf(revision);
   return {
-    ...(style.host === 'own' && (await launching(scene, world, home, await designOf(scene, site, revision, run)))),
+    ...(style.host === 'own' && (await launching(ctx, world, home, await designOf(ctx, clients, revision, run)))),
     ...(style.start === 'submit' && { job: masked(requestOf(program, run)) }),
   };
 }
 
 export async function rehearseSession(context: Context, session: FlinkSession): Promise<Rendering> {
   const { world, home } = atHome(await observeSession(context, withoutChecksums(session), new Map()));
-  const scene = sceneOf(context, context.sessions, session);
-  const revision = await resolveSession(world).run(scene);
-  const blueprint = await drawBlueprint(await scene.site(home.cluster), scene.references, revision);
-  return launching(scene, world, home, { blueprint });
+  const ctx = actionContextOf(context, context.sessions, session);
+  const revision = await resolveSession(world).run(ctx);
+  const blueprint = await drawBlueprint(await ctx.clients(home.cluster), ctx.references, revision);
+  return launching(ctx, world, home, { blueprint });
 }

@@ -4,7 +4,7 @@ import type { FlinkSession } from '../../api/flink-session.ts';
 import type { Resource } from '../../api/resource.ts';
 import type { YarnCluster } from '../../api/yarn-cluster.ts';
 import { currentName } from '../../flink/names.ts';
-import { resolveSettings } from '../../host/settings.ts';
+import { resolveSettings } from '../../launch/settings.ts';
 import { keyOf } from '../../kube/store.ts';
 import { Failure, Refused } from '../../runtime/problem.ts';
 import { count, harmless, remark } from '../terminal.ts';
@@ -58,8 +58,8 @@ function locate({ manifest }: Admitted, { message }: Failure): Mistake {
 async function checkCluster(cluster: YarnCluster, manifests: Manifest[]): Promise<void> {
   for (const tenant of cluster.spec.tenants) {
     const alone = { ...cluster, spec: { ...cluster.spec, tenants: [{ ...tenant, namespaces: ['*'] }] } };
-    const site = await offlineContext(alone, manifests).sites.get(cluster.metadata.name, '');
-    await resolveSettings(site, { namespace: '', read: async () => undefined }, []);
+    const clients = await offlineContext(alone, manifests).tenants.get(cluster.metadata.name, '');
+    await resolveSettings(clients, { namespace: '', read: async () => undefined }, []);
   }
 }
 

@@ -6,7 +6,7 @@ import { WorkQueue } from '../../kube/work-queue.ts';
 import { SECOND } from '../../runtime/clock.ts';
 import type { Context, Controller } from '../context.ts';
 import { clustersOf, type Dependant, dependantsOf } from './dependants.ts';
-import { observe } from './observe.ts';
+import { observeCluster } from './observe.ts';
 import { present } from './present.ts';
 
 const WHILE_READY = 30 * SECOND;
@@ -17,7 +17,7 @@ const readyOf = ({ status }: YarnCluster): Condition | undefined =>
 
 /** Reports whether each YarnCluster is usable, and holds back its deletion while jobs or sessions depend on it. */
 export function clusterController(context: Context): Controller {
-  const { clock, log, core, sites, clusters, jobs, sessions, namespaces } = context;
+  const { clock, log, core, tenants, clusters, jobs, sessions, namespaces } = context;
   const queue = new WorkQueue({ clock, log, name: 'YarnCluster', concurrency: 8 }, reconcile);
   const managed = new Set<string>();
 
@@ -40,7 +40,7 @@ export function clusterController(context: Context): Controller {
       await clusters.setFinalizer(cluster, false);
       return undefined;
     }
-    const health = await observe(sites, cluster);
+    const health = await observeCluster(tenants, cluster);
     const written = await clusters.writeStatus(cluster, present(cluster, health, dependants, clock.now()));
     const ready = readyOf(written);
     if (ready && ready.reason !== readyOf(cluster)?.reason) {

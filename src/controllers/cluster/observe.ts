@@ -1,10 +1,10 @@
 import type { Distribution, YarnCluster } from '../../api/yarn-cluster.ts';
 import type { ClusterSize } from '../../hadoop/yarn.ts';
-import { readDistribution } from '../../host/distribution.ts';
-import type { Site } from '../../host/site.ts';
+import { readDistribution } from '../../launch/distribution.ts';
+import type { TenantClients } from '../../launch/tenant-clients.ts';
 import type { Report } from '../../kube/conditions.ts';
 import { Failure, problemOf, Refused } from '../../runtime/problem.ts';
-import type { Sites } from '../sites.ts';
+import type { Tenants } from '../tenants.ts';
 
 export type Check<T> = { ok: true; value: T } | { ok: false; report: Report };
 
@@ -27,12 +27,12 @@ async function check<T>(answer: Promise<T>): Promise<Check<T>> {
 }
 
 /** Tries each service as the first tenant, since the operator has no Hadoop identity of its own. */
-export function observe(sites: Sites, { metadata, spec }: YarnCluster): Promise<Health> {
+export function observeCluster(tenants: Tenants, { metadata, spec }: YarnCluster): Promise<Health> {
   const [namespace = '*'] = spec.tenants[0]?.namespaces ?? [];
-  return check(sites.get(metadata.name, namespace).then(servicesOf));
+  return check(tenants.get(metadata.name, namespace).then(servicesOf));
 }
 
-async function servicesOf({ cluster, yarn, hdfs }: Site): Promise<Services> {
+async function servicesOf({ cluster, yarn, hdfs }: TenantClients): Promise<Services> {
   const [resourceManager, root] = await Promise.all([
     check(Promise.all([yarn.info(), yarn.size()]).then(([{ hadoopVersion }, size]) => ({ hadoopVersion, size }))),
     check(hdfs.status('/')),

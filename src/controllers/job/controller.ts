@@ -1,19 +1,20 @@
 import type { FlinkJob } from '../../api/flink-job.ts';
 import { sameSpec } from '../../api/resource.ts';
 import { type Checkpoints, isProcessing, type JobSummary } from '../../flink/flink.ts';
+import { hostOf } from '../../ledger/hosting.ts';
+import { type Ledger, ledgerOf, liveRun, readableLedgerOf } from '../../ledger/job.ts';
+import { offerOf } from '../../ledger/session.ts';
 import { MINUTE } from '../../runtime/clock.ts';
-import { ifPresent } from '../../runtime/seen.ts';
+import { ifPresent } from '../../runtime/observation.ts';
+import { jobKeyOf } from '../../snapshots/catalogue.ts';
 import type { Context, Controller } from '../context.ts';
-import { clientConfig } from '../hosting/present.ts';
-import { hostProbes, jobManagerProbe } from '../hosting/probes.ts';
-import { hostOf, viewOf } from '../hosting/world.ts';
+import { hostPolls, jobManagerPoll } from '../hosts/polls.ts';
+import { clientConfig } from '../hosts/present.ts';
+import { viewOf } from '../hosts/world.ts';
 import { Loop } from '../loop/loop.ts';
-import type { Probe } from '../loop/pollers.ts';
-import { jobKeyOf } from '../savepoint/catalogue.ts';
-import { offerOf } from '../session/ledger.ts';
+import type { Poll } from '../loop/pollers.ts';
 import { decide } from './decide.ts';
-import { type Ledger, ledgerOf, liveRun, readableLedgerOf } from './ledger.ts';
-import { observe } from './observe.ts';
+import { observeJob } from './observe.ts';
 import { currentApp, present } from './present.ts';
 import { PATTERN } from './rules/health.ts';
 import { announceDecision } from './scaling/present.ts';
@@ -22,11 +23,11 @@ import { isMultiPart, type World } from './world.ts';
 const signCheckpoints = (checkpoints: Checkpoints | undefined): string =>
   `${checkpoints?.latest !== undefined} ${(checkpoints?.failing?.count ?? 0) >= PATTERN}`;
 
-function checkpointProbe(
-  { sites, meter }: Context,
+function checkpointPoll(
+  { tenants, meter }: Context,
   { namespace, uid, cluster, address, id }: Record<'namespace' | 'uid' | 'cluster' | 'address' | 'id', string>,
   seen: Checkpoints | undefined,
-): Probe<Checkpoints | undefined> {
+): Poll<Checkpoints | undefined> {
   const measured = (checkpoints: Checkpoints | undefined): Checkpoints | undefined => {
     if (checkpoints?.latest) meter?.checkpointed(uid, id, checkpoints.latest.at);
     return checkpoints;
@@ -34,32 +35,32 @@ function checkpointProbe(
   return {
     id: `checkpoints ${id}`,
     every: MINUTE,
-    read: async () => measured(await (await sites.get(cluster, namespace)).flink(address).checkpoints(id)),
+    read: async () => measured(await (await tenants.get(cluster, namespace)).flink(address).checkpoints(id)),
     sign: (answer) => signCheckpoints(ifPresent(answer)),
     expected: signCheckpoints(measured(seen)),
   };
 }
 
-function probes(context: Context, world: World): Probe[] {
+function polls(context: Context, world: World): Poll[] {
   const { ledger, resource, details } = world;
   const run = liveRun(ledger);
   const cluster = hostOf(ledger, run?.app)?.cluster;
   const address = run && ifPresent(viewOf(world, run.app).jobManager)?.address;
-  const ofHosts = hostProbes(context, world, run && !isMultiPart(ledger, run) ? run.id : '');
+  const ofHosts = hostPolls(context, world, run && !isMultiPart(ledger, run) ? run.id : '');
   if (!run || run.batch || !cluster || !address) return ofHosts;
   const { namespace, uid } = resource.metadata;
   const where = { namespace, uid, cluster, address, id: run.id };
-  return [...ofHosts, checkpointProbe(context, where, details.checkpoints)];
+  return [...ofHosts, checkpointPoll(context, where, details.checkpoints)];
 }
 
-function vitalSign(context: Context, job: FlinkJob): Probe | undefined {
+function initialPoll(context: Context, job: FlinkJob): Poll | undefined {
   const ledger = readableLedgerOf(job);
   const run = ledger && liveRun(ledger);
   if (run?.stage !== 'seen' || !ledger || ledger.plan) return undefined;
   const { cluster, address } = hostOf(ledger, run.app) ?? {};
   if (!cluster || !address) return undefined;
   const sign = (jobs: JobSummary[]): string => String(jobs.some((each) => each.id === run.id && isProcessing(each)));
-  return jobManagerProbe(context, { namespace: job.metadata.namespace, cluster, address }, sign, 'true');
+  return jobManagerPoll(context, { namespace: job.metadata.namespace, cluster, address }, sign, 'true');
 }
 
 export function jobController(context: Context): Controller {
@@ -67,11 +68,11 @@ export function jobController(context: Context): Controller {
   const loop = new Loop<FlinkJob, Ledger, World>(context, {
     name: 'FlinkJob',
     store: jobs,
-    observe: (job, attempts) => observe(context, job, attempts),
+    observe: (job, attempts) => observeJob(context, job, attempts),
     decide,
     present,
-    probes: (world) => probes(context, world),
-    vitalSign: (job) => vitalSign(context, job),
+    polls: (world) => polls(context, world),
+    initialPoll: (job) => initialPoll(context, job),
     configMap: (world) => ({
       name: `${world.resource.metadata.name}-flink-client`,
       data: clientConfig(world, currentApp(world)),

@@ -1,11 +1,11 @@
-import { FINISHED } from '../hosting/farewell.ts';
-import { findHome, journaled } from '../hosting/journal.ts';
-import { untilRenewal } from '../hosting/renewal.ts';
-import { isHomeless, unlessFrozen } from '../hosting/rules.ts';
-import { isDeleting } from '../hosting/world.ts';
+import { FINISHED } from '../hosts/finalize.ts';
+import { findHome, journaled } from '../hosts/journal.ts';
+import { untilRenewal } from '../hosts/renewal.ts';
+import { isHomeless, unlessFrozen } from '../hosts/rules.ts';
+import { isDeleting } from '../hosts/world.ts';
 import { alongside, isNote, wait } from '../loop/step.ts';
 import { deadlineOf, type Goal, goalOf } from './goal.ts';
-import { lineage, liveRun } from './ledger.ts';
+import { journalFormat, liveRun } from '../../ledger/job.ts';
 import { adopt } from './rules/adopt.ts';
 import { conclude } from './rules/conclude.ts';
 import { prepare } from './rules/prepare.ts';
@@ -56,9 +56,9 @@ function act(world: World): Step {
 
 function walkAway(world: World): Step | undefined {
   const isOrphan = world.resource.spec.deletionPolicy === 'orphan';
-  return isDeleting(world) && (isOrphan || isHomeless(findHome(world, lineage))) ? FINISHED : undefined;
+  return isDeleting(world) && (isOrphan || isHomeless(findHome(world, journalFormat))) ? FINISHED : undefined;
 }
 
 /** Pure: no I/O, no clock, no randomness. */
 export const decide = (world: World): Step =>
-  walkAway(world) ?? findHome(world, lineage) ?? record(world) ?? journaled(world, lineage, act(world));
+  walkAway(world) ?? findHome(world, journalFormat) ?? record(world) ?? journaled(world, journalFormat, act(world));

@@ -1,8 +1,9 @@
 import type { FlinkJob } from '../../api/flink-job.ts';
-import { mayAcceptJars } from '../../host/protection.ts';
+import { mayAcceptJars } from '../../launch/protection.ts';
+import { type Ledger, liveRun } from '../../ledger/job.ts';
+import type { RunSpec } from '../../ledger/revision.ts';
 import type { Context } from '../context.ts';
-import { type Ledger, liveRun } from './ledger.ts';
-import { isRevisionOf, type RunSpec, runSpecOf } from './revision.ts';
+import { isRevisionOf, runSpecOf } from './revision.ts';
 
 /**
  * The spec with its mode filled in. A kerberised tenant whose clusters may not accept jars gets application mode.

@@ -4,14 +4,13 @@ import type { PythonSpec, SqlSpec } from '../../api/programs.ts';
 import { shorten } from '../../flink/errors.ts';
 import { jobsOf, keySetBy, statementsOf, tidyScript } from '../../flink/sql.ts';
 import { pythonTraceback } from '../../flink/traceback.ts';
-import { storeContent } from '../../host/artifacts.ts';
-import type { Depot, Stored } from '../../host/artifacts.ts';
-import { DRIVERS, type Driven, PROMPT } from '../../host/driver.ts';
-import { type References, readKey } from '../../host/references.ts';
-import { adviceOnReserved } from '../../host/settings.ts';
+import { type ArtifactStore, storeContent } from '../../launch/artifacts.ts';
+import { type Driven, DRIVERS, PROMPT } from '../../launch/driver.ts';
+import { readKey, type References } from '../../launch/references.ts';
+import { adviceOnReserved } from '../../launch/settings.ts';
+import type { Revision, RunSpec, Stored } from '../../ledger/revision.ts';
 import { type Problem, Refused } from '../../runtime/problem.ts';
 import type { Finding } from './finding.ts';
-import type { Revision, RunSpec } from './revision.ts';
 
 const LARGEST_SCRIPT_KIB = 100;
 const LONGEST_QUOTE = 600;
@@ -71,7 +70,7 @@ async function pinScript(references: References, sql: SqlSpec, multiPart: boolea
 
 /** Code in a ConfigMap is copied like a jar, so that a restart or a rollback runs what was deployed. */
 export async function pinDriven(
-  depot: Depot,
+  store: ArtifactStore,
   references: References,
   { program: { python, sql, multiPart }, files = [] }: RunSpec,
   copies: Record<string, Stored>,
@@ -83,7 +82,7 @@ export async function pinDriven(
   const code: Record<string, Stored> = {};
   for (const file of files) {
     const found = file.configMapKeyRef && (await readKey(references, 'ConfigMap', file.configMapKeyRef));
-    if (found) code[file.name] = await storeContent(depot, file, found.content);
+    if (found) code[file.name] = await storeContent(store, file, found.content);
   }
   return { entryClass: DRIVERS.python.entryClass, files: { ...copies, ...code } };
 }

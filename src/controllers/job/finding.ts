@@ -1,6 +1,6 @@
 import { explainProgramError, rootCause } from '../../flink/errors.ts';
 import type { JobResult, JobSummary } from '../../flink/flink.ts';
-import type { Ending, Run } from './ledger.ts';
+import type { Ending, Run } from '../../ledger/job.ts';
 
 /** How a run ended by the evidence alone, before what we asked of it is taken into account. */
 export type Finding = Omit<Ending, 'at'>;

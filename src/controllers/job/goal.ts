@@ -1,17 +1,19 @@
 /** Features are goals: rollback aims at the stable revision, healing at the same one, suspension and deletion at none. */
+import { asksForSuspension } from '../../api/flink-job.ts';
+import { hostOf, withHost } from '../../ledger/hosting.ts';
+import { journalFormat, type Ledger, liveRun, neededRevisions, type Plan, revisionOf } from '../../ledger/job.ts';
 import { SECOND } from '../../runtime/clock.ts';
 import { digest } from '../../runtime/ids.ts';
-import { moveHome } from '../hosting/journal.ts';
-import { isWornOut } from '../hosting/renewal.ts';
-import { inTurn, WAITING_TO_LAUNCH } from '../hosting/turns.ts';
-import { hostOf, isDeleting, withHost } from '../hosting/world.ts';
+import { inTurn, WAITING_TO_LAUNCH } from '../admission/launch-turn.ts';
+import { queueOf } from '../admission/neighbours.ts';
+import { moveHome } from '../hosts/journal.ts';
+import { isWornOut } from '../hosts/renewal.ts';
+import { isDeleting } from '../hosts/world.ts';
 import { ask, failureOf, isNote, progress, stalled, type Wait, wait } from '../loop/step.ts';
-import { type Ledger, lineage, liveRun, neededRevisions, type Plan, revisionOf } from './ledger.ts';
-import { queueOf } from './neighbours.ts';
+import { makePlan, termsOf } from './actions/plan.ts';
+import { resolve } from './actions/resolve.ts';
 import { isRevisionOf, isSameProgram } from './revision.ts';
 import { amend } from './scaling/rescale.ts';
-import { makePlan, termsOf } from './verbs/plan.ts';
-import { resolve } from './verbs/resolve.ts';
 import type { Step, World } from './world.ts';
 
 export interface Goal {
@@ -24,7 +26,7 @@ export interface Goal {
 }
 
 export const isSuspended = ({ resource: { spec }, maintenance }: Pick<World, 'resource' | 'maintenance'>): boolean =>
-  spec.job.state === 'suspended' || spec.job.parallelism === 0 || maintenance === 'suspend';
+  asksForSuspension(spec) || maintenance === 'suspend';
 
 /** The program has run to its end, or may have. */
 export function isDone({ ledger, declared }: World): boolean {
@@ -87,7 +89,7 @@ export function planning(world: World, hash: string): Step | undefined {
 function vet(world: World, hash: string | undefined): Step | undefined {
   const rejection = hash === undefined ? undefined : world.ledger.rejected[hash];
   if (rejection) return wait(stalled(rejection));
-  return moveHome(world, lineage) ?? (hash === undefined ? fetching(world) : planning(world, hash));
+  return moveHome(world, journalFormat) ?? (hash === undefined ? fetching(world) : planning(world, hash));
 }
 
 /** A spec that cannot run leaves the job on the revision that it had, which is still watched and healed. */

@@ -1,19 +1,20 @@
 import type { FlinkJob } from '../../api/flink-job.ts';
 import { type Flink, isProcessing, isTerminal, type JobSummary } from '../../flink/flink.ts';
-import { readOutput } from '../../host/post-mortem.ts';
-import { lacksSlots } from '../../host/room.ts';
+import { readOutput } from '../../launch/exit.ts';
+import { lacksSlots } from '../../launch/room.ts';
+import { hostOf } from '../../ledger/hosting.ts';
+import { type Ledger, ledgerOf, liveRun, revisionOf, type Run } from '../../ledger/job.ts';
+import { offerOf } from '../../ledger/session.ts';
 import { SECOND } from '../../runtime/clock.ts';
-import { glance, ifPresent, look } from '../../runtime/seen.ts';
+import { bestEffort, ifPresent, observe } from '../../runtime/observation.ts';
+import { newest, savepointsOf, takenBy } from '../../snapshots/catalogue.ts';
+import { warmingQueues } from '../admission/neighbours.ts';
 import type { Context } from '../context.ts';
-import { observeSurroundings } from '../hosting/observe.ts';
-import { type HostingWorld, hostOf, viewOf } from '../hosting/world.ts';
+import { observeSurroundings } from '../hosts/observe.ts';
+import { type HostingWorld, viewOf } from '../hosts/world.ts';
 import type { Moment } from '../loop/step.ts';
-import { newest, savepointsOf, takenBy } from '../savepoint/catalogue.ts';
-import { offerOf } from '../session/ledger.ts';
 import { declaredSpec } from './default-mode.ts';
 import { drivenOf } from './driver.ts';
-import { type Ledger, ledgerOf, liveRun, type Run, revisionOf } from './ledger.ts';
-import { warmingQueues } from './neighbours.ts';
 import { withLayout } from './scaling/layout.ts';
 import { type RunDetails, summaryOf, type World } from './world.ts';
 
@@ -22,19 +23,19 @@ const STARTING = 2 * SECOND;
 
 async function ofEndedJob(flink: Flink, id: string): Promise<RunDetails> {
   const [result, checkpoints, failures] = await Promise.all([
-    look(flink.result(id)),
-    glance(flink.checkpoints(id)),
-    glance(flink.failures(id)),
+    observe(flink.result(id)),
+    bestEffort(flink.checkpoints(id)),
+    bestEffort(flink.failures(id)),
   ]);
   return { result, checkpoints, failures };
 }
 
 async function ofLiveJob(flink: Flink, run: Run, job: JobSummary): Promise<RunDetails> {
   const [batch, settings, checkpoints, failures] = await Promise.all([
-    run.batch ?? glance(flink.isBatch(run.id)),
-    run.checkpoints ? undefined : look(flink.checkpointSettings(run.id)),
-    glance(flink.checkpoints(run.id)),
-    glance(flink.failures(run.id)),
+    run.batch ?? bestEffort(flink.isBatch(run.id)),
+    run.checkpoints ? undefined : observe(flink.checkpointSettings(run.id)),
+    bestEffort(flink.checkpoints(run.id)),
+    bestEffort(flink.failures(run.id)),
   ]);
   // Flink has no settings to show for a job that cannot checkpoint at all.
   const none = settings?.is === 'absent' && isProcessing(job) ? { retained: false } : undefined;
@@ -43,7 +44,8 @@ async function ofLiveJob(flink: Flink, run: Run, job: JobSummary): Promise<RunDe
 
 async function detailsOf(flink: Flink, run: Run, job: JobSummary, now: number): Promise<RunDetails> {
   const trigger = run.stage === 'stopping' || isTerminal(job) ? run.stop?.trigger : undefined;
-  const stop = trigger === undefined ? undefined : { trigger, savepoint: await look(flink.savepoint(run.id, trigger)) };
+  const stop =
+    trigger === undefined ? undefined : { trigger, savepoint: await observe(flink.savepoint(run.id, trigger)) };
   if (job.state === 'FINISHED' && ifPresent(stop?.savepoint)?.is === 'written') return { stop };
   if (isTerminal(job)) return { stop, ...(await ofEndedJob(flink, run.id)) };
   const isYoung = job.state === 'INITIALIZING' || (!isProcessing(job) && now < run.since + STARTING);
@@ -56,13 +58,13 @@ async function observeRun(context: Context, world: HostingWorld<Ledger>): Promis
   const jobManager = host && ifPresent(viewOf(world, host.app).jobManager);
   const job = run && summaryOf(world, run);
   if (!run || !host || !jobManager || !job) return {};
-  const site = await context.sites.get(host.cluster, world.resource.metadata.namespace);
-  const flink = site.flink(jobManager.address);
+  const clients = await context.tenants.get(host.cluster, world.resource.metadata.namespace);
+  const flink = clients.flink(jobManager.address);
   const details = await detailsOf(flink, run, job, world.now);
   if (!host.boots || (job.state !== 'CANCELED' && job.state !== 'FAILED')) return details;
   const [mainFailure, output] = await Promise.all([
-    job.state === 'CANCELED' ? glance(flink.mainFailure()) : undefined,
-    drivenOf(revisionOf(world.ledger, run.revision)) && readOutput(site, ifPresent(viewOf(world, host.app).report)),
+    job.state === 'CANCELED' ? bestEffort(flink.mainFailure()) : undefined,
+    drivenOf(revisionOf(world.ledger, run.revision)) && readOutput(clients, ifPresent(viewOf(world, host.app).report)),
   ]);
   return { ...details, mainFailure, output };
 }
@@ -82,8 +84,8 @@ async function observeCrowding(context: Context, world: HostingWorld<Ledger>): P
     const report = ifPresent(viewOf(world, app).report);
     const jobManager = ifPresent(viewOf(world, app).jobManager);
     if (!report || !jobManager) continue;
-    const site = await context.sites.get(cluster, world.resource.metadata.namespace);
-    if (await glance(lacksSlots(site, report.queue, jobManager.address, 1))) crowded.push(app);
+    const clients = await context.tenants.get(cluster, world.resource.metadata.namespace);
+    if (await bestEffort(lacksSlots(clients, report.queue, jobManager.address, 1))) crowded.push(app);
   }
   return crowded;
 }
@@ -96,7 +98,7 @@ function observeSessions({ sessions }: Context, job: FlinkJob, ledger: Ledger): 
   );
 }
 
-export async function observe(context: Context, resource: FlinkJob, attempts: Moment['attempts']): Promise<World> {
+export async function observeJob(context: Context, resource: FlinkJob, attempts: Moment['attempts']): Promise<World> {
   const ledger = ledgerOf(resource);
   const surroundings = await observeSurroundings(context, resource, ledger, {
     path: resource.metadata.name,

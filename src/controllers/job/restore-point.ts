@@ -1,4 +1,4 @@
-import { type Ledger, pathOf, type RestorePoint, revisionOf } from './ledger.ts';
+import { type Ledger, pathOf, type RestorePoint, revisionOf } from '../../ledger/job.ts';
 import { isStateful, type World } from './world.ts';
 
 export const isRedeploy = (ledger: Ledger, hash: string): boolean =>

@@ -1,46 +1,7 @@
-import { z } from 'zod';
 import type { FlinkJobSpec } from '../../api/flink-job.ts';
-import { hostSpec } from '../../api/host-spec.ts';
-import { pythonSpec, sqlSpec } from '../../api/programs.ts';
 import { tidyScript } from '../../flink/sql.ts';
-import { type Stored, stored } from '../../host/artifacts.ts';
-import { hostEssence, hostRevision, isSame } from '../hosting/revision.ts';
-import { shape } from './scaling/decision.ts';
-
-const mode = z.enum(['per-job', 'application', 'session']);
-
-const program = z.object({
-  jarURI: z.string().optional(),
-  python: pythonSpec.optional(),
-  sql: sqlSpec.optional(),
-  jarSha256: z.string().optional(),
-  entryClass: z.string().optional(),
-  args: z.array(z.string()).optional(),
-  multiPart: z.boolean(),
-});
-
-/** The parts of the spec that a run executes. An edit of any other part restarts nothing. */
-const runSpec = hostSpec.extend({
-  mode,
-  session: z.object({ name: z.string().optional(), applicationId: z.string().optional() }).optional(),
-  program,
-  parallelism: z.number().optional(),
-  /** The autoscaler needs the adaptive scheduler on the job's own cluster. */
-  adaptive: z.boolean().optional(),
-  redeployNonce: z.number().optional(),
-});
-export type RunSpec = z.output<typeof runSpec>;
-
-export const revision = hostRevision.extend({
-  spec: runSpec,
-  /** Absent for Python and SQL, whose entry class is Flink's own. */
-  jar: stored.optional(),
-  entryClass: z.string(),
-  /** A SQL script as its ConfigMap had it. */
-  script: z.string().optional(),
-  shape: shape.optional(),
-});
-export type Revision = z.output<typeof revision>;
+import { type Revision, type RunSpec, runSpec, type Stored } from '../../ledger/revision.ts';
+import { hostEssence, isSame } from '../hosts/revision.ts';
 
 export function jarOf({ jar }: Revision): Stored {
   if (!jar) throw new Error('Only a jar can be submitted');

@@ -1,13 +1,14 @@
 import type { FlinkJob } from '../../api/flink-job.ts';
-import type { CheckpointSettings, Checkpoints, JobResult, JobSummary, Savepoint } from '../../flink/flink.ts';
+import type { Checkpoints, CheckpointSettings, JobResult, JobSummary, Savepoint } from '../../flink/flink.ts';
 import type { JobVertex, Sizes } from '../../flink/scaling.ts';
-import type { Host } from '../../host/host.ts';
-import { ifPresent, type Seen } from '../../runtime/seen.ts';
-import { type HostingWorld, hostOf, viewOf } from '../hosting/world.ts';
+import type { Host } from '../../ledger/host.ts';
+import { hostOf } from '../../ledger/hosting.ts';
+import { type Ledger, revisionOf, type Run } from '../../ledger/job.ts';
+import type { RunSpec } from '../../ledger/revision.ts';
+import { ifPresent, type Observation } from '../../runtime/observation.ts';
+import type { Taken } from '../../snapshots/catalogue.ts';
+import { type HostingWorld, viewOf } from '../hosts/world.ts';
 import type { Step as AnyStep } from '../loop/step.ts';
-import type { Taken } from '../savepoint/catalogue.ts';
-import { type Ledger, type Run, revisionOf } from './ledger.ts';
-import type { RunSpec } from './revision.ts';
 
 /** What the JobManager says of the live run, beyond its summary. Each part is fetched only when it matters. */
 export interface RunDetails {
@@ -18,8 +19,8 @@ export interface RunDetails {
   mainFailure?: string;
   /** What the driver of a Python or SQL job printed before it failed. */
   output?: string;
-  result?: Seen<JobResult>;
-  stop?: { trigger: string; savepoint: Seen<Savepoint> };
+  result?: Observation<JobResult>;
+  stop?: { trigger: string; savepoint: Observation<Savepoint> };
 }
 
 export interface Layout {

@@ -7,10 +7,10 @@ import { WorkQueue } from '../../kube/work-queue.ts';
 import { sameJson } from '../../runtime/ids.ts';
 import { NotYet, problemOf } from '../../runtime/problem.ts';
 import type { Context, Controller } from '../context.ts';
-import { Discretion } from './discretion.ts';
-import { Pollers, type Probe } from './pollers.ts';
+import { Redactor } from './redactor.ts';
+import { Pollers, type Poll } from './pollers.ts';
 import { settle } from './settle.ts';
-import { type Moment, RETRY, type Scene, type Step } from './step.ts';
+import { type Moment, RETRY, type ActionContext, type Step } from './step.ts';
 import { Tasks } from './tasks.ts';
 
 type Reconciled = Namespaced<unknown, { conditions?: Condition[]; ledger?: unknown }>;
@@ -22,9 +22,9 @@ export interface Reconciler<R extends Reconciled, L, W extends Moment & { ledger
   observe(resource: R, attempts: Moment['attempts']): Promise<W>;
   decide(world: W): Step<L>;
   present(world: W, report: Report): NonNullable<R['status']>;
-  probes(world: W): Probe[];
+  polls(world: W): Poll[];
   /** What would show, without a pass, that a resource which an earlier operator left Ready no longer is. */
-  vitalSign?(resource: R): Probe | undefined;
+  initialPoll?(resource: R): Poll | undefined;
   /** A ConfigMap to keep beside the resource; without data, to remove. */
   configMap?(world: W): { name: string; data: Record<string, string> | undefined };
 }
@@ -40,13 +40,17 @@ const wasLeftReady = ({ metadata, status }: Reconciled): boolean =>
     (each) => each.type === 'Ready' && each.status === 'True' && each.observedGeneration === metadata.generation,
   );
 
-export function sceneOf(context: Context, store: Pick<Store<Reconciled>, 'fetch'>, resource: Reconciled): Scene {
+export function actionContextOf(
+  context: Context,
+  store: Pick<Store<Reconciled>, 'fetch'>,
+  resource: Reconciled,
+): ActionContext {
   const { namespace, uid } = resource.metadata;
   return {
     context,
     resource,
     references: { namespace, read: (kind, name) => context.core.read(kind, namespace, name) },
-    site: (cluster) => context.sites.get(cluster, namespace),
+    clients: (cluster) => context.tenants.get(cluster, namespace),
     async confirm(stands) {
       const fresh = await store.fetch(keyOf(resource));
       if (fresh?.metadata.uid === uid && stands(fresh)) return;
@@ -60,7 +64,7 @@ export class Loop<R extends Reconciled, L, W extends Moment & { ledger: L }> imp
   readonly #kind: Reconciler<R, L, W>;
   readonly #queue: WorkQueue;
   readonly #pollers: Pollers;
-  readonly #tasks = new Map<Key, { uid: string; tasks: Tasks; discretion: Discretion }>();
+  readonly #tasks = new Map<Key, { uid: string; tasks: Tasks; redactor: Redactor }>();
   readonly #writing = new Map<Key, R['status']>();
 
   constructor(context: Context, kind: Reconciler<R, L, W>) {
@@ -88,9 +92,9 @@ export class Loop<R extends Reconciled, L, W extends Moment & { ledger: L }> imp
   #takeOver(): void {
     let delay = 0;
     for (const resource of this.#kind.store.list()) {
-      const probe = wasLeftReady(resource) ? this.#kind.vitalSign?.(resource) : undefined;
-      if (probe) {
-        this.#pollers.watch(keyOf(resource), [probe]);
+      const poll = wasLeftReady(resource) ? this.#kind.initialPoll?.(resource) : undefined;
+      if (poll) {
+        this.#pollers.watch(keyOf(resource), [poll]);
         this.#queue.addAfter(keyOf(resource), delay);
         delay += STAGGER;
       } else this.wake(resource);
@@ -105,13 +109,13 @@ export class Loop<R extends Reconciled, L, W extends Moment & { ledger: L }> imp
     return sameJson([now.metadata, now.status], [{ ...before.metadata, resourceVersion }, written]);
   }
 
-  #memoryOf(resource: R): { tasks: Tasks; discretion: Discretion } {
+  #memoryOf(resource: R): { tasks: Tasks; redactor: Redactor } {
     const key = keyOf(resource);
     const { uid } = resource.metadata;
     const known = this.#tasks.get(key);
     if (known?.uid === uid) return known;
     const tasks = new Tasks(this.#context, { kind: this.#kind.name, key }, () => this.#queue.add(key));
-    const memory = { uid, tasks, discretion: new Discretion(this.#context) };
+    const memory = { uid, tasks, redactor: new Redactor(this.#context) };
     this.#tasks.set(key, memory);
     return memory;
   }
@@ -131,10 +135,10 @@ export class Loop<R extends Reconciled, L, W extends Moment & { ledger: L }> imp
 
   async #reconcile(resource: R): Promise<number | undefined> {
     const kind = this.#kind;
-    const { tasks, discretion } = this.#memoryOf(resource);
-    await discretion.learn(resource);
+    const { tasks, redactor } = this.#memoryOf(resource);
+    await redactor.learn(resource);
     const seen = tasks.snapshot();
-    const { world, wait, used } = settle(discretion.conceal(await kind.observe(resource, seen)), (each: W) =>
+    const { world, wait, used } = settle(redactor.conceal(await kind.observe(resource, seen)), (each: W) =>
       kind.decide(each),
     );
     if (wait.finished) {
@@ -142,17 +146,17 @@ export class Loop<R extends Reconciled, L, W extends Moment & { ledger: L }> imp
       return 0;
     }
     // The ConfigMap goes first, so that whoever sees Ready finds it.
-    const retry = await this.#publish(resource, world);
+    const republishIn = await this.#publish(resource, world);
     const saved = await this.#save(resource, kind.present(world, wait.report));
     tasks.forget(seen, used, wait);
     const due = tasks.start(
-      wait.wants.map((action) => discretion.guard(action)),
+      wait.wants.map((action) => redactor.guard(action)),
       seen,
-      sceneOf(this.#context, kind.store, saved),
+      actionContextOf(this.#context, kind.store, saved),
     );
-    this.#pollers.watch(keyOf(resource), kind.probes(world));
+    this.#pollers.watch(keyOf(resource), kind.polls(world));
     this.#announce(resource, wait.report);
-    const delays = [wait.after, due, retry].filter((delay) => delay !== undefined);
+    const delays = [wait.after, due, republishIn].filter((delay) => delay !== undefined);
     return delays.length > 0 ? Math.max(Math.min(...delays), 0) : undefined;
   }
 

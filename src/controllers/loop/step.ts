@@ -1,25 +1,25 @@
 /** The words in which pure rules say what should happen next. */
 import type { Namespaced } from '../../api/resource.ts';
-import type { References } from '../../host/references.ts';
-import type { Site } from '../../host/site.ts';
+import type { References } from '../../launch/references.ts';
+import type { TenantClients } from '../../launch/tenant-clients.ts';
 import type { Report } from '../../kube/conditions.ts';
 import { SECOND } from '../../runtime/clock.ts';
 import type { Problem } from '../../runtime/problem.ts';
 import type { Context } from '../context.ts';
 
-/** What a verb has to work with. */
-export interface Scene {
+/** What an action has to work with. */
+export interface ActionContext {
   context: Context;
   resource: Namespaced;
   references: References;
-  site(cluster: string): Promise<Site>;
+  clients(cluster: string): Promise<TenantClients>;
   /** Aborts when no rule wants the action any more. Only one that merely waits should heed it. */
   unwanted?: AbortSignal;
   /** Asks the API server whether the decision still stands, and throws if it does not. */
   confirm(stands: (fresh: Namespaced<unknown, { ledger?: unknown }>) => boolean): Promise<void>;
 }
 
-/** One verb, ready to run in the background. Rules make these and never run them. */
+/** One piece of I/O, ready to run in the background. Rules make these and never run them. */
 export interface Action<T = unknown> {
   /** `verb:subject`. The same key means the same action. */
   key: string;
@@ -27,7 +27,7 @@ export interface Action<T = unknown> {
   changes: 'nothing' | 'ends' | 'anything';
   /** For one that measures: the rest between its runs, in place of a back-off. */
   every?: number;
-  run(scene: Scene): Promise<T>;
+  run(ctx: ActionContext): Promise<T>;
 }
 
 export type Outcome<T = unknown> = { value: T } | { failure: Report };
@@ -77,7 +77,7 @@ export const wait = (report: Report, after?: number): Wait => ({ report, wants: 
 export const RETRY = 5 * SECOND;
 
 /** How soon to look again at something that began at `since`: often at first, less so as it drags on. */
-export const patience = ({ now }: Moment, since: number, atMost = 5 * SECOND): number =>
+export const pollDelay = ({ now }: Moment, since: number, atMost = 5 * SECOND): number =>
   Math.min(Math.max((now - since) / 40, 100), atMost);
 
 export const attemptOf = <T>({ attempts }: Moment, { key }: Action<T>): Attempt<T> | undefined =>
@@ -100,7 +100,7 @@ export function refusalOf(moment: Moment, action: Pick<Action, 'key'>): Problem 
 }
 
 /** Repeats an action, with back-off, for as long as a rule keeps asking: until its effect is observed. */
-export const insist = (moment: Moment, action: Action, doing: Report, after?: number): Wait => ({
+export const retry = (moment: Moment, action: Action, doing: Report, after?: number): Wait => ({
   report: failureOf(moment, action) ?? doing,
   wants: [action],
   after,
@@ -111,7 +111,7 @@ export function ask<T, L>(moment: Moment, action: Action<T>, doing: Report, take
   const outcome = attemptOf(moment, action)?.outcome;
   return outcome && 'value' in outcome
     ? { ledger: takeIn(outcome.value), used: action.key }
-    : insist(moment, action, doing);
+    : retry(moment, action, doing);
 }
 
 /** Lets other steps go on in the background of the main one, which does the reporting. */

@@ -2,7 +2,7 @@ import type { Report } from '../../kube/conditions.ts';
 import { backoff, type Clock, SECOND } from '../../runtime/clock.ts';
 import type { Fields, Log } from '../../runtime/log.ts';
 import { Failure, NotYet, problemOf, Refused } from '../../runtime/problem.ts';
-import type { Action, Attempt, Outcome, Scene, Wait } from './step.ts';
+import type { Action, Attempt, Outcome, ActionContext, Wait } from './step.ts';
 
 interface Task extends Attempt {
   tries: number;
@@ -48,24 +48,24 @@ export class Tasks {
   }
 
   /** Starts the actions that are due, and says how long it is until the next one is. */
-  start(actions: Action[], seen: ReadonlyMap<string, Attempt>, scene: Scene): number | undefined {
+  start(actions: Action[], seen: ReadonlyMap<string, Attempt>, ctx: ActionContext): number | undefined {
     const delays = actions.flatMap((action) => {
       const task = this.#tasks.get(action.key);
       // An outcome that the pass did not see has asked for another pass already.
       if (task && (task.running || task !== seen.get(action.key))) return [];
       const delay = (task?.dueAt ?? 0) - this.#clock.now();
       if (delay > 0) return [delay];
-      void this.#run(action, task ?? { running: false, tries: 0, dueAt: 0 }, scene);
+      void this.#run(action, task ?? { running: false, tries: 0, dueAt: 0 }, ctx);
       return [];
     });
     return delays.length > 0 ? Math.min(...delays) : undefined;
   }
 
-  async #run(action: Action, task: Task, scene: Scene): Promise<void> {
+  async #run(action: Action, task: Task, ctx: ActionContext): Promise<void> {
     const interest = new AbortController();
     this.#tasks.set(action.key, { ...task, running: true, interest });
     const began = this.#clock.now();
-    const outcome = await this.#attempt(action, { ...scene, unwanted: interest.signal });
+    const outcome = await this.#attempt(action, { ...ctx, unwanted: interest.signal });
     const now = this.#clock.now();
     const took = now - began;
     const failure = 'failure' in outcome ? outcome.failure : undefined;
@@ -83,9 +83,9 @@ export class Tasks {
     this.#wake();
   }
 
-  async #attempt(action: Action, scene: Scene): Promise<Outcome> {
+  async #attempt(action: Action, ctx: ActionContext): Promise<Outcome> {
     try {
-      return { value: await action.run(scene) };
+      return { value: await action.run(ctx) };
     } catch (error) {
       if (error instanceof Error && !(error instanceof Failure)) {
         this.#log.error('Action threw', { ...this.#fields, action: action.key, stack: error.stack });

@@ -2,10 +2,10 @@ import type { FlinkSavepoint, FlinkSavepointStatus } from '../../api/flink-savep
 import { conditionsOf, type Report } from '../../kube/conditions.ts';
 import type { Context, Controller } from '../context.ts';
 import { Loop } from '../loop/loop.ts';
-import { savepointsOf } from './catalogue.ts';
+import { savepointsOf } from '../../snapshots/catalogue.ts';
 import { decide } from './decide.ts';
-import type { Ledger } from './ledger.ts';
-import { observe, type World } from './observe.ts';
+import type { Ledger } from '../../ledger/savepoint.ts';
+import { observeSavepoint, type World } from './observe.ts';
 
 function phaseOf({ request, path, failure }: Ledger, { reason }: Report): FlinkSavepointStatus['phase'] {
   if (path !== undefined) return 'Completed';
@@ -30,10 +30,10 @@ export function savepointController(context: Context): Controller {
   const loop = new Loop<FlinkSavepoint, Ledger, World>(context, {
     name: 'FlinkSavepoint',
     store: savepoints,
-    observe: (savepoint, attempts) => observe(context, savepoint, attempts),
+    observe: (savepoint, attempts) => observeSavepoint(context, savepoint, attempts),
     decide,
     present,
-    probes: () => [],
+    polls: () => [],
   });
   jobs.onChange((now, before) => {
     const job = now ?? before;

@@ -3,16 +3,16 @@ import { rootCause } from '../../flink/errors.ts';
 import { isProcessing } from '../../flink/flink.ts';
 import { SECOND } from '../../runtime/clock.ts';
 import { digest } from '../../runtime/ids.ts';
-import { ifPresent } from '../../runtime/seen.ts';
-import { FINISHED } from '../hosting/farewell.ts';
-import { isDeleting, isPaused } from '../hosting/world.ts';
+import { ifPresent } from '../../runtime/observation.ts';
+import { FINISHED } from '../hosts/finalize.ts';
+import { isDeleting, isPaused } from '../hosts/world.ts';
 import {
   type Action,
   type Step as AnyStep,
   attemptOf,
-  insist,
+  retry,
   isNote,
-  patience,
+  pollDelay,
   progress,
   RETRY,
   ready,
@@ -21,10 +21,10 @@ import {
   type Wait,
   wait,
 } from '../loop/step.ts';
-import { isFinal, type Ledger, type Request } from './ledger.ts';
+import { isFinal, type Ledger, type Request } from '../../ledger/savepoint.ts';
 import type { Sighting, World } from './observe.ts';
 import { awaitRun, type Target, targetOf } from './target.ts';
-import { dispose, leave, trigger } from './verbs.ts';
+import { dispose, leave, trigger } from './actions.ts';
 
 type Step = AnyStep<Ledger>;
 
@@ -42,7 +42,7 @@ const savepointing = ({ run }: Request): Wait['report'] =>
 /** For a request that Flink has never reported. Nothing, if its run is in no state to take it. */
 function deliver(world: World, request: Request, { listed }: Sighting): Step | undefined {
   if (targetOf(world.job)?.run !== request.run || !listed || !isProcessing(listed.job)) return undefined;
-  return insist(world, trigger(world.resource, request, listed.address), savepointing(request), SECOND);
+  return retry(world, trigger(world.resource, request, listed.address), savepointing(request), SECOND);
 }
 
 /** Follows a request to its end. Nothing, if none is under way. */
@@ -70,7 +70,7 @@ function follow(world: World): Step | undefined {
       ? { ledger: { ...ledger, request: { ...request, stage: 'seen' } } }
       : deliver(world, request, seen);
   }
-  if (savepoint) return wait(savepointing(request), patience(world, request.at));
+  if (savepoint) return wait(savepointing(request), pollDelay(world, request.at));
   return fail(
     'SavepointLost',
     `Job ${request.run} or its JobManager ended meanwhile, or Flink has forgotten a failure: there is no savepoint in ${request.folder}.`,
@@ -89,7 +89,7 @@ function take(world: World): Step {
   if (target.run !== request?.run) return intend(world, target);
   return wait(
     progress('WaitingForJob', `Waiting for all tasks of job ${target.run} to run.`),
-    patience(world, request.at),
+    pollDelay(world, request.at),
   );
 }
 
@@ -99,7 +99,7 @@ function lastly(world: World, action: Action): Wait {
   const outcome = attemptOf(world, action)?.outcome;
   return outcome && 'value' in outcome
     ? FINISHED
-    : insist(world, action, progress('Deleting', 'Removing the files from HDFS.'));
+    : retry(world, action, progress('Deleting', 'Removing the files from HDFS.'));
 }
 
 /** It waits for nothing outside its namespace but HDFS and its own run, so that the namespace can always go. */

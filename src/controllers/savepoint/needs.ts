@@ -1,6 +1,6 @@
 import type { FlinkJob } from '../../api/flink-job.ts';
-import { ledgerOf, pathOf } from '../job/ledger.ts';
-import type { Request } from './ledger.ts';
+import { ledgerOf, pathOf } from '../../ledger/job.ts';
+import type { Request } from '../../ledger/savepoint.ts';
 
 /**
  * The jobs that could still start from a savepoint: by their spec, or when they are healed, rolled back or resumed.

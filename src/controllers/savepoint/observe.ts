@@ -2,18 +2,18 @@ import type { FlinkJob } from '../../api/flink-job.ts';
 import type { FlinkSavepoint } from '../../api/flink-savepoint.ts';
 import type { Flink, JobSummary, Savepoint } from '../../flink/flink.ts';
 import { hasEnded } from '../../hadoop/yarn.ts';
-import { isJobManagerOf, ownReport } from '../../host/observe.ts';
-import type { Site } from '../../host/site.ts';
+import { isJobManagerOf, ownReport } from '../../launch/observe.ts';
+import type { TenantClients } from '../../launch/tenant-clients.ts';
+import { hostOf } from '../../ledger/hosting.ts';
+import { ledgerOf as jobLedgerOf, liveRun } from '../../ledger/job.ts';
+import { isFinal, type Ledger, ledgerOf, type Request } from '../../ledger/savepoint.ts';
+import { ifPresent, type Observation, observe } from '../../runtime/observation.ts';
 import { type Problem, problemOf, Refused, Unreachable } from '../../runtime/problem.ts';
-import { ifPresent, look, type Seen } from '../../runtime/seen.ts';
+import { jobKeyOf } from '../../snapshots/catalogue.ts';
+import { hdfsSnapshots } from '../../snapshots/store.ts';
 import type { Context } from '../context.ts';
-import { hostOf } from '../hosting/world.ts';
-import { ledgerOf as jobLedgerOf, liveRun } from '../job/ledger.ts';
-import { savepointsIn } from '../job/verbs/find-state.ts';
-import { Discretion } from '../loop/discretion.ts';
+import { Redactor } from '../loop/redactor.ts';
 import type { Moment } from '../loop/step.ts';
-import { jobKeyOf } from './catalogue.ts';
-import { isFinal, type Ledger, ledgerOf, type Request } from './ledger.ts';
 import { jobsNeeding } from './needs.ts';
 
 /** What has become of a request. With no `savepoint`, neither Flink nor HDFS has a trace of it. */
@@ -30,7 +30,7 @@ export interface World extends Moment {
   job?: FlinkJob;
   freshId: string;
   /** Of the request that was open when the pass began. */
-  sighting?: { trigger: string; seen: Seen<Sighting> };
+  sighting?: { trigger: string; seen: Observation<Sighting> };
   /** In a deletion, the jobs that could still start from it. */
   neededBy: FlinkJob[];
   /** In a deletion, why its files are out of reach for good: the YarnCluster is gone, or refuses this namespace. */
@@ -38,11 +38,15 @@ export interface World extends Moment {
 }
 
 /** The job's ledger knows best, for as long as it has the host. After that, only YARN does. */
-async function locate(site: Site, { app, run }: Request, job?: FlinkJob): Promise<{ address?: string; over: boolean }> {
+async function locate(
+  clients: TenantClients,
+  { app, run }: Request,
+  job?: FlinkJob,
+): Promise<{ address?: string; over: boolean }> {
   const ledger = job && jobLedgerOf(job);
   const host = ledger && hostOf(ledger, app);
   if (host) return { address: host.address, over: liveRun(ledger)?.id !== run };
-  const report = await ownReport(site, app);
+  const report = await ownReport(clients, app);
   return report && !hasEnded(report) ? { address: report.masterAddress, over: false } : { over: true };
 }
 
@@ -54,22 +58,22 @@ async function consult(flink: Flink, address: string, { app, run, trigger }: Req
 }
 
 /** A failure may quote the program, and so the job's secrets. Without the job, those cannot be told from the rest. */
-async function discreetly(context: Context, trace: string, job?: FlinkJob): Promise<Savepoint> {
+async function redacted(context: Context, trace: string, job?: FlinkJob): Promise<Savepoint> {
   if (!job) return { is: 'failed', trace: "the cause is in the JobManager's log" };
-  const discretion = new Discretion(context);
-  await discretion.learn(job);
-  return discretion.conceal({ is: 'failed', trace });
+  const redactor = new Redactor(context);
+  await redactor.learn(job);
+  return redactor.conceal({ is: 'failed', trace });
 }
 
 async function sight(context: Context, namespace: string, request: Request, job?: FlinkJob): Promise<Sighting> {
-  const site = await context.sites.get(request.cluster, namespace);
-  const { address, over } = await locate(site, request, job);
-  const answer = address === undefined ? undefined : await look(consult(site.flink(address), address, request));
+  const clients = await context.tenants.get(request.cluster, namespace);
+  const { address, over } = await locate(clients, request, job);
+  const answer = address === undefined ? undefined : await observe(consult(clients.flink(address), address, request));
   const said = ifPresent(answer);
-  if (said?.savepoint?.is === 'failed') return { savepoint: await discreetly(context, said.savepoint.trace, job) };
+  if (said?.savepoint?.is === 'failed') return { savepoint: await redacted(context, said.savepoint.trace, job) };
   if (said?.savepoint) return said;
   // Flink forgets an outcome within minutes, and with its JobManager. HDFS is asked last, so that it has all there is.
-  const [found] = await savepointsIn(site.hdfs, request.folder);
+  const [found] = await hdfsSnapshots(clients.hdfs).savepoints(request.folder);
   if (found) return { savepoint: { is: 'written', path: found.path } };
   if (said || over) return said ?? {};
   if (answer?.is === 'unreachable') throw new Unreachable(answer.problem.reason, answer.problem.message);
@@ -81,21 +85,25 @@ async function observeDeletion(
   namespace: string,
   request: Request,
 ): Promise<Pick<World, 'neededBy' | 'cutOff'>> {
-  const cutOff = await context.sites.get(request.cluster, namespace).then(
+  const cutOff = await context.tenants.get(request.cluster, namespace).then(
     () => undefined,
     (error: unknown) => (error instanceof Refused ? problemOf(error) : undefined),
   );
   return { cutOff, neededBy: jobsNeeding(request, context.jobs.list()) };
 }
 
-export async function observe(context: Context, resource: FlinkSavepoint, attempts: World['attempts']): Promise<World> {
+export async function observeSavepoint(
+  context: Context,
+  resource: FlinkSavepoint,
+  attempts: World['attempts'],
+): Promise<World> {
   const { namespace, deletionTimestamp } = resource.metadata;
   const ledger = ledgerOf(resource);
   const { request } = ledger;
   const job = context.jobs.get(jobKeyOf(resource));
   const isOpen = request && !isFinal(ledger);
   const sighting = isOpen
-    ? { trigger: request.trigger, seen: await look(sight(context, namespace, request, job)) }
+    ? { trigger: request.trigger, seen: await observe(sight(context, namespace, request, job)) }
     : undefined;
   const deletion = request && deletionTimestamp ? await observeDeletion(context, namespace, request) : { neededBy: [] };
   return { resource, ledger, job, attempts, sighting, ...deletion, freshId: context.ids(), now: context.clock.now() };

@@ -1,20 +1,19 @@
 /** Creates and prunes the FlinkSavepoints of `savepoints.schedule`. They are its only record: it writes no status. */
 import { SCHEDULED } from '../../api/annotations.ts';
-import type { FlinkJob } from '../../api/flink-job.ts';
+import { asksForSuspension, type FlinkJob } from '../../api/flink-job.ts';
 import type { FlinkSavepoint } from '../../api/flink-savepoint.ts';
 import { timestamp } from '../../kube/conditions.ts';
 import { type Key, keyOf } from '../../kube/store.ts';
 import { WorkQueue } from '../../kube/work-queue.ts';
+import { ledgerOf as jobLedgerOf } from '../../ledger/job.ts';
+import { isFinal, ledgerOf } from '../../ledger/savepoint.ts';
 import { MINUTE } from '../../runtime/clock.ts';
 import { digest } from '../../runtime/ids.ts';
 import { Refused } from '../../runtime/problem.ts';
+import { jobKeyOf, savepointsOf } from '../../snapshots/catalogue.ts';
+import { scheduleOf } from '../../snapshots/schedule.ts';
 import type { Context, Controller } from '../context.ts';
-import { isDeleting, isPaused } from '../hosting/world.ts';
-import { isSuspended } from '../job/goal.ts';
-import { ledgerOf as jobLedgerOf } from '../job/ledger.ts';
-import { jobKeyOf, savepointsOf } from './catalogue.ts';
-import { scheduleOf } from './cron.ts';
-import { isFinal, ledgerOf } from './ledger.ts';
+import { isDeleting, isPaused } from '../hosts/world.ts';
 import { jobsNeeding } from './needs.ts';
 import { targetOf } from './target.ts';
 
@@ -40,7 +39,7 @@ const scheduledOf = ({ savepoints }: Context, job: FlinkJob): FlinkSavepoint[] =
 function isResting({ clusters }: Context, resource: FlinkJob): boolean {
   const used = [resource.spec.cluster, ...jobLedgerOf(resource).hosts.map(({ cluster }) => cluster)];
   const inMaintenance = used.some((name) => clusters.get(name)?.spec.maintenance !== undefined);
-  return inMaintenance || isSuspended({ resource }) || isPaused({ resource }) || isDeleting({ resource });
+  return inMaintenance || asksForSuspension(resource.spec) || isPaused({ resource }) || isDeleting({ resource });
 }
 
 /** Failures push out no savepoint. The latest of them stays, for people to read. */

@@ -1,11 +1,11 @@
 /** Which run a savepoint can be taken of, or why there is none. */
 import type { FlinkJob } from '../../api/flink-job.ts';
 import type { Condition } from '../../api/status.ts';
+import { homeOn, hostOf } from '../../ledger/hosting.ts';
+import { ledgerOf, liveRun } from '../../ledger/job.ts';
+import type { Ledger, Request } from '../../ledger/savepoint.ts';
 import { SECOND } from '../../runtime/clock.ts';
-import { homeOn, hostOf } from '../hosting/world.ts';
-import { ledgerOf, liveRun } from '../job/ledger.ts';
-import { progress, type Step, stalled, wait } from '../loop/step.ts';
-import type { Ledger, Request } from './ledger.ts';
+import { progress, stalled, type Step, wait } from '../loop/step.ts';
 import type { World } from './observe.ts';
 
 export type Target = Pick<Request, 'run' | 'app' | 'cluster'> & { home: string };

@@ -5,16 +5,16 @@ import type { Phase } from '../../api/status.ts';
 import { isTerminal } from '../../flink/flink.ts';
 import { DEFAULT_JVM_OPTIONS } from '../../flink/versions.ts';
 import { conditionsOf, type Report } from '../../kube/conditions.ts';
-import { ifPresent } from '../../runtime/seen.ts';
+import { ifPresent } from '../../runtime/observation.ts';
 import type { Context, Controller } from '../context.ts';
-import { clientConfig, presentHost } from '../hosting/present.ts';
-import { hostProbes } from '../hosting/probes.ts';
-import { isDeleting, viewOf } from '../hosting/world.ts';
-import { ledgerOf as jobLedgerOf } from '../job/ledger.ts';
+import { clientConfig, presentHost } from '../hosts/present.ts';
+import { hostPolls } from '../hosts/polls.ts';
+import { isDeleting, viewOf } from '../hosts/world.ts';
+import { ledgerOf as jobLedgerOf } from '../../ledger/job.ts';
 import { Loop } from '../loop/loop.ts';
 import { decide } from './decide.ts';
-import { type Ledger, ledgerOf } from './ledger.ts';
-import { observe, type World } from './world.ts';
+import { type Ledger, ledgerOf } from '../../ledger/session.ts';
+import { observeSession, type World } from './world.ts';
 
 function phaseOf(world: World, { state, reason }: Report): Phase {
   const { current, stable, hosts } = world.ledger;
@@ -62,10 +62,10 @@ export function sessionController(context: Context): Controller {
   const loop = new Loop<FlinkSession, Ledger, World>(context, {
     name: 'FlinkSession',
     store: sessions,
-    observe: (session, attempts) => observe(context, session, attempts),
+    observe: (session, attempts) => observeSession(context, session, attempts),
     decide,
     present,
-    probes: (world) => hostProbes(context, world),
+    polls: (world) => hostPolls(context, world),
     configMap: (world) => ({
       name: `${world.resource.metadata.name}-flink-session-client`,
       // `flink run` calls main() in the client, where Java 17 needs the same options as in the cluster.

@@ -1,28 +1,21 @@
 /** Keeps one host up for the spec. A successor warms up beside it, and the old one goes when its jobs have left. */
 import { FORCE_DELETE } from '../../api/annotations.ts';
-import type { Host } from '../../host/host.ts';
-import { isEnded } from '../../host/observe.ts';
+import { isEnded } from '../../launch/observe.ts';
+import type { Host } from '../../ledger/host.ts';
+import { hostOf, isReleased, withHost } from '../../ledger/hosting.ts';
+import { journalFormat, type Ledger } from '../../ledger/session.ts';
 import { backoff, MINUTE, SECOND } from '../../runtime/clock.ts';
 import { digest } from '../../runtime/ids.ts';
-import { ifPresent } from '../../runtime/seen.ts';
-import { FINISHED, farewell } from '../hosting/farewell.ts';
-import { findHome, journaled, moveHome } from '../hosting/journal.ts';
-import { isWornOut, untilRenewal } from '../hosting/renewal.ts';
-import { hostEssence, isSame } from '../hosting/revision.ts';
-import {
-  awaitJobManager,
-  bringUp,
-  dismantle,
-  isHomeless,
-  released,
-  trackHosts,
-  unlessFrozen,
-} from '../hosting/rules.ts';
-import { inTurn } from '../hosting/turns.ts';
-import { hostOf, isDeleting, isFlagged, isReleased, viewOf, withHost } from '../hosting/world.ts';
-import { alongside, ask, isNote, progress, RETRY, ready, stalled, type Wait, wait } from '../loop/step.ts';
-import { type Ledger, lineage } from './ledger.ts';
-import { draftHost, inquest, launchOf, prune, resolve } from './verbs.ts';
+import { ifPresent } from '../../runtime/observation.ts';
+import { inTurn } from '../admission/launch-turn.ts';
+import { finalize, FINISHED } from '../hosts/finalize.ts';
+import { findHome, journaled, moveHome } from '../hosts/journal.ts';
+import { isWornOut, untilRenewal } from '../hosts/renewal.ts';
+import { hostEssence, isSame } from '../hosts/revision.ts';
+import { awaitJobManager, bringUp, dismantle, isHomeless, released, trackHosts, unlessFrozen } from '../hosts/rules.ts';
+import { isDeleting, isFlagged, viewOf } from '../hosts/world.ts';
+import { alongside, ask, isNote, progress, ready, RETRY, stalled, type Wait, wait } from '../loop/step.ts';
+import { diagnoseExit, draftHost, launchOf, prune, resolve } from './actions.ts';
 import { occupantsOf, type Step, type World } from './world.ts';
 
 const liveHosts = ({ hosts }: Ledger): Host[] => hosts.filter((host) => !isReleased(host));
@@ -42,7 +35,7 @@ const HEALTHY_LIFE = 10 * MINUTE;
 const DEATHS_BEFORE_STALLED = 3;
 
 /** Counts the death of the host that was current, or that was to become so. */
-function mourn(world: World): Step | undefined {
+function handleHostExit(world: World): Step | undefined {
   const { ledger, now } = world;
   const host = [ledger.current, ledger.successor]
     .map((app) => hostOf(ledger, app))
@@ -55,7 +48,7 @@ function mourn(world: World): Step | undefined {
   const isAgain = ledger.setback?.revision === revision && now < host.since + HEALTHY_LIFE;
   const count = isAgain ? (ledger.setback?.count ?? 0) + 1 : 1;
   const doing = progress('Launching', `Finding out why ${host.app} ended.`);
-  return ask(world, inquest(host, ifPresent(view.report)), doing, (cause) => ({
+  return ask(world, diagnoseExit(host, ifPresent(view.report)), doing, (cause) => ({
     ...without,
     setback: { count, revision, cause, at: now + backoff(count, SECOND, 5 * MINUTE) },
   }));
@@ -138,7 +131,8 @@ function keepUp(world: World): Step {
   const { ledger } = world;
   const hash = declaredRevision(world);
   const main =
-    moveHome(world, lineage) ?? (hash === undefined ? fetching(world) : (provide(world, hash) ?? serving(world, hash)));
+    moveHome(world, journalFormat) ??
+    (hash === undefined ? fetching(world) : (provide(world, hash) ?? serving(world, hash)));
   // Under a spec that cannot run, a session that dies comes back as it was.
   const isBlocked = !isNote(main) && main.report.state === 'stalled' && ledger.stable !== hash;
   const healing = isBlocked && ledger.stable !== undefined ? provide(world, ledger.stable) : undefined;
@@ -150,7 +144,7 @@ function keepUp(world: World): Step {
 }
 
 function pursue(world: World): Step {
-  if (isDeleting(world)) return parting(world, () => false) ?? farewell(world, lineage, { bequeaths: false });
+  if (isDeleting(world)) return parting(world, () => false) ?? finalize(world, journalFormat, { keepsState: false });
   if (world.maintenance !== 'suspend') return keepUp(world);
   return (
     parting(world, () => false) ??
@@ -159,7 +153,11 @@ function pursue(world: World): Step {
 }
 
 export function decide(world: World): Step {
-  const homeless = findHome(world, lineage);
+  const homeless = findHome(world, journalFormat);
   if (isDeleting(world) && isHomeless(homeless)) return FINISHED;
-  return homeless ?? trackHosts(world) ?? journaled(world, lineage, mourn(world) ?? unlessFrozen(world, pursue(world)));
+  return (
+    homeless ??
+    trackHosts(world) ??
+    journaled(world, journalFormat, handleHostExit(world) ?? unlessFrozen(world, pursue(world)))
+  );
 }

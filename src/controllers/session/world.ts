@@ -1,14 +1,14 @@
 import type { FlinkSession } from '../../api/flink-session.ts';
 import { isTerminal } from '../../flink/flink.ts';
-import type { Host } from '../../host/host.ts';
-import { ifPresent } from '../../runtime/seen.ts';
+import type { Host } from '../../ledger/host.ts';
+import { ifPresent } from '../../runtime/observation.ts';
 import type { Context } from '../context.ts';
-import { observeSurroundings } from '../hosting/observe.ts';
-import { type HostingWorld, viewOf } from '../hosting/world.ts';
-import { ledgerOf as jobLedgerOf, liveRun } from '../job/ledger.ts';
-import { jobsAt } from '../job/neighbours.ts';
+import { observeSurroundings } from '../hosts/observe.ts';
+import { type HostingWorld, viewOf } from '../hosts/world.ts';
+import { ledgerOf as jobLedgerOf, liveRun } from '../../ledger/job.ts';
+import { jobsAt } from '../admission/neighbours.ts';
 import type { Step as AnyStep, Moment } from '../loop/step.ts';
-import { type Ledger, ledgerOf } from './ledger.ts';
+import { type Ledger, ledgerOf } from '../../ledger/session.ts';
 
 /** A FlinkJob that has a run on one of the session's hosts, or is about to. */
 export interface Guest {
@@ -39,7 +39,11 @@ function guestsOf({ jobs }: Context, { metadata }: FlinkSession, { hosts }: Ledg
     .filter(({ app }) => hosts.some((host) => host.app === app));
 }
 
-export async function observe(context: Context, resource: FlinkSession, attempts: Moment['attempts']): Promise<World> {
+export async function observeSession(
+  context: Context,
+  resource: FlinkSession,
+  attempts: Moment['attempts'],
+): Promise<World> {
   const ledger = ledgerOf(resource);
   // No FlinkJob can have this name, so the two kinds never share a folder.
   const surroundings = await observeSurroundings(context, resource, ledger, {

@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import type { Http } from '../../runtime/http.ts';
 import { Refused } from '../../runtime/problem.ts';
-import { glance } from '../../runtime/seen.ts';
+import { bestEffort } from '../../runtime/observation.ts';
 import { failover } from '../failover.ts';
 import { locate } from '../hdfs-path.ts';
 import { parse } from '../replies.ts';
@@ -61,7 +61,7 @@ export function launchTokens(http: Http, settings: HadoopSettings, kerberos: Ker
   async function lifeOn(fileSystem: string): Promise<number> {
     const { text: token, life } = await issue(fileSystem);
     const query = { op: 'CANCELDELEGATIONTOKEN', token };
-    await glance(call(fileSystem, { method: 'PUT', query, action: 'cancel a delegation token' }));
+    await bestEffort(call(fileSystem, { method: 'PUT', query, action: 'cancel a delegation token' }));
     return life;
   }
 

@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { autoscalerSpec } from '../../../src/api/autoscaler.ts';
 import { extend } from '../../../src/controllers/job/scaling/history.ts';
 import { policy, settingsOf, slotsFor } from '../../../src/controllers/job/scaling/policy.ts';
-import { shapeFromPlans } from '../../../src/controllers/job/scaling/verbs.ts';
+import { shapeFromPlans } from '../../../src/controllers/job/scaling/actions.ts';
 import { HOUR, MINUTE } from '../../../src/runtime/clock.ts';
 
 const DEFAULTS = settingsOf(autoscalerSpec.parse({}));

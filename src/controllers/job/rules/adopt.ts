@@ -1,7 +1,8 @@
-import { isDeleting, withHost } from '../../hosting/world.ts';
+import { withHost } from '../../../ledger/hosting.ts';
+import { isDeleting } from '../../hosts/world.ts';
 import { ask, progress } from '../../loop/step.ts';
+import { findJobToAdopt } from '../actions/adopt.ts';
 import { declaredRevision, fetching } from '../goal.ts';
-import { findFoundling } from '../verbs/adopt.ts';
 import type { Step, World } from '../world.ts';
 
 /** Seeds the ledger with a job that is running already. The spec is taken to describe it, so nothing restarts. */
@@ -12,7 +13,7 @@ export function adopt(world: World): Step | undefined {
   const revision = declaredRevision(world);
   if (revision === undefined) return fetching(world);
   const doing = progress('Adopting', `Looking for the job in ${wanted.applicationId}.`);
-  return ask(world, findFoundling(resource.spec.cluster, wanted), doing, ({ host, id, checkpointsIn }) => ({
+  return ask(world, findJobToAdopt(resource.spec.cluster, wanted), doing, ({ host, id, checkpointsIn }) => ({
     ...withHost(ledger, host),
     adopted: host.app,
     stable: revision,

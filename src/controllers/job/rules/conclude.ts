@@ -1,29 +1,30 @@
 /** Proves a run over, then finds the state that it left. No other run starts until both are done. */
 import { explainProgramError, lostTaskManager } from '../../../flink/errors.ts';
 import { isTerminal, type JobResult, type JobSummary } from '../../../flink/flink.ts';
-import type { Host } from '../../../host/host.ts';
-import { silentAt } from '../../../host/life.ts';
-import { isEnded } from '../../../host/observe.ts';
-import { ifPresent } from '../../../runtime/seen.ts';
-import { assumeEndedHint, released } from '../../hosting/rules.ts';
-import { hostOf, isAssumedEnded, isReleased, viewOf } from '../../hosting/world.ts';
-import { ask, patience, progress, RETRY, refusalOf, stalled, unknown, wait } from '../../loop/step.ts';
-import { inDriversWords } from '../driver.ts';
-import { endingOf, type Finding, findingOf } from '../finding.ts';
+import { silentAt } from '../../../launch/life.ts';
+import { isEnded } from '../../../launch/observe.ts';
+import type { Host } from '../../../ledger/host.ts';
+import { hostOf, isReleased } from '../../../ledger/hosting.ts';
 import {
   type Ending,
   type Ledger,
   liveRun,
   type RestorePoint,
-  type Run,
   revisionOf,
+  type Run,
   type Snapshot,
   withRun,
-} from '../ledger.ts';
-import { afterSetback } from '../setback.ts';
-import { submitKey } from '../verbs/commands.ts';
-import { findState } from '../verbs/find-state.ts';
-import { inquest } from '../verbs/inquest.ts';
+} from '../../../ledger/job.ts';
+import { ifPresent } from '../../../runtime/observation.ts';
+import { assumeEndedHint, released } from '../../hosts/rules.ts';
+import { isAssumedEnded, viewOf } from '../../hosts/world.ts';
+import { ask, pollDelay, progress, refusalOf, RETRY, stalled, unknown, wait } from '../../loop/step.ts';
+import { submitKey } from '../actions/commands.ts';
+import { diagnoseExit } from '../actions/diagnose-exit.ts';
+import { findState } from '../actions/find-state.ts';
+import { inDriversWords } from '../driver.ts';
+import { applyFailure } from '../failure.ts';
+import { endingOf, type Finding, findingOf } from '../finding.ts';
 import { hostOfRun, isMultiPart, type Step, summaryOf, type World } from '../world.ts';
 
 const over = ({ ledger, now }: World, run: Run, finding: Finding): Ledger =>
@@ -59,9 +60,9 @@ function byFlink(world: World, run: Run, host: Host, job: JobSummary): Step {
   return { ledger: over(world, run, inDriversWords(finding, revisionOf(world.ledger, run.revision), details.output)) };
 }
 
-function byInquest(world: World, run: Run, host: Host, extra: Partial<Finding> = {}): Step {
+function byDiagnosis(world: World, run: Run, host: Host, extra: Partial<Finding> = {}): Step {
   const report = ifPresent(viewOf(world, host.app).report);
-  const action = inquest(run, host, report, revisionOf(world.ledger, run.revision));
+  const action = diagnoseExit(run, host, report, revisionOf(world.ledger, run.revision));
   const doing = progress('Stopping', `Finding out how job ${run.id} ended.`);
   return ask(world, action, doing, (finding) => over(world, run, { ...finding, ...(finding.state ? {} : extra) }));
 }
@@ -69,14 +70,14 @@ function byInquest(world: World, run: Run, host: Host, extra: Partial<Finding> =
 function byYarn(world: World, run: Run, host: Host): Step {
   const view = viewOf(world, host.app);
   const at = silentAt(host, view);
-  if (at !== undefined && world.now >= at) return byInquest(world, run, host);
-  const remains = ifPresent(view.remains);
+  if (at !== undefined && world.now >= at) return byDiagnosis(world, run, host);
+  const leftoverContainers = ifPresent(view.leftoverContainers);
   const ended = `YARN has ${view.report.is === 'absent' ? 'forgotten' : 'ended'} ${host.app}`;
-  if (view.remains?.is === 'unreachable') return wait(unknown(view.remains.problem), RETRY);
-  const soon = patience(world, host.releasedAt ?? world.now);
-  if (remains?.is !== 'unknown')
+  if (view.leftoverContainers?.is === 'unreachable') return wait(unknown(view.leftoverContainers.problem), RETRY);
+  const soon = pollDelay(world, host.releasedAt ?? world.now);
+  if (leftoverContainers?.is !== 'unknown')
     return wait(progress('WaitingForContainers', `${ended}. Waiting for its containers to stop.`), soon);
-  const doubt = `${ended}, but ${remains.nodes.join(', ') || 'its nodes'} cannot confirm that its containers have stopped.`;
+  const doubt = `${ended}, but ${leftoverContainers.nodes.join(', ') || 'its nodes'} cannot confirm that its containers have stopped.`;
   if (at !== undefined) return wait(progress('WaitingForContainers', `${doubt} Waiting out Flink's timeouts.`), soon);
   return wait(stalled({ reason: 'EndUnproven', message: `${doubt} ${assumeEndedHint(host.app)}` }), RETRY);
 }
@@ -88,7 +89,7 @@ function byAbsence(world: World, run: Run, host: Host): Step | undefined {
     return cause && { ledger: over(world, run, { outcome: 'refused', cause }), used: submitKey(run) };
   }
   // A new attempt of the JobManager, most likely, whose predecessor's TaskManagers may not know yet.
-  if (!host.owned) return byInquest(world, run, host, { silentAt: world.now + host.graceMs });
+  if (!host.owned) return byDiagnosis(world, run, host, { silentAt: world.now + host.graceMs });
   return isReleased(host) ? undefined : { ledger: released(world, host) };
 }
 
@@ -97,13 +98,13 @@ function prove(world: World, run: Run): Step | undefined {
   const view = viewOf(world, host.app);
   const job = summaryOf(world, run);
   if (job && isTerminal(job)) return byFlink(world, run, host, job);
-  if (isAssumedEnded(world, host.app) || (isAssumedEnded(world, run.id) && !job)) return byInquest(world, run, host);
+  if (isAssumedEnded(world, host.app) || (isAssumedEnded(world, run.id) && !job)) return byDiagnosis(world, run, host);
   if (isEnded(host, view)) return byYarn(world, run, host);
   if (isReleased(host)) {
     const ending = progress('Stopping', `Waiting for YARN to end ${host.app}.`);
     return wait(
       view.report.is === 'unreachable' ? unknown(view.report.problem) : ending,
-      patience(world, host.releasedAt ?? 0),
+      pollDelay(world, host.releasedAt ?? 0),
     );
   }
   const isAbsent = view.jobManager.is === 'present' && !job && !isMultiPart(world.ledger, run);
@@ -128,7 +129,7 @@ function concluded(world: World, run: Run, ending: Ending, found: Snapshot | 'mi
     stable: outcome === 'succeeded' ? undefined : own && outcome !== 'refused' ? run.revision : world.ledger.stable,
     ...(own?.kind === 'savepoint' && { lastSavepoint: { path: own.path, at: ending.at } }),
   };
-  return outcome === 'unknown' ? ledger : afterSetback(world, ledger, run.revision, { ...ending, outcome });
+  return outcome === 'unknown' ? ledger : applyFailure(world, ledger, run.revision, { ...ending, outcome });
 }
 
 export const stateSearch = ({ ledger }: World, run: Run): ReturnType<typeof findState> =>

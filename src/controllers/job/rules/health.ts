@@ -4,12 +4,12 @@ import { isProcessing, type JobSummary } from '../../../flink/flink.ts';
 import type { Report } from '../../../kube/conditions.ts';
 import { MINUTE, SECOND } from '../../../runtime/clock.ts';
 import type { Problem } from '../../../runtime/problem.ts';
-import { ifPresent } from '../../../runtime/seen.ts';
-import { awaitJobManager } from '../../hosting/rules.ts';
-import { viewOf } from '../../hosting/world.ts';
-import { patience, progress, ready, type Wait, wait } from '../../loop/step.ts';
-import type { Run } from '../ledger.ts';
-import { checkpoint } from '../verbs/commands.ts';
+import { ifPresent } from '../../../runtime/observation.ts';
+import { awaitJobManager } from '../../hosts/rules.ts';
+import { viewOf } from '../../hosts/world.ts';
+import { pollDelay, progress, ready, type Wait, wait } from '../../loop/step.ts';
+import type { Run } from '../../../ledger/job.ts';
+import { checkpoint } from '../actions/commands.ts';
 import { hostOfRun, isOnTrial, isStateful, summaryOf, type World } from '../world.ts';
 
 /** So many failures, or failed checkpoints, in a row are a pattern. */
@@ -46,7 +46,7 @@ function stabilising(world: World, run: Run, address: string): Wait | undefined 
   return {
     report: progress('Stabilising', `The job is running. Waiting for ${awaited}.${failing}`),
     wants: run.checkpoints && !isOff ? [checkpoint({ ...hostOfRun(world, run), address }, run)] : [],
-    after: Math.max(patience(world, run.processingSince ?? run.since), 250),
+    after: Math.max(pollDelay(world, run.processingSince ?? run.since), 250),
   };
 }
 
@@ -64,7 +64,7 @@ export function health(world: World, run: Run): Wait {
   if (looping) return wait(looping, 5 * SECOND);
   // A batch job has moments between its stages in which no task runs.
   const isWorking = isProcessing(job, run.batch) || (run.batch && job.state === 'RUNNING' && job.tasks.finished > 0);
-  if (!isWorking) return wait(notProcessing(world, run, job), Math.max(patience(world, run.since), 250));
+  if (!isWorking) return wait(notProcessing(world, run, job), Math.max(pollDelay(world, run.since), 250));
   return stabilising(world, run, address) ?? running;
 }
 

@@ -1,26 +1,27 @@
 /** Gets the next run's host ready, as far as that can be done while the old run still works. */
 import { millisOf } from '../../../api/fields.ts';
-import type { Host } from '../../../host/host.ts';
-import { isEnded } from '../../../host/observe.ts';
+import { isEnded } from '../../../launch/observe.ts';
+import type { Host } from '../../../ledger/host.ts';
+import { hostOf, isReleased, withHost } from '../../../ledger/hosting.ts';
+import { type Ledger, liveRun, type Plan, revisionOf } from '../../../ledger/job.ts';
+import { ifPresent } from '../../../runtime/observation.ts';
 import type { Problem } from '../../../runtime/problem.ts';
-import { ifPresent } from '../../../runtime/seen.ts';
-import { awaitJobManager, bringUp, released } from '../../hosting/rules.ts';
-import { isLaunchable, launch, launchKey } from '../../hosting/verbs.ts';
-import { hostOf, isReleased, viewOf, withHost } from '../../hosting/world.ts';
-import { type Action, ask, isNote, patience, progress, refusalOf, wait } from '../../loop/step.ts';
+import { isLaunchable, launch, launchKey } from '../../hosts/actions.ts';
+import { awaitJobManager, bringUp, released } from '../../hosts/rules.ts';
+import { viewOf } from '../../hosts/world.ts';
+import { type Action, ask, isNote, pollDelay, progress, refusalOf, wait } from '../../loop/step.ts';
+import { load } from '../actions/commands.ts';
+import { diagnoseHostExit } from '../actions/diagnose-exit.ts';
+import { designOf } from '../actions/program.ts';
+import { applyFailure, rejecting } from '../failure.ts';
 import { type Goal, isServing, planning } from '../goal.ts';
-import { type Ledger, liveRun, type Plan, revisionOf } from '../ledger.ts';
 import { startingPoint } from '../restore-point.ts';
-import { afterSetback, rejecting } from '../setback.ts';
-import { load } from '../verbs/commands.ts';
-import { hostInquest } from '../verbs/inquest.ts';
-import { designOf } from '../verbs/program.ts';
 import { isOnTrial, type Step, type World } from '../world.ts';
 
 export function launchOf({ ledger }: World, host: Host): Action<'sent' | 'expired'> | undefined {
   if (!isLaunchable(host)) return undefined;
   const run = ledger.run?.app === host.app ? ledger.run : undefined;
-  return launch(host, (scene, site) => designOf(scene, site, revisionOf(ledger, host.origin.revision), run));
+  return launch(host, (ctx, clients) => designOf(ctx, clients, revisionOf(ledger, host.origin.revision), run));
 }
 
 export function backOff({ ledger: { retry }, now }: World): Step | undefined {
@@ -29,14 +30,14 @@ export function backOff({ ledger: { retry }, now }: World): Step | undefined {
 }
 
 /** The planned host has ended, or was given up, before it got its run. */
-function mourn(world: World, plan: Plan, host: Host): Step {
+function handleHostExit(world: World, plan: Plan, host: Host): Step {
   const view = viewOf(world, host.app);
   const ledger: Ledger = { ...world.ledger, plan: undefined };
   // The end of a host that had a run is that run's setback.
   if (!host.owned || !isEnded(host, view) || ledger.run?.app === host.app) return { ledger };
   const doing = progress('Launching', `Finding out why ${host.app} ended.`);
-  return ask(world, hostInquest(host, ifPresent(view.report)), doing, (finding) =>
-    afterSetback(world, ledger, plan.revision, finding),
+  return ask(world, diagnoseHostExit(host, ifPresent(view.report)), doing, (finding) =>
+    applyFailure(world, ledger, plan.revision, finding),
   );
 }
 
@@ -83,12 +84,12 @@ function awaitSlots(world: World, plan: Plan, host: Host): Step | undefined {
   const why = world.crowded.includes(host.app) ? `, for which the queue ${host.origin?.queue} has no room` : '';
   return wait(
     progress('WaitingForTaskManagers', `The new cluster ${host.app} waits for ${slots} slots${why}.`),
-    patience(world, host.since),
+    pollDelay(world, host.since),
   );
 }
 
 function warm(world: World, plan: Plan, host: Host): Step | undefined {
-  if (isReleased(host)) return mourn(world, plan, host);
+  if (isReleased(host)) return handleHostExit(world, plan, host);
   const run = liveRun(world.ledger);
   if (run && plan.path === 'stop-first') return preflight(world, plan);
   // Once the old run is stopping, it has to be seen through whatever becomes of the new host.

@@ -1,14 +1,15 @@
 /** Lets go of the hosts that the goal has no use for. This runs beside the other rules and holds none of them up. */
-import type { Host } from '../../../host/host.ts';
-import { isEnded } from '../../../host/observe.ts';
+import { isEnded } from '../../../launch/observe.ts';
+import type { Host } from '../../../ledger/host.ts';
+import { isReleased, withoutHost } from '../../../ledger/hosting.ts';
+import { type Ledger, liveRun } from '../../../ledger/job.ts';
 import { MINUTE, SECOND } from '../../../runtime/clock.ts';
-import { ifPresent } from '../../../runtime/seen.ts';
-import { dismantle, released } from '../../hosting/rules.ts';
-import { isReleased, viewOf, withoutHost } from '../../hosting/world.ts';
+import { ifPresent } from '../../../runtime/observation.ts';
+import { dismantle, released } from '../../hosts/rules.ts';
+import { viewOf } from '../../hosts/world.ts';
 import { alongside, ask, progress, RETRY, wait } from '../../loop/step.ts';
+import { unload } from '../actions/commands.ts';
 import { type Goal, isServing } from '../goal.ts';
-import { type Ledger, liveRun } from '../ledger.ts';
-import { unload } from '../verbs/commands.ts';
 import type { Step, World } from '../world.ts';
 
 /** The run is live there, or what it left has yet to be looked for. */

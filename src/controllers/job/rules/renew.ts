@@ -1,8 +1,8 @@
+import { withHost } from '../../../ledger/hosting.ts';
+import { liveRun } from '../../../ledger/job.ts';
 import { MINUTE } from '../../../runtime/clock.ts';
-import { isWornOut } from '../../hosting/renewal.ts';
-import { withHost } from '../../hosting/world.ts';
+import { isWornOut } from '../../hosts/renewal.ts';
 import { isNote } from '../../loop/step.ts';
-import { liveRun } from '../ledger.ts';
 import { hostOfRun, type Step, type World } from '../world.ts';
 
 const NEXT_TRY = 10 * MINUTE;

@@ -1,16 +1,16 @@
 /** Ends the live run when the goal is something else, in the way that keeps its state. */
 import { millisOf } from '../../../api/fields.ts';
 import { isProcessing, type JobSummary } from '../../../flink/flink.ts';
-import type { Host } from '../../../host/host.ts';
+import type { Host } from '../../../ledger/host.ts';
 import { MINUTE, SECOND } from '../../../runtime/clock.ts';
-import { ifPresent } from '../../../runtime/seen.ts';
-import { awaitJobManager, released } from '../../hosting/rules.ts';
-import { isDeleting, viewOf } from '../../hosting/world.ts';
-import { alongside, insist, patience, progress, RETRY, stalled, wait } from '../../loop/step.ts';
+import { ifPresent } from '../../../runtime/observation.ts';
+import { awaitJobManager, released } from '../../hosts/rules.ts';
+import { isDeleting, viewOf } from '../../hosts/world.ts';
+import { alongside, retry, pollDelay, progress, RETRY, stalled, wait } from '../../loop/step.ts';
 import { type Goal, isServing } from '../goal.ts';
-import { liveRun, type Run, withRun } from '../ledger.ts';
+import { liveRun, type Run, withRun } from '../../../ledger/job.ts';
 import { isRedeploy } from '../restore-point.ts';
-import { cancel, stop } from '../verbs/commands.ts';
+import { cancel, stop } from '../actions/commands.ts';
 import { hostOfRun, isStateful, type Step, summaryOf, type World } from '../world.ts';
 import { health, isCrashLooping } from './health.ts';
 
@@ -36,7 +36,7 @@ export function cancelling(world: World, run: Run): Step {
   if (host.owned && (hasNoJob || now >= run.cancelledAt + CANCEL_TIMEOUT)) return { ledger: released(world, host) };
   const doing = progress('Stopping', `Cancelling job ${run.id}. ${run.verdict?.cause.message ?? ''}`.trim());
   if (address === undefined) return awaitJobManager(world, host) ?? wait(doing, 0);
-  return insist(world, cancel({ ...host, address }, run), doing, patience(world, run.cancelledAt));
+  return retry(world, cancel({ ...host, address }, run), doing, pollDelay(world, run.cancelledAt));
 }
 
 const wayOut = (world: World): string =>
@@ -50,8 +50,8 @@ function following(world: World, run: Run, host: Host, request: NonNullable<Run[
   const action = stop({ ...host, address }, run, request);
   if (world.attempts.get(action.key)?.running) return wait(doing);
   const savepoint = world.details.stop?.trigger === request.trigger ? world.details.stop.savepoint : undefined;
-  if (savepoint?.is !== 'present') return insist(world, action, doing, SECOND);
-  return wait(doing, savepoint.value.is === 'written' ? 10 : patience(world, request.at));
+  if (savepoint?.is !== 'present') return retry(world, action, doing, SECOND);
+  return wait(doing, savepoint.value.is === 'written' ? 10 : pollDelay(world, request.at));
 }
 
 const RETRY_SAVEPOINT = MINUTE;
@@ -113,7 +113,7 @@ function untilStarted(world: World, run: Run): Step | undefined {
   if (run.verdict?.cause.reason !== 'MultiPartProgram' || !isStarting || world.now >= run.since + LET_START)
     return undefined;
   const doing = progress('Stopping', `Job ${run.id} is cancelled once it has started. ${run.verdict.cause.message}`);
-  return wait(doing, patience(world, run.since));
+  return wait(doing, pollDelay(world, run.since));
 }
 
 /** A run that we have given up is never savepointed, and goes before anything else: how it ended decides what follows. */

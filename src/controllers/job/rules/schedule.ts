@@ -1,6 +1,6 @@
 import { Refused } from '../../../runtime/problem.ts';
 import { isNote, stalled } from '../../loop/step.ts';
-import { scheduleOf } from '../../savepoint/cron.ts';
+import { scheduleOf } from '../../../snapshots/schedule.ts';
 import type { Step, World } from '../world.ts';
 
 /** A job whose schedule cannot be read is not running as declared. That changes its report, and nothing else. */

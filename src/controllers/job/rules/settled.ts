@@ -1,13 +1,13 @@
 /** What is left to say, and to tidy, once the goal is reached or cannot be. */
 import { SECOND } from '../../../runtime/clock.ts';
-import { farewell } from '../../hosting/farewell.ts';
-import { isDeleting } from '../../hosting/world.ts';
-import { type Action, alongside, ask, insist, progress, ready, stalled, type Wait, wait } from '../../loop/step.ts';
+import { finalize } from '../../hosts/finalize.ts';
+import { isDeleting } from '../../hosts/world.ts';
+import { type Action, alongside, ask, retry, progress, ready, stalled, type Wait, wait } from '../../loop/step.ts';
 import { deadlineOf, declaredRevision, type Goal, isDone, isSuspended } from '../goal.ts';
-import { lineage, liveRun, pathOf, type Run } from '../ledger.ts';
+import { journalFormat, liveRun, pathOf, type Run } from '../../../ledger/job.ts';
 import { knownState, startingPoint } from '../restore-point.ts';
 import { scaled } from '../scaling/rescale.ts';
-import { holds, prune, pruned, removeFolders } from '../verbs/prune.ts';
+import { holds, prune, pruned, removeFolders } from '../actions/prune.ts';
 import { isStateful, type Step, type World } from '../world.ts';
 import { stateSearch } from './conclude.ts';
 import { health } from './health.ts';
@@ -48,12 +48,12 @@ function deletion(world: World): Step {
   const { run, resume, lastSavepoint } = ledger;
   const past = history(ledger);
   const isOwn = resume === 'missing' || (typeof resume === 'object' && resume.kind !== 'named');
-  const bequeaths = isOwn && (!run || isStateful(world));
+  const keepsState = isOwn && (!run || isStateful(world));
   const checkpoints = past.flatMap(({ checkpointsIn }) => checkpointsIn ?? []);
-  const isNeeded = (folder: string): boolean => bequeaths && (resume === 'missing' || holds(folder, pathOf(resume)));
+  const isNeeded = (folder: string): boolean => keepsState && (resume === 'missing' || holds(folder, pathOf(resume)));
   const clear = checkpoints.filter((folder) => !isNeeded(folder));
-  const keeps = { past, lastSavepoint, resume: bequeaths ? resume : undefined };
-  return farewell(world, lineage, { bequeaths, keeps, clear: (scene) => removeFolders(scene, ledger, clear) });
+  const keeps = { past, lastSavepoint, resume: keepsState ? resume : undefined };
+  return finalize(world, journalFormat, { keepsState, keeps, clear: (ctx) => removeFolders(ctx, ledger, clear) });
 }
 
 const expire: Action<void> = {
@@ -69,7 +69,7 @@ function expiry(world: World, final: Wait, endedAt: number | undefined): Wait {
   const ttl = world.resource.spec.ttlSecondsAfterFinished;
   if (ttl === undefined || endedAt === undefined) return final;
   const left = endedAt + ttl * SECOND - world.now;
-  return left > 0 ? { ...final, after: left } : insist(world, expire, final.report);
+  return left > 0 ? { ...final, after: left } : retry(world, expire, final.report);
 }
 
 function done(world: World, { id, ending }: Run): Wait {

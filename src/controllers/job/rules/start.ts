@@ -1,15 +1,16 @@
 /** Notes a new run, and then submits it until Flink has reported it. */
-import { MINUTE } from '../../../runtime/clock.ts';
 import { shorten } from '../../../kube/conditions.ts';
-import { ifPresent } from '../../../runtime/seen.ts';
-import { bringUp } from '../../hosting/rules.ts';
-import { launchKey } from '../../hosting/verbs.ts';
-import { homeOn, hostOf, viewOf, withHost } from '../../hosting/world.ts';
-import { insist, patience, progress, refusalOf, wait } from '../../loop/step.ts';
+import { homeOn, hostOf, withHost } from '../../../ledger/hosting.ts';
+import { type Ledger, liveRun, type PastRun, revisionOf, type Run, withRun } from '../../../ledger/job.ts';
+import { MINUTE } from '../../../runtime/clock.ts';
+import { ifPresent } from '../../../runtime/observation.ts';
+import { launchKey } from '../../hosts/actions.ts';
+import { bringUp } from '../../hosts/rules.ts';
+import { viewOf } from '../../hosts/world.ts';
+import { pollDelay, progress, refusalOf, retry, wait } from '../../loop/step.ts';
+import { submit } from '../actions/commands.ts';
 import { type Goal, isServing } from '../goal.ts';
-import { type Ledger, liveRun, type PastRun, type Run, revisionOf, withRun } from '../ledger.ts';
 import { isRedeploy, startingPoint } from '../restore-point.ts';
-import { submit } from '../verbs/commands.ts';
 import { hostOfRun, isOnTrial, type Step, type World } from '../world.ts';
 import { backOff, launchOf } from './prepare.ts';
 
@@ -92,11 +93,11 @@ export function deliver(world: World, goal: Goal): Step | undefined {
   const address = ifPresent(viewOf(world, host.app).jobManager)?.address;
   if (starting || address === undefined) return starting;
   const doing = progress('Submitting', `Running main() on ${host.app}.`);
-  if (host.boots) return wait(doing, patience(world, run.since));
-  return insist(
+  if (host.boots) return wait(doing, pollDelay(world, run.since));
+  return retry(
     world,
     submit({ ...host, address }, revisionOf(ledger, run.revision), run),
     doing,
-    10 * patience(world, run.since),
+    10 * pollDelay(world, run.since),
   );
 }

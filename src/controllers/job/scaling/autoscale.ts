@@ -1,13 +1,13 @@
 /** Keeps measuring a job, and writes the policy's decisions into the ledger. */
 import { type Action, progress, valueOf } from '../../loop/step.ts';
-import { revisionOf } from '../ledger.ts';
+import { revisionOf } from '../../../ledger/job.ts';
 import type { Layout, Step, World } from '../world.ts';
-import type { Decision } from './decision.ts';
+import type { Decision } from '../../../ledger/scaling.ts';
 import type { History } from './history.ts';
 import type { Subject } from './layout.ts';
 import { autoscaledSizes } from './overlay.ts';
 import { policy, settingsOf } from './policy.ts';
-import { room, sample, sampleKey } from './verbs.ts';
+import { room, sample, sampleKey } from './actions.ts';
 
 function noted({ ledger, resource: { spec } }: World, revision: string, decision: Decision): Step {
   const resetNonce = spec.autoscaler?.resetNonce ?? ledger.autoscaled?.resetNonce;

@@ -2,12 +2,13 @@
 import { type Flink, isTerminal } from '../../../flink/flink.ts';
 import { isAdaptive, type JobVertex, type Sizes } from '../../../flink/scaling.ts';
 import { shorten } from '../../../kube/conditions.ts';
-import { glance, ifPresent } from '../../../runtime/seen.ts';
+import { liveRun, revisionOf, type Run } from '../../../ledger/job.ts';
+import type { Revision } from '../../../ledger/revision.ts';
+import { bestEffort, ifPresent } from '../../../runtime/observation.ts';
 import type { Context } from '../../context.ts';
-import { viewOf } from '../../hosting/world.ts';
-import { liveRun, type Run, revisionOf } from '../ledger.ts';
-import { isRevisionOf, type Revision } from '../revision.ts';
-import type { Reachable } from '../verbs/jars.ts';
+import { viewOf } from '../../hosts/world.ts';
+import type { Reachable } from '../actions/jars.ts';
+import { isRevisionOf } from '../revision.ts';
 import { hostOfRun, summaryOf, type World } from '../world.ts';
 
 /** The live run, if it is a streaming job that Flink knows and that we are not stopping. */
@@ -49,11 +50,11 @@ async function read(flink: Flink, { id }: Run): Promise<World['layout']> {
   return required && { vertices, required };
 }
 
-export async function withLayout({ sites }: Context, world: World): Promise<World> {
+export async function withLayout({ tenants }: Context, world: World): Promise<World> {
   const subject = subjectOf(world);
   if (!subject) return world;
   const { run, revision, host } = subject;
   if (!isMeantToScale(world, subject) && !revision.shape && !editedParallelism(world, revision)) return world;
-  const site = await sites.get(host.cluster, world.resource.metadata.namespace);
-  return { ...world, layout: await glance(read(site.flink(host.address), run)) };
+  const clients = await tenants.get(host.cluster, world.resource.metadata.namespace);
+  return { ...world, layout: await bestEffort(read(clients.flink(host.address), run)) };
 }

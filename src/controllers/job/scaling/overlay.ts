@@ -1,8 +1,8 @@
 /** The size that each vertex should have: the revision's, with the autoscaler's decision laid over it. */
 import type { JobVertex, Sizes } from '../../../flink/scaling.ts';
+import type { Run } from '../../../ledger/job.ts';
+import type { Revision } from '../../../ledger/revision.ts';
 import type { Problem } from '../../../runtime/problem.ts';
-import type { Run } from '../ledger.ts';
-import type { Revision } from '../revision.ts';
 import { isStateful, type Layout, type World } from '../world.ts';
 import { bounded, settingsOf } from './policy.ts';
 

@@ -3,7 +3,7 @@ import type { AutoscalerSpec } from '../../../api/autoscaler.ts';
 import { millisOf } from '../../../api/fields.ts';
 import type { JobVertex, Sizes } from '../../../flink/scaling.ts';
 import { MINUTE, SECOND } from '../../../runtime/clock.ts';
-import type { Decision, Limit, Sizing } from './decision.ts';
+import type { Decision, Limit, Sizing } from '../../../ledger/scaling.ts';
 import { type Demand, demandsOf, ratesIn, strength, subtasksFor } from './demand.ts';
 import { explain } from './explain.ts';
 import { type History, type Measurement, measure, type Spans } from './history.ts';

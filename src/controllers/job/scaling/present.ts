@@ -5,7 +5,7 @@ import { GROUP } from '../../../api/resource.ts';
 import { timestamp } from '../../../kube/conditions.ts';
 import type { Problem } from '../../../runtime/problem.ts';
 import type { Context } from '../../context.ts';
-import { liveRun, revisionOf } from '../ledger.ts';
+import { liveRun, revisionOf } from '../../../ledger/job.ts';
 import type { World } from '../world.ts';
 import { followersOf, hindrance } from './overlay.ts';
 

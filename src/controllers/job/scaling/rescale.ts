@@ -1,18 +1,18 @@
 /** Rescaling in place: the run stays the same, and Flink is told what its vertices should be. */
 import { isProcessing } from '../../../flink/flink.ts';
 import type { Sizes } from '../../../flink/scaling.ts';
+import { withHost } from '../../../ledger/hosting.ts';
+import type { Ledger } from '../../../ledger/job.ts';
+import type { Revision } from '../../../ledger/revision.ts';
 import { SECOND } from '../../../runtime/clock.ts';
 import { sameJson } from '../../../runtime/ids.ts';
-import { withHost } from '../../hosting/world.ts';
-import { alongside, ask, insist, progress, RETRY, stalled, valueOf, type Wait, wait } from '../../loop/step.ts';
-import type { Ledger } from '../ledger.ts';
-import type { Revision } from '../revision.ts';
+import { alongside, ask, progress, retry, RETRY, stalled, valueOf, type Wait, wait } from '../../loop/step.ts';
 import { hostOfRun, isStateful, type Layout, type Step, summaryOf, type World } from '../world.ts';
+import { rescale, room, survey, SURVEY_LOADS } from './actions.ts';
 import { autoscale, forget } from './autoscale.ts';
 import { editedParallelism, isMeantToScale, type Subject, subjectOf } from './layout.ts';
 import { followersOf, hindrance, wantedSizes } from './overlay.ts';
 import { slotsFor } from './policy.ts';
-import { rescale, room, SURVEY_LOADS, survey } from './verbs.ts';
 
 const revised = (ledger: Ledger, { run, revision }: Subject, change: Partial<Revision>): Ledger => ({
   ...ledger,
@@ -73,7 +73,7 @@ function converge(world: World, subject: Subject, layout: Layout): Wait | undefi
   const wanted = wantedSizes(world, subject.revision, layout);
   const moves = movesOf(layout, wanted);
   const doing = progress('Rescaling', `Rescaling ${moves || 'the job'} in place.`);
-  if (!sameJson(wanted, layout.required)) return insist(world, rescale(subject, wanted), doing, SECOND);
+  if (!sameJson(wanted, layout.required)) return retry(world, rescale(subject, wanted), doing, SECOND);
   if (!moves) return undefined;
   if (slotsFor(layout.vertices, wanted) <= slotsFor(layout.vertices, {})) return wait(doing, 2 * SECOND);
   const looking = room(subject);

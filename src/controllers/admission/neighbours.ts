@@ -1,0 +1,46 @@
+/** What jobs need to know of each other. It comes from the cache, so it is good for courtesies and never for proof. */
+import type { FlinkJob } from '../../api/flink-job.ts';
+import type { Namespaced } from '../../api/resource.ts';
+import { type Lookup, lookup } from '../../kube/lookup.ts';
+import type { Host } from '../../ledger/host.ts';
+import { hostOf, isReleased } from '../../ledger/hosting.ts';
+import { type Ledger, ledgerOf, liveRun, readableLedgerOf } from '../../ledger/job.ts';
+import type { Context } from '../context.ts';
+
+const byLedger = (termsOf: (ledger: Ledger) => (string | undefined)[]): Lookup<FlinkJob> =>
+  lookup((job) => {
+    const ledger = readableLedgerOf(job);
+    return ledger ? termsOf(ledger).filter((term) => term !== undefined) : [];
+  });
+
+const WARMING = 'warming';
+
+const byRun = byLedger(({ run }) => [run?.id]);
+const byActivity = byLedger((ledger) =>
+  ledger.plan?.path === 'handover' && liveRun(ledger)?.stage === 'seen' ? [WARMING] : [],
+);
+/** The jobs that have an application among their hosts, or plan to. */
+export const jobsAt = byLedger(({ hosts, plan }) => [...hosts.map(({ app }) => app), plan?.host.app]);
+
+const others = (jobs: FlinkJob[], { metadata }: Namespaced): Ledger[] =>
+  jobs.filter((job) => job.metadata.uid !== metadata.uid).map(ledgerOf);
+
+export const queueOf = ({ cluster, origin }: Host): string => `${cluster}/${origin?.queue}`;
+
+/** Two hosts that warm up at once could each take half of the room, and both wait for the rest. */
+export const warmingQueues = ({ jobs }: Context, self: Namespaced): string[] =>
+  others(byActivity(jobs, WARMING), self).flatMap(({ plan }) => (plan ? [queueOf(plan.host)] : []));
+
+/** The checksums of the jars that a job runs, or is about to run, on a host. */
+export function jarsOn(ledger: Ledger, app: string): string[] {
+  const host = hostOf(ledger, app);
+  if (!host || isReleased(host)) return [];
+  return [ledger.run?.revision, ledger.plan?.revision].flatMap(
+    (hash) => ledger.revisions[hash ?? '']?.jar?.sha256 ?? [],
+  );
+}
+
+export const jarsOfOthers = ({ jobs }: Context, self: Namespaced, app: string): string[] =>
+  others(jobsAt(jobs, app), self).flatMap((ledger) => jarsOn(ledger, app));
+
+export const managerOf = ({ jobs }: Context, id: string): FlinkJob | undefined => byRun(jobs, id)[0];

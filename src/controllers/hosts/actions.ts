@@ -1,0 +1,126 @@
+/** What can be done to a host. Each is safe to repeat, and safe if it arrives late. */
+import { isAdaptive } from '../../flink/scaling.ts';
+import { type AppId, epochOf } from '../../hadoop/yarn.ts';
+import type { Blueprint } from '../../launch/blueprint.ts';
+import type { Launch } from '../../launch/launch-context.ts';
+import { isJobManagerOf, ownReport } from '../../launch/observe.ts';
+import { checkSizes } from '../../launch/placement.ts';
+import { graceOf } from '../../launch/settings.ts';
+import { rehearse, stage, urisOf } from '../../launch/staging.ts';
+import type { TenantClients } from '../../launch/tenant-clients.ts';
+import type { Host } from '../../ledger/host.ts';
+import { hostingLedger, hostOf, isReleased } from '../../ledger/hosting.ts';
+import { MINUTE } from '../../runtime/clock.ts';
+import { Refused } from '../../runtime/problem.ts';
+import type { Action, ActionContext } from '../loop/step.ts';
+import { USABLE_LIFE } from './renewal.ts';
+
+type Origin = NonNullable<Host['origin']>;
+export type Launchable = Host & { origin: Origin; archive: string };
+
+export const isLaunchable = (host: Host): host is Launchable => host.origin !== undefined && host.archive !== undefined;
+
+export interface Design {
+  blueprint: Blueprint;
+  boot?: Launch['boot'];
+}
+
+export function launchOf(
+  { resource }: ActionContext,
+  { app, origin, archive }: Launchable,
+  boot: Launch['boot'],
+): Launch {
+  const { namespace, name, uid } = resource.metadata;
+  return { app, owner: { kind: resource.kind, namespace, name, uid }, folder: origin.folder, archive, boot };
+}
+
+/** A host that has an id and has passed every check, but that YARN has not heard of. */
+export async function draft(
+  ctx: ActionContext,
+  clients: TenantClients,
+  { blueprint, boot }: Design,
+  { revision, work, keepsArchive = false }: { revision: string; work: string; keepsArchive?: boolean },
+): Promise<Launchable> {
+  const { hash, settings, keptSlots: slots, placement } = blueprint;
+  const { name, deletionTimestamp } = clients.cluster.metadata;
+  if (deletionTimestamp)
+    throw new Refused('ClusterDeleting', `YarnCluster ${name} is being deleted, and starts nothing new.`);
+  const { id: app, maximum } = await clients.yarn.newApplication();
+  checkSizes(settings, maximum);
+  const folder = `${work}/hosts/${app}`;
+  const host: Launchable = {
+    app,
+    cluster: name,
+    owned: true,
+    stage: 'intended',
+    since: ctx.context.clock.now(),
+    ...(boot && { boots: true }),
+    origin: { revision, hash, folder, slots, queue: placement.queue, adaptive: isAdaptive(settings) || undefined },
+    archive: settings['jobmanager.archive.fs.dir'] ?? (keepsArchive ? `${work}/archive` : `${folder}/archive`),
+    graceMs: graceOf(settings),
+    loads: 0,
+    nodes: [],
+  };
+  const submission = rehearse(blueprint, launchOf(ctx, host, boot));
+  const life = await clients.kerberos?.tokens.life(urisOf(submission));
+  return life === undefined ? host : { ...host, renewal: { at: host.since + Math.round(life * USABLE_LIFE) } };
+}
+
+/** YARN forgets old applications, and all of them if it restarts without recovery. It would then start the id anew. */
+const SAFE_TO_REPEAT = 10 * MINUTE;
+
+export const launchKey = (app: AppId): string => `launch:${app}`;
+
+export const launch = (
+  host: Launchable,
+  design: (ctx: ActionContext, clients: TenantClients) => Promise<Design>,
+): Action<'sent' | 'expired'> => ({
+  key: launchKey(host.app),
+  changes: 'anything',
+  async run(ctx) {
+    const clients = await ctx.clients(host.cluster);
+    const { blueprint, boot } = await design(ctx, clients);
+    await clients.hdfs.makeFolder(host.origin.folder, 0o700);
+    const submission = await stage(clients, blueprint, launchOf(ctx, host, boot));
+    // The files are staged first: whoever gives the host up after this point removes them, which voids the submission.
+    const [{ epoch, recovers }] = await Promise.all([
+      clients.yarn.info(),
+      ctx.confirm(({ status }) => {
+        const saved = hostOf(hostingLedger.parse(status?.ledger), host.app);
+        return saved?.stage === 'intended' && !isReleased(saved);
+      }),
+    ]);
+    const mayHaveForgotten = !recovers && epoch !== epochOf(host.app);
+    if (mayHaveForgotten || ctx.context.clock.now() - host.since > SAFE_TO_REPEAT) return 'expired';
+    await clients.yarn.submit(submission);
+    return 'sent';
+  },
+});
+
+const onHost = (verb: string, host: Host, run: (clients: TenantClients) => Promise<void>): Action<void> => ({
+  key: `${verb}:${host.app}`,
+  changes: 'ends',
+  run: async (ctx) => run(await ctx.clients(host.cluster)),
+});
+
+/** A submission may still be on its way, so an id that YARN has not reported is used up before it is dropped. */
+export const fence = (host: Host): Action<void> => onHost('fence', host, ({ yarn }) => yarn.fence(host.app));
+
+export const kill = (host: Host, why: string): Action<void> =>
+  onHost('kill', host, async (clients) => {
+    if (await ownReport(clients, host.app)) await clients.yarn.kill(host.app, why);
+  });
+
+export const shutDown = (host: Host, address: string): Action<void> =>
+  onHost('shut-down', host, async (clients) => {
+    const flink = clients.flink(address);
+    if (await isJobManagerOf(flink, host.app)) await flink.shutDown();
+  });
+
+/** An adopted application was staged where Flink's own client does it, which leaves that folder after a kill. */
+export const sweep = (host: Host): Action<void> => ({
+  ...onHost('sweep', host, ({ hdfs, tenant }) =>
+    hdfs.remove(host.origin?.folder ?? `/user/${tenant.user}/.flink/${host.app}`),
+  ),
+  changes: 'anything',
+});

@@ -1,0 +1,90 @@
+import type { TenantClients } from '../../launch/tenant-clients.ts';
+import { type Home, type HostingLedger, workFolder } from '../../ledger/hosting.ts';
+import type { Entry, JournalFormat } from '../../ledger/journal.ts';
+import {
+  type Action,
+  type ActionContext,
+  attemptOf,
+  progress,
+  retry,
+  type Step,
+  type Wait,
+  wait,
+} from '../loop/step.ts';
+import { append, entryAfter } from './journal-files.ts';
+import { absorb } from './journal.ts';
+import type { HostingWorld } from './world.ts';
+
+export const FINISHED: Wait = { ...wait(progress('Deleting', 'Nothing is left to do.')), finished: true };
+
+export interface Cleanup<L> {
+  /** There is state that a namesake should find. */
+  keepsState: boolean;
+  /** What the ledger holds to the end, besides what an heir would get. */
+  keeps?: Partial<L>;
+  /** Removes what else the resource made and nobody needs. */
+  clear?(ctx: ActionContext): Promise<void>;
+}
+
+async function isBare({ hdfs }: TenantClients, { folder }: Home): Promise<boolean> {
+  for (const name of ['work', 'checkpoints', 'savepoints']) await hdfs.removeIfEmpty(`${folder}/${name}`);
+  return ((await hdfs.list(folder)) ?? []).every(({ name }) => name === 'runs');
+}
+
+async function removeFiles<L extends HostingLedger>(
+  ctx: ActionContext,
+  { ledger }: HostingWorld<L>,
+  { schema }: JournalFormat<L>,
+  cleanup: Cleanup<L>,
+): Promise<Entry<L> | undefined> {
+  const [home] = ledger.homes;
+  const unknownEntry = home && (await entryAfter(ctx, { home, ledger, schema }, ledger.journal.n));
+  if (unknownEntry) return unknownEntry;
+  await ctx.confirm(() => true);
+  await cleanup.clear?.(ctx);
+  // The current home goes last, so that a crash before the end leads here again.
+  for (const each of ledger.homes.toReversed()) {
+    if (each !== home && !ctx.context.clusters.get(each.cluster)) continue;
+    const clients = await ctx.clients(each.cluster);
+    await clients.hdfs.remove(workFolder(ledger, each));
+    if ((await isBare(clients, each)) && !(cleanup.keepsState && each === home)) {
+      await clients.hdfs.remove(`${each.folder}/runs`);
+      await clients.hdfs.removeIfEmpty(each.folder);
+    } else {
+      const { written, entry } = await append(ctx, { home: each, ledger, schema }, true);
+      if (!written && each === home) return entry;
+    }
+  }
+  return undefined;
+}
+
+/** The last step of a deletion, once nothing runs: leave only state behind, and say so in the journal. */
+export function finalize<L extends HostingLedger & { revisions: object }>(
+  world: HostingWorld<L>,
+  journalFormat: JournalFormat<L>,
+  cleanup: Cleanup<L>,
+): Step<L> {
+  const { ledger } = world;
+  // The journal gives the revisions up before their files go: if etcd is lost halfway, a namesake carries on from it.
+  if (Object.keys(ledger.revisions).length > 0) {
+    const { line, homes, journal } = ledger;
+    return { ledger: { ...journalFormat.inherit(line, ledger), homes, journal, ...cleanup.keeps } };
+  }
+  const doing = progress('Deleting', 'Removing files from HDFS.');
+  const action: Action<Entry<L> | undefined> = {
+    key: `vacate:${ledger.journal.n}`,
+    changes: 'anything',
+    run: (ctx) => removeFiles(ctx, world, journalFormat, cleanup),
+  };
+  if ([...world.attempts].some(([key, { running }]) => running && key !== action.key)) return wait(doing);
+  const outcome = attemptOf(world, action)?.outcome;
+  const [home] = ledger.homes;
+  if (outcome && 'value' in outcome) {
+    return outcome.value && home
+      ? { ledger: absorb(world, journalFormat, home, outcome.value), used: action.key }
+      : FINISHED;
+  }
+  // Where nothing could ever be written, there is nothing to remove.
+  if (outcome?.failure.state === 'stalled' && ledger.journal.n === 0) return FINISHED;
+  return retry(world, action, doing);
+}

@@ -1,0 +1,159 @@
+/**
+ * Status can be lost with etcd, or go back with a backup. So nothing is done until the journal holds the ledger that
+ * it was decided on. Whatever a ledger knows beyond the newest entry has had no effect, and is safe to drop.
+ */
+import { type Home, type HostingLedger, workFolder } from '../../ledger/hosting.ts';
+import { digestOf, type Entry, type JournalFormat } from '../../ledger/journal.ts';
+import { digest } from '../../runtime/ids.ts';
+import {
+  type Action,
+  alongside,
+  ask,
+  attemptOf,
+  failureOf,
+  isNote,
+  progress,
+  RETRY,
+  type Step,
+  wait,
+} from '../loop/step.ts';
+import { append, entryAfter } from './journal-files.ts';
+import { type HostingWorld, isDeleting } from './world.ts';
+
+const READING = progress('Preparing', 'Reading the journal on HDFS.');
+
+/** A write can arrive after its resource is gone, and a namesake has begun the journal anew. */
+const isStraggler = ({ ledger, resource }: HostingWorld, entry: Entry<HostingLedger>): boolean =>
+  ledger.journal.n > 0 && entry.ledger.line !== ledger.line && entry.created < resource.metadata.creationTimestamp;
+
+/** The ledger, after an entry that it did not know. */
+export function absorb<L extends HostingLedger>(
+  world: HostingWorld<L>,
+  journalFormat: JournalFormat<L>,
+  home: Home,
+  entry: Entry<L>,
+): L {
+  const journal = { n: entry.n, digest: digestOf(entry.ledger) };
+  if (isStraggler(world, entry)) return { ...world.ledger, journal };
+  if (entry.deleted)
+    return { ...journalFormat.inherit(world.resource.metadata.uid, entry.ledger), homes: [home], journal };
+  if (journal.digest === digestOf(world.ledger)) return { ...world.ledger, journal };
+  return {
+    ...(journalFormat.withoutAddresses?.(entry.ledger) ?? entry.ledger),
+    homes: [home, ...entry.ledger.homes.slice(1)],
+    journal,
+    // The tenant can write the journal, so addresses are taken from YARN again.
+    hosts: entry.ledger.hosts.map((host) => ({ ...host, address: undefined })),
+  };
+}
+
+/** Before anything else, a resource looks whether it has a past. */
+export function findHome<L extends HostingLedger>(
+  world: HostingWorld<L>,
+  journalFormat: JournalFormat<L>,
+): Step<L> | undefined {
+  const { ledger, location } = world;
+  if (ledger.homes.length > 0) return undefined;
+  if ('failure' in location) return wait(location.failure, RETRY);
+  const { home } = location;
+  const reading: Action<Entry<L> | undefined> = {
+    key: `find-home:${digest(home)}`,
+    changes: 'nothing',
+    run: (ctx) => entryAfter(ctx, { home, ledger, schema: journalFormat.schema }, 0),
+  };
+  return ask(world, reading, READING, (entry) =>
+    entry ? absorb(world, journalFormat, home, entry) : { ...ledger, homes: [home] },
+  );
+}
+
+/** The journal follows the spec's cluster and the tenant's stateDir, since that is where a rebuilt resource would look. */
+export function moveHome<L extends HostingLedger>(
+  world: HostingWorld<L>,
+  journalFormat: JournalFormat<L>,
+): Step<L> | undefined {
+  const { ledger, location } = world;
+  if ('failure' in location) return wait(location.failure, RETRY);
+  const { home } = location;
+  if (digest(home) === digest(ledger.homes[0] ?? null)) return undefined;
+  const move: Action<Entry<L> | undefined> = {
+    key: `move-home:${digest(home)}`,
+    changes: 'nothing',
+    async run(ctx) {
+      const entry = await entryAfter(ctx, { home, ledger, schema: journalFormat.schema }, 0);
+      await (await ctx.clients(home.cluster)).hdfs.makeFolder(workFolder(ledger, home), 0o700);
+      return entry;
+    },
+  };
+  return ask(world, move, READING, (entry) => {
+    const others = ledger.homes.filter((each) => digest(each) !== digest(home));
+    const isAhead = entry && !entry.deleted && entry.n > ledger.journal.n && entry.ledger.line === ledger.line;
+    if (isAhead) return absorb(world, journalFormat, home, entry);
+    return {
+      ...ledger,
+      homes: [home, ...others],
+      journal: { n: Math.max(ledger.journal.n, entry?.n ?? 0), digest: '' },
+    };
+  });
+}
+
+/** Looks once whether the journal is ahead, as it is when Kubernetes has been restored from a backup. */
+function audit<L extends HostingLedger>(
+  world: HostingWorld<L>,
+  journalFormat: JournalFormat<L>,
+  home: Home,
+  step: Step<L>,
+): Step<L> {
+  const { ledger } = world;
+  const reading: Action<Entry<L> | undefined> = {
+    key: `audit:${ledger.journal.n}`,
+    changes: 'nothing',
+    run: (ctx) => entryAfter(ctx, { home, ledger, schema: journalFormat.schema }, ledger.journal.n),
+  };
+  const outcome = attemptOf(world, reading)?.outcome;
+  if (!outcome || 'failure' in outcome) return alongside(step, { report: READING, wants: [reading] });
+  if (outcome.value) return { ledger: absorb(world, journalFormat, home, outcome.value), used: reading.key };
+  return { ...step, held: [reading] };
+}
+
+/** Holds back the step's actions until the journal has the ledger. */
+export function journaled<L extends HostingLedger>(
+  world: HostingWorld<L>,
+  journalFormat: JournalFormat<L>,
+  step: Step<L>,
+): Step<L> {
+  const { ledger } = world;
+  const [home] = ledger.homes;
+  if (isNote(step) || step.finished || !home) return step;
+  if (ledger.journal.digest === digestOf(ledger)) {
+    return step.report.state === 'progressing' ? step : audit(world, journalFormat, home, step);
+  }
+  const write: Action<{ written: boolean; entry: Entry<L> }> = {
+    key: `journal:${home.folder}/runs/${ledger.journal.n + 1}`,
+    changes: 'nothing',
+    run: (ctx) => append(ctx, { home, ledger, schema: journalFormat.schema }),
+  };
+  const looksOnly = step.wants.every(({ changes }) => changes === 'nothing');
+  const isUnused = ledger.journal.n === 0 && ledger.hosts.length === 0;
+  // While it is only finding things out, the ledger is about to change again.
+  const canWait = looksOnly && (isUnused || (step.wants.length > 0 && step.report.state === 'progressing'));
+  if (canWait && !attemptOf(world, write)) return step;
+
+  const writing = ask(world, write, step.report, ({ written, entry }) =>
+    written
+      ? { ...ledger, journal: { n: entry.n, digest: digestOf(entry.ledger) } }
+      : absorb(world, journalFormat, home, entry),
+  );
+  if (isNote(writing)) return writing;
+  const failure = failureOf(world, write);
+  // A deletion must be able to stop its application even if the folder cannot be written.
+  const isFree = ({ changes }: Action): boolean =>
+    changes === 'nothing' || (failure !== undefined && isDeleting(world) && (changes === 'ends' || isUnused));
+  const held = step.wants.filter((action) => !isFree(action));
+  const isBlocked = held.length > 0 || failure?.reason === 'StateFolderTaken';
+  return {
+    report: isBlocked ? writing.report : step.report,
+    wants: [write, ...step.wants.filter(isFree)],
+    held,
+    after: step.after,
+  };
+}

@@ -1,0 +1,57 @@
+import { type HostView, observeHost } from '../../launch/observe.ts';
+import type { Host } from '../../ledger/host.ts';
+import type { HostingLedger } from '../../ledger/hosting.ts';
+import { observe } from '../../runtime/observation.ts';
+import { Failure, problemOf, Refused } from '../../runtime/problem.ts';
+import type { Context } from '../context.ts';
+import { stalled, unknown } from '../loop/step.ts';
+import type { Hosted, HostingWorld } from './world.ts';
+
+type Surroundings = Pick<HostingWorld, 'location' | 'maintenance' | 'hosts'>;
+
+async function observeLocation(
+  { tenants }: Context,
+  { metadata, spec }: Hosted,
+  path: string,
+): Promise<HostingWorld['location']> {
+  try {
+    const { stateDir, cluster } = await tenants.get(spec.cluster, metadata.namespace);
+    const home = { cluster: spec.cluster, folder: `${stateDir}/${metadata.namespace}/${path}` };
+    return { home, generation: cluster.metadata.generation };
+  } catch (error) {
+    if (!(error instanceof Failure)) throw error;
+    return { failure: (error instanceof Refused ? stalled : unknown)(problemOf(error)) };
+  }
+}
+
+/**
+ * @param path The resource's folder, under its namespace's.
+ * @param proving The host whose end has to be proved, because a run may be on it.
+ */
+export async function observeSurroundings(
+  context: Context,
+  resource: Hosted,
+  ledger: HostingLedger,
+  { path, proving }: { path: string; proving?: string },
+): Promise<Surroundings> {
+  const view = async (host: Host): Promise<[string, HostView]> => {
+    const clients = await observe(context.tenants.get(host.cluster, resource.metadata.namespace));
+    if (clients.is !== 'present') return [host.app, { report: clients, jobManager: clients }];
+    return [
+      host.app,
+      await observeHost(clients.value, host, { now: context.clock.now(), thorough: host.app === proving }),
+    ];
+  };
+  const [location, views] = await Promise.all([
+    observeLocation(context, resource, path),
+    Promise.all(ledger.hosts.map(view)),
+  ]);
+  const maintenanceOf = (cluster: string): Surroundings['maintenance'] =>
+    context.clusters.get(cluster)?.spec.maintenance;
+  const isHeld = ledger.hosts.some(({ cluster }) => maintenanceOf(cluster) === 'hold');
+  return {
+    location,
+    hosts: Object.fromEntries(views),
+    maintenance: isHeld ? 'hold' : maintenanceOf(resource.spec.cluster),
+  };
+}

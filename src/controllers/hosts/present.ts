@@ -1,0 +1,52 @@
+import { stringify } from 'yaml';
+import type { HostStatus } from '../../api/status.ts';
+import type { Settings } from '../../flink/flink.ts';
+import { hasEnded } from '../../hadoop/yarn.ts';
+import { shorten } from '../../kube/conditions.ts';
+import { hostOf, isReleased } from '../../ledger/hosting.ts';
+import { ifPresent } from '../../runtime/observation.ts';
+import { steadyDiagnostics } from './rules.ts';
+import { type HostingWorld, viewOf } from './world.ts';
+
+function jobManagerOf(world: HostingWorld, app: string | undefined): HostStatus['jobManager'] {
+  const host = hostOf(world.ledger, app);
+  const [, address, port] = /^(.+):(\d+)$/.exec(host && !isReleased(host) ? (host.address ?? '') : '') ?? [];
+  return address === undefined ? undefined : { address, restPort: Number(port) };
+}
+
+function applicationOf(world: HostingWorld, app: string | undefined): HostStatus['application'] {
+  const before = world.resource.status?.application;
+  if (app === undefined) return before;
+  const report = ifPresent(viewOf(world, app).report);
+  // What YARN said last still stands when it is silent, or has forgotten.
+  if (!report) return before?.id === app ? before : { id: app };
+  const { id, state, finalStatus, queue, user, trackingUrl } = report;
+  const diagnostics = hasEnded(report) || !report.masterAddress ? shorten(steadyDiagnostics(report), 2048) : '';
+  return { id, state, finalStatus, queue, user, trackingUrl, diagnostics: diagnostics || undefined };
+}
+
+export const presentHost = (world: HostingWorld, app: string | undefined): Omit<HostStatus, 'conditions'> => ({
+  observedGeneration: world.resource.metadata.generation,
+  application: applicationOf(world, app),
+  jobManager: jobManagerOf(world, app),
+  ledger: world.ledger,
+});
+
+/** The four keys that Flink's own client takes from an ApplicationReport, and any more that are given. */
+export function clientConfig(
+  world: HostingWorld,
+  app: string | undefined,
+  more: Settings = {},
+): Record<string, string> | undefined {
+  const jobManager = jobManagerOf(world, app);
+  if (!jobManager) return undefined;
+  const { address, restPort } = jobManager;
+  const settings = {
+    'jobmanager.rpc.address': address,
+    'jobmanager.rpc.port': restPort,
+    'rest.address': address,
+    'rest.port': restPort,
+    ...more,
+  };
+  return { 'config.yaml': stringify(settings, { lineWidth: 0 }) };
+}

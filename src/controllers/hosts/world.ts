@@ -1,0 +1,42 @@
+/** What FlinkJob and FlinkSession have in common: hosts, and what has been observed of them. */
+import { ASSUME_ENDED, PAUSED } from '../../api/annotations.ts';
+import type { HostSpec } from '../../api/host-spec.ts';
+import type { Namespaced } from '../../api/resource.ts';
+import type { HostStatus } from '../../api/status.ts';
+import type { Report } from '../../kube/conditions.ts';
+import type { HostView } from '../../launch/observe.ts';
+import type { Home, HostingLedger } from '../../ledger/hosting.ts';
+import type { Moment } from '../loop/step.ts';
+
+export type Hosted = Namespaced<HostSpec, HostStatus>;
+
+export interface HostingWorld<L extends HostingLedger = HostingLedger> extends Moment {
+  resource: Hosted;
+  ledger: L;
+  /** What the YarnCluster that the spec names offers this resource, or why it offers nothing. */
+  location: { home: Home; generation: number } | { failure: Report };
+  maintenance?: 'hold' | 'suspend';
+  hosts: Record<string, HostView>;
+}
+
+/** A host that was noted in this very pass has not been looked at, and has not been submitted either. */
+const UNSEEN: HostView = { report: { is: 'absent' }, jobManager: { is: 'absent' } };
+
+export const viewOf = ({ hosts }: HostingWorld, app: string): HostView => hosts[app] ?? UNSEEN;
+
+/** Any world, for what its resource's metadata says. */
+type About = { resource: Namespaced };
+
+export const isDeleting = ({ resource }: About): boolean => resource.metadata.deletionTimestamp !== undefined;
+
+export const annotation = ({ resource }: About, name: string): string | undefined =>
+  resource.metadata.annotations?.[name]?.trim();
+
+export const isFlagged = (world: About, name: string): boolean => annotation(world, name)?.toLowerCase() === 'true';
+
+export const isPaused = (world: About): boolean => isFlagged(world, PAUSED);
+
+export const isAssumedEnded = (world: HostingWorld, id: string): boolean =>
+  annotation(world, ASSUME_ENDED)
+    ?.split(/[\s,]+/)
+    .includes(id) ?? false;

@@ -1,0 +1,88 @@
+/** What is asked of a JobManager. Each is safe to repeat, and safe if it arrives late. */
+import type { Flink, Program } from '../../../flink/flink.ts';
+import type { Run } from '../../../ledger/job.ts';
+import type { Revision } from '../../../ledger/revision.ts';
+import { sleep } from '../../../runtime/clock.ts';
+import { bestEffort } from '../../../runtime/observation.ts';
+import type { Action, ActionContext } from '../../loop/step.ts';
+import { jarOf } from '../revision.ts';
+import { ensureJar, type Reachable, removeJars } from './jars.ts';
+import { programOf, requestOf } from './program.ts';
+
+export const flinkOf = async (ctx: ActionContext, { cluster, address }: Reachable): Promise<Flink> =>
+  (await ctx.clients(cluster)).flink(address);
+
+async function upload(ctx: ActionContext, host: Reachable, revision: Revision): Promise<[Flink, string, Program]> {
+  const clients = await ctx.clients(host.cluster);
+  const [jar, program] = await Promise.all([
+    ensureJar(ctx, clients, host, jarOf(revision)),
+    programOf(ctx, clients, revision),
+  ]);
+  return [clients.flink(host.address), jar, program];
+}
+
+/** Waits for something short to end, and gives up after fifty looks. */
+async function follow({ context }: ActionContext, everyMs: number, isUnderWay: () => Promise<boolean>): Promise<void> {
+  for (let looks = 0; looks < 50; looks += 1) {
+    await sleep(context.clock, everyMs);
+    if (!(await isUnderWay())) return;
+  }
+}
+
+/** A new JobManager takes seconds to load Hadoop's client, which would otherwise fall into the pause. */
+async function warmUp(ctx: ActionContext, flink: Flink, folder: string): Promise<void> {
+  const trigger = await flink.warmUp(folder);
+  await follow(ctx, 250, () => flink.isWarming(trigger));
+}
+
+/** Uploads the jar and, for a preflight, runs its main() without starting the job. */
+export const load = (host: Reachable, revision: Revision, preflight: boolean): Action<void> => ({
+  key: `load:${host.app}:${revision.folder.split('/').at(-1)}:${preflight}`,
+  changes: 'anything',
+  async run(ctx) {
+    const [flink, jar, program] = await upload(ctx, host, revision);
+    if (preflight) await flink.plan(jar, program);
+    if (host.origin && host.loads === 0) await bestEffort(warmUp(ctx, flink, host.origin.folder));
+  },
+});
+
+export const submitKey = ({ id, since }: Run): string => `submit:${id}:${since}`;
+
+export const submit = (host: Reachable, revision: Revision, run: Run): Action<'started' | 'duplicate'> => ({
+  key: submitKey(run),
+  changes: 'anything',
+  async run(ctx) {
+    const [flink, jar, program] = await upload(ctx, host, revision);
+    return flink.run(jar, requestOf(program, run));
+  },
+});
+
+/** The job is paused from the moment that the savepoint begins, so a quick one is followed here rather than by passes. */
+export const stop = (host: Reachable, run: Run, { trigger, format }: NonNullable<Run['stop']>): Action<void> => ({
+  key: `stop:${trigger}`,
+  changes: 'anything',
+  async run(ctx) {
+    const flink = await flinkOf(ctx, host);
+    await flink.stop(run.id, { trigger, format, folder: `${run.stopsIn}/${trigger}` });
+    await follow(ctx, 30, async () => (await flink.savepoint(run.id, trigger))?.is === 'pending');
+  },
+});
+
+export const cancel = (host: Reachable, { id }: Run): Action<void> => ({
+  key: `cancel:${id}`,
+  changes: 'ends',
+  run: async (ctx) => (await flinkOf(ctx, host)).cancel(id),
+});
+
+export const checkpoint = (host: Reachable, { id }: Run): Action<void> => ({
+  key: `checkpoint:${id}`,
+  // It alters nothing that the journal is about.
+  changes: 'nothing',
+  run: async (ctx) => (await flinkOf(ctx, host)).triggerCheckpoint(id),
+});
+
+export const unload = (host: Reachable): Action<void> => ({
+  key: `unload:${host.app}`,
+  changes: 'ends',
+  run: (ctx) => removeJars(ctx, host, []),
+});

@@ -1,0 +1,90 @@
+/** How a run or a host ended, when no JobManager is left to ask. */
+import { explainProgramError } from '../../../flink/errors.ts';
+import { type ApplicationReport, hasEnded } from '../../../hadoop/yarn.ts';
+import { type ArchivedJob, causeOfExit, readArchives, readLogTail, readOutput, wasLost } from '../../../launch/exit.ts';
+import type { TenantClients } from '../../../launch/tenant-clients.ts';
+import type { Host } from '../../../ledger/host.ts';
+import type { Run } from '../../../ledger/job.ts';
+import type { Revision } from '../../../ledger/revision.ts';
+import type { Action } from '../../loop/step.ts';
+import { drivenOf, inDriversWords } from '../driver.ts';
+import { type Finding, findingOf } from '../finding.ts';
+
+const NO_JOB = { reason: 'NoJobInProgram', message: 'The cluster ended before main() had started a job.' };
+const PART_CANCELLED = {
+  reason: 'JobCancelled',
+  message:
+    'One of its jobs was cancelled, and Flink does not say by whom. A main() does that itself if it closes a collect() before the end, or gives it a limit.',
+};
+
+async function exitOf(clients: TenantClients, host: Host, report: ApplicationReport | undefined): Promise<Finding> {
+  const crashed = report?.finalStatus === 'FAILED' && !wasLost(report);
+  const logTail = crashed ? await readLogTail(clients, report) : '';
+  const programError = crashed && host.boots ? explainProgramError(`${logTail}\n${report.diagnostics}`) : undefined;
+  if (programError) return { outcome: 'refused', cause: programError };
+  const outcome = wasLost(report) || !host.owned ? 'lost' : crashed ? 'failed' : 'killed';
+  return { outcome, cause: causeOfExit(host.app, report, logTail) };
+}
+
+export const diagnoseHostExit = (host: Host, report: ApplicationReport | undefined): Action<Finding> => ({
+  key: `inquest:${host.app}`,
+  changes: 'nothing',
+  run: async (ctx) => exitOf(await ctx.clients(host.cluster), host, report),
+});
+
+function wholeProgram(parts: ArchivedJob[], report: ApplicationReport | undefined, death: Finding): Finding {
+  const jobs = parts.map(({ id, name, state, netRuntimeMs, accumulators }) => ({
+    id,
+    name,
+    state,
+    netRuntimeMs,
+    accumulators,
+  }));
+  const result = { netRuntimeMs: jobs.reduce((sum, job) => sum + job.netRuntimeMs, 0), jobs };
+  const failed = parts.find(({ state }) => state === 'FAILED');
+  if (report?.finalStatus === 'SUCCEEDED') return { outcome: 'succeeded', state: 'FINISHED', result };
+  if (failed) return { ...findingOf(failed, failed), result };
+  // Flink ends the application like this even if main() has returned.
+  if (report?.state === 'FINISHED' && report.finalStatus === 'KILLED')
+    return { outcome: 'killed', cause: PART_CANCELLED, result, mayHaveFinished: true };
+  return { ...death, result, mayHaveFinished: !report };
+}
+
+async function endOf(
+  clients: TenantClients,
+  run: Run,
+  { host, report, multiPart }: { host: Host; report?: ApplicationReport; multiPart: boolean },
+): Promise<Finding> {
+  const archived = await readArchives(clients, host, multiPart ? undefined : run.id);
+  const isHostUp = report !== undefined && !hasEnded(report);
+  const vanished = { reason: 'JobVanished', message: `The JobManager of ${host.app} no longer knows job ${run.id}.` };
+  const death: Finding = isHostUp ? { outcome: 'lost', cause: vanished } : await exitOf(clients, host, report);
+  if (multiPart) return wholeProgram(archived, report, death);
+  const [job] = archived;
+  // A program that is refused for its second job has had its first cancelled.
+  if (job && death.outcome !== 'refused') return findingOf(job, job);
+  // Flink 2 ends such a cluster as a success, and logs nothing.
+  if (host.boots && run.stage === 'intended' && report?.finalStatus === 'SUCCEEDED')
+    return { outcome: 'refused', cause: NO_JOB };
+  // A cluster of Flink's own client ends with its job, and tells YARN how that went.
+  if (host.owned && !host.origin && report?.finalStatus === 'SUCCEEDED')
+    return { outcome: 'succeeded', state: 'FINISHED' };
+  const isUnrecorded = host.archive === undefined || !report;
+  const mayBeBounded = run.batch ?? host.archive === undefined;
+  return { ...death, mayHaveFinished: isUnrecorded && (mayBeBounded || isHostUp) };
+}
+
+export const diagnoseExit = (
+  run: Run,
+  host: Host,
+  report: ApplicationReport | undefined,
+  revision: Revision,
+): Action<Finding> => ({
+  key: `inquest:${run.id}:${run.since}`,
+  changes: 'nothing',
+  async run(ctx) {
+    const clients = await ctx.clients(host.cluster);
+    const finding = await endOf(clients, run, { host, report, multiPart: revision.spec.program.multiPart });
+    return drivenOf(revision) ? inDriversWords(finding, revision, await readOutput(clients, report)) : finding;
+  },
+});

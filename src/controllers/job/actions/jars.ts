@@ -1,0 +1,48 @@
+/** A jar has one name on a JobManager, its checksum, so that jobs with the same jar share one upload. */
+import type { Flink } from '../../../flink/flink.ts';
+import { sourceOf } from '../../../launch/artifacts.ts';
+import type { TenantClients } from '../../../launch/tenant-clients.ts';
+import type { Host } from '../../../ledger/host.ts';
+import type { Stored } from '../../../ledger/revision.ts';
+import { jarsOfOthers } from '../../admission/neighbours.ts';
+import type { Context } from '../../context.ts';
+import type { ActionContext } from '../../loop/step.ts';
+
+const nameOf = (sha256: string): string => `flinkyarn-${sha256}.jar`;
+const OUR_NAME = /^flinkyarn-[0-9a-f]{64}\.jar$/;
+
+export type Reachable = Host & { address: string };
+
+const uploads = new WeakMap<Context, Map<string, Promise<string>>>();
+
+async function findOrUpload(clients: TenantClients, flink: Flink, jar: Stored): Promise<string> {
+  const name = nameOf(jar.sha256);
+  return (await flink.jars()).find((each) => each.name === name)?.id ?? flink.uploadJar(name, sourceOf(clients, jar));
+}
+
+/** The jar's id on the host. Jobs that ask at the same time wait for the same upload. */
+export function ensureJar(
+  { context }: ActionContext,
+  clients: TenantClients,
+  { app, address }: Reachable,
+  jar: Stored,
+): Promise<string> {
+  const pending = uploads.get(context) ?? new Map<string, Promise<string>>();
+  const key = `${app} ${address} ${jar.sha256}`;
+  const upload =
+    pending.get(key) ?? findOrUpload(clients, clients.flink(address), jar).finally(() => pending.delete(key));
+  uploads.set(context, pending.set(key, upload));
+  return upload;
+}
+
+/** Removes our jars that no job needs. If one goes too early, the next submission uploads it again. */
+export async function removeJars(
+  ctx: ActionContext,
+  { app, cluster, address }: Reachable,
+  ours: string[],
+): Promise<void> {
+  const flink = (await ctx.clients(cluster)).flink(address);
+  const jars = await flink.jars();
+  const needed = [...ours, ...jarsOfOthers(ctx.context, ctx.resource, app)].map(nameOf);
+  for (const { id, name } of jars) if (OUR_NAME.test(name) && !needed.includes(name)) await flink.deleteJar(id);
+}

@@ -1,0 +1,70 @@
+/** A revision as Flink is told of it, whether by a request or in a host's configuration. */
+import type { JobRequest, Program } from '../../../flink/flink.ts';
+import { isClusterLevel, isJobLevel } from '../../../flink/settings.ts';
+import { drawBlueprint, parallelismOf } from '../../../launch/blueprint.ts';
+import { callOf } from '../../../launch/driver.ts';
+import { declaredSettings, resolveSettings, selectSettings } from '../../../launch/settings.ts';
+import type { TenantClients } from '../../../launch/tenant-clients.ts';
+import { pathOf, type Run } from '../../../ledger/job.ts';
+import type { Revision } from '../../../ledger/revision.ts';
+import { type Offer, offerOf } from '../../../ledger/session.ts';
+import type { Design } from '../../hosts/actions.ts';
+import type { ActionContext } from '../../loop/step.ts';
+import { drivenOf } from '../driver.ts';
+import { styleOf, submittedWith } from '../revision.ts';
+
+export const CHECKPOINT_DIR = 'execution.checkpointing.dir';
+
+export function offerFor({ context, resource }: ActionContext, { spec }: Revision): Offer | undefined {
+  const name = spec.session?.name;
+  return name === undefined ? undefined : offerOf(context.sessions.get(`${resource.metadata.namespace}/${name}`));
+}
+
+export async function programOf(ctx: ActionContext, clients: TenantClients, revision: Revision): Promise<Program> {
+  const { spec, entryClass } = revision;
+  const session = offerFor(ctx, revision)?.spec;
+  const { settings } = await resolveSettings(clients, ctx.references, session ? [session, spec] : [spec]);
+  // A borrowed host knows nothing of the job's own settings, which its main() may read.
+  const own = [...Object.keys(declaredSettings(spec)), ...(spec.flinkConfigurationFrom ?? []).map(({ key }) => key)];
+  const travels = (key: string): boolean =>
+    isJobLevel(key) || (styleOf(revision).host === 'borrowed' && own.includes(key) && !isClusterLevel(key));
+  const driven = drivenOf(revision);
+  const { args = [] } = spec.program;
+  const call = driven && callOf(driven, args, settings);
+  return {
+    entryClass,
+    args: call?.args ?? args,
+    parallelism: parallelismOf(submittedWith(revision), settings),
+    settings: { ...selectSettings(settings, travels), ...call?.settings },
+  };
+}
+
+type Start = Pick<Run, 'id' | 'from' | 'allowNonRestoredState' | 'checkpointsIn'>;
+
+/** Checkpoints go where the ledger says, whatever has been edited since. */
+export const requestOf = (program: Program, { id, from, allowNonRestoredState, checkpointsIn }: Start): JobRequest => ({
+  ...program,
+  id,
+  allowNonRestoredState,
+  restoreFrom: pathOf(from),
+  settings: { ...program.settings, ...(checkpointsIn && { [CHECKPOINT_DIR]: checkpointsIn.replace(/\/[^/]*$/, '') }) },
+});
+
+/** The host that a revision needs. Only one that boots is told of the run. */
+export async function designOf(
+  ctx: ActionContext,
+  clients: TenantClients,
+  revision: Revision,
+  run: Start | undefined,
+): Promise<Design> {
+  const boots = styleOf(revision).start === 'boot';
+  const { jar, spec } = revision;
+  const [blueprint, program] = await Promise.all([
+    drawBlueprint(clients, ctx.references, {
+      ...revision,
+      job: { jar, driven: drivenOf(revision), parallelism: submittedWith(revision), boots },
+    }),
+    boots ? programOf(ctx, clients, revision) : undefined,
+  ]);
+  return { blueprint, boot: program && run && { ...requestOf(program, run), multiPart: spec.program.multiPart } };
+}

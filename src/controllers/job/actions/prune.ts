@@ -1,0 +1,63 @@
+/** Removes what earlier runs left and nothing needs. Only folders that the ledger names as ours are ever removed. */
+import { hostOf } from '../../../ledger/hosting.ts';
+import { type Ledger, neededRevisions, type PastRun, pathOf, type Run } from '../../../ledger/job.ts';
+import { ifPresent } from '../../../runtime/observation.ts';
+import { snapshotStoreFor } from '../../../snapshots/store.ts';
+import { jarsOn } from '../../admission/neighbours.ts';
+import { pruneFiles } from '../../hosts/revision.ts';
+import { viewOf } from '../../hosts/world.ts';
+import type { Action, ActionContext } from '../../loop/step.ts';
+import type { World } from '../world.ts';
+import { removeJars } from './jars.ts';
+
+export async function removeFolders(ctx: ActionContext, { homes }: Ledger, folders: string[]): Promise<void> {
+  const clients = await ctx.clients(homes[0]?.cluster ?? '');
+  for (const folder of folders) await snapshotStoreFor(clients, folder)?.remove(folder);
+}
+
+/** Compares paths alone, since a person may leave out the file system's name. */
+export const holds = (folder: string, path: string | undefined): boolean => {
+  const bare = (uri: string): string => uri.trim().replace(/^\w+:\/\/[^/]*/, '');
+  return path !== undefined && `${bare(path)}/`.startsWith(`${bare(folder)}/`);
+};
+
+/**
+ * The folders that can go once a run is stable. It claims nothing, so its first checkpoint is a full one that shares no
+ * file with an earlier run. The snapshot that it started from stays all the same, and so does one that the spec names.
+ */
+function expired({ ledger, resource }: World, run: Run): string[] {
+  const checkpoints = ledger.past.flatMap(({ checkpointsIn }) => checkpointsIn ?? []);
+  const savepoints = ledger.past.flatMap(({ stopsIn }) => stopsIn ?? []).slice(resource.spec.savepoints.keep);
+  const inUse = [pathOf(run.from), resource.spec.job.initialSavepointPath, run.checkpointsIn, run.stopsIn];
+  return [...checkpoints, ...savepoints].filter((folder) => !inUse.some((path) => holds(folder, path)));
+}
+
+/** Gives the folders that it removed. */
+export const prune = (world: World, run: Run, declared: string | undefined): Action<string[]> => ({
+  key: `prune:${run.id}:${world.resource.metadata.generation}`,
+  changes: 'anything',
+  async run(ctx) {
+    const { ledger, resource } = world;
+    const folders = expired(world, run);
+    await ctx.confirm(({ metadata }) => metadata.generation === resource.metadata.generation);
+    await removeFolders(ctx, ledger, folders);
+    await pruneFiles(ctx, ledger, Object.values(neededRevisions(ledger, declared)));
+    const host = hostOf(ledger, run.app);
+    const address = ifPresent(viewOf(world, run.app).jobManager)?.address;
+    if (host && address && !host.boots && run.from !== 'missing')
+      await removeJars(ctx, { ...host, address }, jarsOn(ledger, run.app));
+    return folders;
+  },
+});
+
+/** Runs whose folders are gone are remembered up to this number, for people to read. */
+const REMEMBERED = 10;
+
+export function pruned(ledger: Ledger, removed: string[], declared: string | undefined): Ledger {
+  const unless = (folder: string | undefined): string | undefined =>
+    folder && !removed.includes(folder) ? folder : undefined;
+  const past = ledger.past
+    .map((run): PastRun => ({ ...run, checkpointsIn: unless(run.checkpointsIn), stopsIn: unless(run.stopsIn) }))
+    .filter((run, index) => index < REMEMBERED || run.checkpointsIn || run.stopsIn);
+  return { ...ledger, past, revisions: neededRevisions(ledger, declared), untidy: undefined };
+}

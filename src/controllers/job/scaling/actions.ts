@@ -1,0 +1,98 @@
+/** What scaling asks of a JobManager and of YARN. */
+import type { Flink, PlannedVertex } from '../../../flink/flink.ts';
+import type { Counters, JobVertex, Sizes } from '../../../flink/scaling.ts';
+import { slotsWithinReach } from '../../../launch/room.ts';
+import { SECOND, sleep } from '../../../runtime/clock.ts';
+import { digest, sameJson } from '../../../runtime/ids.ts';
+import { Refused } from '../../../runtime/problem.ts';
+import { bestEffort } from '../../../runtime/observation.ts';
+import type { Action } from '../../loop/step.ts';
+import { flinkOf } from '../actions/commands.ts';
+import { ensureJar } from '../actions/jars.ts';
+import { programOf } from '../actions/program.ts';
+import type { Shape } from '../../../ledger/scaling.ts';
+import { extend, type History, type Spans, samplingInterval } from './history.ts';
+import type { Subject } from './layout.ts';
+
+/** Flink does not say whose parallelism a program has fixed, but its plans for two parallelisms do. */
+export function shapeFromPlans(submitted: number, plan: PlannedVertex[], wider: PlannedVertex[]): Shape {
+  const reappears = (vertex: PlannedVertex, parallelism: number): boolean =>
+    wider.some((other) => sameJson(other, { ...vertex, parallelism }));
+  const followers = plan.filter((vertex) => vertex.parallelism === submitted && reappears(vertex, submitted + 1));
+  const isExplained = plan.every((vertex) => followers.includes(vertex) || reappears(vertex, vertex.parallelism));
+  return { submitted, follows: followers.map(({ id }) => id), elastic: isExplained && plan.length === wider.length };
+}
+
+/** Without plans, a vertex with the job's parallelism is taken to follow it. At 1, which programs do fix, that is a guess. */
+export const shapeFromSizes = (submitted: number, vertices: JobVertex[]): Shape => ({
+  submitted,
+  follows: vertices.filter((each) => each.parallelism === submitted && each.maxParallelism > 1).map(({ id }) => id),
+  elastic: submitted > 1,
+});
+
+export const SURVEY_LOADS = 2;
+
+/** With `asSubmitted`, it runs no main(). */
+export const survey = ({ run, revision, host }: Subject, asSubmitted: JobVertex[] | undefined): Action<Shape> => ({
+  key: `survey:${run.id}`,
+  changes: asSubmitted ? 'nothing' : 'anything',
+  async run(ctx) {
+    const clients = await ctx.clients(host.cluster);
+    const program = await programOf(ctx, clients, revision);
+    const submitted = program.parallelism;
+    const { jar } = revision;
+    if (asSubmitted || !jar) return shapeFromSizes(submitted, asSubmitted ?? []);
+    const plan = async (parallelism: number): Promise<PlannedVertex[]> =>
+      clients.flink(host.address).plan(await ensureJar(ctx, clients, host, jar), { ...program, parallelism });
+    try {
+      return shapeFromPlans(submitted, await plan(submitted), await plan(submitted + 1));
+    } catch (error) {
+      if (error instanceof Refused) return { submitted, follows: [], elastic: false };
+      throw error;
+    }
+  },
+});
+
+/** One that arrives late is seen in the job's tasks, and corrected. */
+export const rescale = ({ run, host }: Subject, sizes: Sizes): Action<void> => ({
+  key: `rescale:${run.id}:${digest(sizes)}`,
+  changes: 'anything',
+  run: async (ctx) => (await flinkOf(ctx, host)).require(run.id, sizes),
+});
+
+/** How many more slots the job could get. */
+export const room = ({ host, queue }: Subject): Action<number> => ({
+  key: `room:${host.app}`,
+  changes: 'nothing',
+  every: 30 * SECOND,
+  run: async (ctx) => slotsWithinReach(await ctx.clients(host.cluster), queue, host.address),
+});
+
+async function readAll(flink: Flink, job: string, vertices: JobVertex[]): Promise<[string, Counters][]> {
+  const found: [string, Counters][] = [];
+  for (const vertex of vertices) {
+    const counters = await bestEffort(flink.counters(job, vertex));
+    if (!counters) break;
+    found.push([vertex.id, counters]);
+  }
+  return found;
+}
+
+/** Its outcome is the history with one more sample, which the next of these carries on from. */
+export const sample = (subject: Subject, vertices: JobVertex[], spans: Spans, history: History): Action<History> => ({
+  key: sampleKey(subject),
+  changes: 'nothing',
+  every: samplingInterval(spans),
+  async run(ctx) {
+    const { clock } = ctx.context;
+    const flink = await flinkOf(ctx, subject.host);
+    // The first request only makes Flink fetch its metrics.
+    await readAll(flink, subject.run.id, vertices.slice(0, 1));
+    await sleep(clock, SECOND);
+    const found = await readAll(flink, subject.run.id, vertices);
+    if (found.length < vertices.length) return history;
+    return extend(history, { at: clock.now(), vertices: Object.fromEntries(found) }, spans);
+  },
+});
+
+export const sampleKey = ({ run }: Subject): string => `sample:${run.id}`;

@@ -1,0 +1,56 @@
+import type { ApplicationReport } from '../../hadoop/yarn.ts';
+import { drawBlueprint } from '../../launch/blueprint.ts';
+import { causeOfExit, readLogTail } from '../../launch/exit.ts';
+import type { Host } from '../../ledger/host.ts';
+import { homeOn, hostOf, workFolder } from '../../ledger/hosting.ts';
+import type { HostRevision } from '../../ledger/revision.ts';
+import type { Ledger } from '../../ledger/session.ts';
+import { digest } from '../../runtime/ids.ts';
+import { NotYet, type Problem } from '../../runtime/problem.ts';
+import { draft, isLaunchable, launch } from '../hosts/actions.ts';
+import { pinHost, pruneFiles, withArtifactStore } from '../hosts/revision.ts';
+import type { Action } from '../loop/step.ts';
+import type { World } from './world.ts';
+
+export const resolve = ({ resource, ledger, location }: World): Action<HostRevision> => ({
+  key: `resolve:${digest([resource.metadata.generation, location])}`,
+  changes: 'nothing',
+  async run(ctx) {
+    const clients = await ctx.clients(resource.spec.cluster);
+    const previous =
+      ledger.revisions[hostOf(ledger, ledger.current)?.origin?.revision ?? ''] ?? Object.values(ledger.revisions)[0];
+    return withArtifactStore(ctx, clients, ledger, (store) => pinHost(store, resource.spec, previous));
+  },
+});
+
+export const draftHost = ({ ledger, location }: World, hash: string, revision: HostRevision): Action<Host> => ({
+  key: `draft:${digest([hash, location])}`,
+  changes: 'nothing',
+  async run(ctx) {
+    const { cluster } = revision.spec;
+    const clients = await ctx.clients(cluster);
+    const home = homeOn(ledger, cluster);
+    if (!home) throw new NotYet('Preparing', `The session has no folder on YarnCluster ${cluster} yet.`);
+    const blueprint = await drawBlueprint(clients, ctx.references, revision);
+    // Its jobs may come to ask how they ended after the host has been swept away.
+    return draft(ctx, clients, { blueprint }, { revision: hash, work: workFolder(ledger, home), keepsArchive: true });
+  },
+});
+
+export function launchOf({ revisions }: Ledger, host: Host): Action<'sent' | 'expired'> | undefined {
+  const revision = revisions[host.origin?.revision ?? ''];
+  if (!revision || !isLaunchable(host)) return undefined;
+  return launch(host, async (ctx, clients) => ({ blueprint: await drawBlueprint(clients, ctx.references, revision) }));
+}
+
+export const diagnoseExit = ({ app, cluster }: Host, report: ApplicationReport | undefined): Action<Problem> => ({
+  key: `inquest:${app}`,
+  changes: 'nothing',
+  run: async (ctx) => causeOfExit(app, report, await readLogTail(await ctx.clients(cluster), report)),
+});
+
+export const prune = ({ ledger, resource }: World): Action<void> => ({
+  key: `prune:${resource.metadata.generation}`,
+  changes: 'anything',
+  run: (ctx) => pruneFiles(ctx, ledger, Object.values(ledger.revisions)),
+});

@@ -1,0 +1,92 @@
+/** The operator's loop on a resource that is not applied, against the real cluster, with no effect on it. */
+import type { Connect } from '../controllers/tenants.ts';
+import { type Settled, settle } from '../controllers/loop/settle.ts';
+import type { Moment, ActionContext, Step } from '../controllers/loop/step.ts';
+import { reportOf } from '../controllers/loop/tasks.ts';
+import type { FileStatus, Hdfs } from '../hadoop/hdfs.ts';
+import { restricted } from './read-only.ts';
+
+/** Of a file that would have been written, only the size is kept. */
+function unwritten(hdfs: Hdfs): Hdfs {
+  const created = new Map<string, FileStatus>();
+  const skip = async (): Promise<void> => {};
+  return restricted(hdfs, ['qualify', 'list', 'open', 'readText'], {
+    status: async (uri) => created.get(uri) ?? hdfs.status(uri),
+    async create(uri, content, mode = 0o600) {
+      const size = typeof content === 'object' && 'size' in content ? content.size : Buffer.byteLength(content);
+      created.set(uri, { name: uri.replace(/.*\//, ''), isFolder: false, size, modifiedAt: 0, mode });
+      return true;
+    },
+    makeFolder: skip,
+    remove: skip,
+    removeIfEmpty: skip,
+  });
+}
+
+/** An application id that is never submitted leaves no trace, and comes with YARN's limits. */
+const YARN_READS = [
+  'info',
+  'size',
+  'queue',
+  'createsQueues',
+  'newApplication',
+  'application',
+  'liveApplications',
+  'containers',
+  'nodes',
+  'node',
+  'log',
+] as const;
+const FLINK_READS = [
+  'configuration',
+  'overview',
+  'jobs',
+  'vertices',
+  'requirements',
+  'isBatch',
+  'result',
+  'failures',
+  'checkpoints',
+  'checkpointSettings',
+  'savepoint',
+] as const;
+
+export const lookingOnly =
+  (connect: Connect): Connect =>
+  async (cluster, tenant) => {
+    const real = await connect(cluster, tenant);
+    return {
+      ...real,
+      hdfs: unwritten(real.hdfs),
+      yarn: restricted(real.yarn, [...YARN_READS]),
+      flink: (address) => restricted(real.flink(address), [...FLINK_READS], { triggerCheckpoint: async () => {} }),
+    };
+  };
+
+const MOST_ROUNDS = 50;
+
+/** Decides, and runs each action that only finds things out, until the rules want nothing else of that kind. */
+export async function dryRun<L, W extends Moment & { ledger: L }>(
+  ctx: ActionContext,
+  observed: W,
+  decide: (world: W) => Step<L>,
+): Promise<Settled<W>> {
+  let world = observed;
+  for (let round = 0; round < MOST_ROUNDS; round += 1) {
+    const settled = settle(world, decide);
+    const attempts = new Map(settled.world.attempts);
+    const due = settled.wait.wants.filter(
+      ({ key, changes, every }) => changes === 'nothing' && !every && !attempts.has(key),
+    );
+    if (due.length === 0) return settled;
+    for (const action of due) {
+      const outcome = await action.run({ ...ctx, confirm: async () => {} }).then(
+        (value) => ({ value }),
+        (error: unknown) => ({ failure: reportOf(error) }),
+      );
+      attempts.set(action.key, { running: false, outcome });
+    }
+    world = { ...settled.world, attempts };
+  }
+  throw new Error('The rules came to no decision');
+}

@@ -1,0 +1,117 @@
+/** Puts into words what the operator's rules decide. */
+import type { FlinkJob } from '../api/flink-job.ts';
+import type { FlinkSession } from '../api/flink-session.ts';
+import type { Context } from '../controllers/context.ts';
+import { decide } from '../controllers/job/decide.ts';
+import { type Goal, goalOf, isServing } from '../controllers/job/goal.ts';
+import { observeJob } from '../controllers/job/observe.ts';
+import { startingPoint } from '../controllers/job/restore-point.ts';
+import { retire } from '../controllers/job/rules/retire.ts';
+import { outlook } from '../controllers/job/scaling/rescale.ts';
+import type { Step, World } from '../controllers/job/world.ts';
+import { actionContextOf } from '../controllers/loop/loop.ts';
+import { isNote, progress, wait } from '../controllers/loop/step.ts';
+import { decide as decideSession } from '../controllers/session/decide.ts';
+import * as sessions from '../controllers/session/world.ts';
+import type { Report } from '../kube/conditions.ts';
+import { hostOf } from '../ledger/hosting.ts';
+import { type Ledger, liveRun, type Plan, type RestorePoint, type Run } from '../ledger/job.ts';
+import { dryRun } from './dry-run.ts';
+
+export interface Forecast {
+  /** `refused` needs a person; `unknown` means that something did not answer. */
+  effect: 'none' | 'start' | 'rescale' | 'restart' | 'stop' | 'adopt' | 'wait' | 'refused' | 'unknown';
+  path?: Plan['path'];
+  /** How the live run ends. */
+  stop?: 'savepoint' | 'cancel';
+  /** A path, or one of `empty`, `savepoint` and `checkpoint` for what the live run leaves as it ends. */
+  from?: string;
+  note?: string;
+}
+
+const DECIDED = wait(progress('Decided', 'The next step would change something.'));
+
+function held({ state, reason, message }: Report): Forecast {
+  const effects = { ready: 'none', progressing: 'wait', stalled: 'refused', unknown: 'unknown' } as const;
+  return { effect: effects[state], note: `${reason}: ${message}` };
+}
+
+/** An edit waits for a young run's first checkpoint, so the question is put for the time after that. */
+function stopOf(world: World, goal: Goal, run: Run): Pick<Forecast, 'stop' | 'note'> {
+  const step = retire({ ...world, ledger: { ...world.ledger, run: { ...run, stable: true } } }, goal);
+  const next = isNote(step) ? step.ledger.run : run;
+  if (next?.cancelledAt !== undefined) return { stop: 'cancel' };
+  return { stop: 'savepoint', note: step && !isNote(step) ? step.report.message : undefined };
+}
+
+const nameOf = (point: RestorePoint): string => (typeof point === 'object' ? point.path : point);
+
+function withPlan(world: World, goal: Goal, { path, revision }: Plan): Forecast {
+  const run = liveRun(world.ledger);
+  if (!run) return { effect: 'start', from: nameOf(startingPoint(world, revision)) };
+  const ending = stopOf(world, goal, run);
+  const kind = ending.stop === 'savepoint' ? 'savepoint' : 'checkpoint';
+  const leavesNone = kind === 'checkpoint' && !run.checkpointed && run.from !== 'missing';
+  const after: Ledger = {
+    ...world.ledger,
+    run: { ...run, stage: 'over' },
+    resume: leavesNone ? run.from : { kind, path: kind },
+  };
+  return { effect: 'restart', path, ...ending, from: nameOf(startingPoint({ ...world, ledger: after }, revision)) };
+}
+
+function forecastOf(world: World, report: Report): Forecast {
+  const goal = goalOf(world);
+  const run = liveRun(world.ledger);
+  const { plan, homes } = world.ledger;
+  if (homes.length === 0 || /^(Paused|MaintenanceHold)$/.test(report.reason)) return held(report);
+  const mayStay = !goal.obstacle && (report.reason === 'Surveying' || isServing(world, goal.revision));
+  const rescaling = mayStay && outlook(world);
+  if (rescaling) return { effect: 'rescale', note: rescaling };
+  if (goal.pending) return held(report);
+  if (goal.obstacle) return held(goal.obstacle.report);
+  if (isServing(world, goal.revision)) return { effect: 'none' };
+  if (run && goal.revision === undefined) return { effect: 'stop', ...stopOf(world, goal, run) };
+  const forecast = plan && withPlan(world, goal, plan);
+  return forecast && forecast.from !== 'missing' ? forecast : held(report);
+}
+
+/** Whether a note commits to something: a host, a run, or the end of one. */
+const commits = ({ hosts, run }: Ledger, next: Ledger): boolean =>
+  next.hosts.length > hosts.length ||
+  next.run?.id !== run?.id ||
+  (next.run?.stage === 'stopping' && run?.stage !== 'stopping');
+
+export async function forecastJob(context: Context, job: FlinkJob): Promise<Forecast> {
+  const observed = await observeJob(context, job, new Map());
+  let adopted: Run | undefined;
+  const untilItActs = (world: World): Step => {
+    const step = decide(world);
+    // The journal can bring a whole ledger, and a plan its borrowed host: both are still finding out.
+    if (!isNote(step) || /^(find-home|move-home|audit|journal|plan):/.test(step.used ?? '')) return step;
+    if (step.ledger.adopted !== world.ledger.adopted) adopted = step.ledger.run;
+    return commits(world.ledger, step.ledger) ? DECIDED : step;
+  };
+  const { world, wait: last } = await dryRun(actionContextOf(context, context.jobs, job), observed, untilItActs);
+  if (adopted) return { effect: 'adopt', note: `Job ${adopted.id} in ${adopted.app}.` };
+  return forecastOf(world, last.report);
+}
+
+export async function forecastSession(context: Context, session: FlinkSession): Promise<Forecast> {
+  const observed = await sessions.observeSession(context, session, new Map());
+  const { world, wait: last } = await dryRun(
+    actionContextOf(context, context.sessions, session),
+    observed,
+    decideSession,
+  );
+  const { current, hosts } = world.ledger;
+  const isLaunching = hosts.some(({ app, stage }) => stage === 'intended' && !hostOf(observed.ledger, app));
+  if (!isLaunching) return last.report.state === 'ready' ? { effect: 'none' } : held(last.report);
+  if (current === undefined) return { effect: 'start' };
+  const guests = [...new Set(world.guests.map(({ name }) => name))].join(', ');
+  return {
+    effect: 'restart',
+    path: 'handover',
+    note: guests ? `Its jobs move, each by an upgrade: ${guests}.` : undefined,
+  };
+}

@@ -1,0 +1,170 @@
+/** Works out, and checks, everything that a host would be launched with. It starts nothing. */
+import type { FileSpec, HostSpec } from '../api/host-spec.ts';
+import type { Distribution } from '../api/yarn-cluster.ts';
+import type { Settings } from '../flink/flink.ts';
+import { isAdaptive } from '../flink/scaling.ts';
+import { isJobLevel } from '../flink/settings.ts';
+import { type Dialect, dialectOf } from '../flink/versions.ts';
+import type { Stored } from '../ledger/revision.ts';
+import { digest } from '../runtime/ids.ts';
+import { Refused } from '../runtime/problem.ts';
+import { checksumOf, suffixOf } from './artifacts.ts';
+import { type FlinkFiles, pickDistribution } from './distribution.ts';
+import { type Driven, readFlinkFor, readScript, type Script } from './driver.ts';
+import { log4jProperties } from './logging.ts';
+import { place, type Placement } from './placement.ts';
+import { loginDefaults, protectionOf } from './protection.ts';
+import { readKey, type References } from './references.ts';
+import { resolveSettings, selectSettings, wholeNumber } from './settings.ts';
+import type { TenantClients } from './tenant-clients.ts';
+
+/** A spec with what it points to pinned down. */
+export interface Pinned {
+  spec: HostSpec;
+  distribution: string;
+  files: Record<string, Stored>;
+}
+
+export interface Wish extends Pinned {
+  /** Absent for a session. */
+  job?: { jar?: Stored; driven?: Driven; parallelism?: number; boots: boolean };
+}
+
+/** A file for every container: a copy that we hold already, or content to stage. */
+export interface Shipped {
+  key: string;
+  as: FileSpec['as'] | 'program';
+  source: Stored | { content: string | Uint8Array; suffix: string };
+  /** Changes with the content. */
+  version: string;
+}
+
+export interface Blueprint {
+  /** A running host with the same hash can be used in place of a new one. */
+  hash: string;
+  dialect: Dialect;
+  flink: FlinkFiles;
+  distribution: Distribution;
+  hadoopClasspath: string[];
+  user: string;
+  /** Whose keytab is among the files. */
+  principal?: string;
+  settings: Settings;
+  files: Shipped[];
+  /** Its program prints a SQL script that has secrets in it. */
+  printsSecrets?: boolean;
+  placement: Placement;
+  /** How many slots its job needs. */
+  slots: number;
+  /** How many it starts with, and never gives back: all of them, unless the job can be rescaled. */
+  keptSlots: number;
+}
+
+export const USER_JAR = 'yarn.classpath.include-user-jar';
+
+export function userJarPlace(settings: Settings): string {
+  const where = (settings[USER_JAR] ?? 'ORDER').trim().toUpperCase();
+  if (['ORDER', 'FIRST', 'LAST', 'DISABLED'].includes(where)) return where;
+  throw new Refused('InvalidConfiguration', `${USER_JAR} must be ORDER, FIRST, LAST or DISABLED, not "${where}".`);
+}
+
+/** A per-job host gets its jar by upload, and so outlives it, unless the jar is wanted on the JVM's own class path. */
+function programFile({ job }: Wish, settings: Settings): Shipped[] {
+  const onClasspath = userJarPlace(settings) !== 'DISABLED';
+  if (!job?.jar || !(job.boots || (onClasspath && USER_JAR in settings))) return [];
+  return [{ key: onClasspath ? 'job.jar' : 'usrlib/job.jar', as: 'program', source: job.jar, version: job.jar.sha256 }];
+}
+
+function loggingFiles({ logConfiguration = {} }: HostSpec, script: Script | undefined): Shipped[] {
+  const defaults =
+    'logback.xml' in logConfiguration ? {} : { 'log4j.properties': log4jProperties(script?.secrets ?? []) };
+  return Object.entries({ ...defaults, ...logConfiguration })
+    .sort(([a], [b]) => (a < b ? -1 : 1))
+    .map(([key, content]) => ({
+      key,
+      as: 'classpath',
+      source: { content, suffix: '' },
+      version: script?.file.version ?? digest(content),
+    }));
+}
+
+async function userFile(references: References, { files }: Wish, file: FileSpec): Promise<Shipped> {
+  const { name: key, as, secretKeyRef, configMapKeyRef } = file;
+  const copy = Object.hasOwn(files, key) ? files[key] : undefined;
+  if (copy) return { key, as, source: copy, version: copy.sha256 };
+  const reference = secretKeyRef ?? configMapKeyRef;
+  if (!reference) throw new Refused('ArtifactNotFound', `The file ${key} has no source.`);
+  const { content, version } = await readKey(references, secretKeyRef ? 'Secret' : 'ConfigMap', reference);
+  checksumOf(file, content);
+  return { key, as, source: { content, suffix: suffixOf(file) }, version };
+}
+
+/** What Flink and YARN themselves put in, or look for in, the working directory. */
+const TAKEN =
+  /^(lib|opt|plugins|usrlib|tmp|config\.yaml|flink-conf\.yaml|container_tokens|launch_container\.sh|krb5\.keytab|flink-yarn-\w+\.jks)$/;
+
+function checkNames(files: Shipped[]): void {
+  const clash = files.find(({ key }, index) => TAKEN.test(key) || files.findIndex((file) => file.key === key) < index);
+  if (!clash) return;
+  throw new Refused('InvalidFileName', `The name ${clash.key} is taken in the containers' working directory.`);
+}
+
+export const parallelismOf = (declared: number | undefined, settings: Settings): number =>
+  declared ?? wholeNumber(settings, 'parallelism.default', 1);
+
+export const slotsPerTaskManager = (settings: Settings): number =>
+  wholeNumber(settings, 'taskmanager.numberOfTaskSlots', 1);
+
+export async function drawBlueprint(clients: TenantClients, references: References, wish: Wish): Promise<Blueprint> {
+  const distribution = pickDistribution(clients.cluster, wish.distribution);
+  const protection = protectionOf(clients, !wish.job?.boots);
+  const [flink, resolved, placement, userFiles, script, defaults] = await Promise.all([
+    readFlinkFor(clients.hdfs, distribution, wish.job?.driven),
+    resolveSettings(clients, references, [wish.spec]),
+    place(clients, wish.spec.yarn),
+    Promise.all((wish.spec.files ?? []).map((file) => userFile(references, wish, file))),
+    readScript(references, wish.job?.driven),
+    loginDefaults(clients),
+  ]);
+  const files = [
+    ...programFile(wish, resolved.settings),
+    ...loggingFiles(wish.spec, script),
+    ...userFiles,
+    ...(script ? [script.file] : []),
+  ];
+  checkNames(files);
+  files.push(...protection.files);
+
+  const perTaskManager = slotsPerTaskManager(resolved.settings);
+  const parallelism = wish.job ? parallelismOf(wish.job.parallelism, resolved.settings) : 0;
+  const slots = Math.ceil(parallelism / perTaskManager) * perTaskManager;
+  const keptSlots = isAdaptive(resolved.settings) ? Math.min(slots, perTaskManager) : slots;
+  // What is sent with each job does not tie a host to that job.
+  const forHost = (key: string): boolean => !wish.job || wish.job.boots || !isJobLevel(key);
+  const common = {
+    flink,
+    distribution,
+    hadoopClasspath: distribution.hadoopClasspath ?? clients.hadoop.classpath,
+    user: clients.tenant.user,
+    placement: { ...placement, tags: [...protection.tags, ...placement.tags] },
+  };
+  const hash = digest({
+    ...common,
+    slots: keptSlots,
+    cluster: clients.cluster.metadata.name,
+    settings: selectSettings(resolved.masked, forHost),
+    files: files.map(({ key, as, version }) => [key, as, version]),
+    restartNonce: wish.spec.restartNonce,
+  });
+  return {
+    ...common,
+    hash,
+    slots,
+    keptSlots,
+    files,
+    printsSecrets: Boolean(script?.secrets.length),
+    dialect: dialectOf(flink.version),
+    principal: clients.kerberos?.principal,
+    settings: { ...defaults, ...selectSettings(resolved.settings, forHost), ...protection.settings },
+  };
+}

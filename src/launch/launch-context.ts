@@ -1,0 +1,192 @@
+/** What Flink's Java client would have handed to YARN, as pure functions of a blueprint. */
+import type { JobRequest, Settings } from '../flink/flink.ts';
+import { jobManagerMemory } from '../flink/memory.ts';
+import { parseDuration } from '../flink/settings.ts';
+import { describeResource, renderConfig, withDefaultJvmOptions } from '../flink/versions.ts';
+import type { AppId, LocalResource, Submission } from '../hadoop/yarn.ts';
+import { type Blueprint, type Shipped, userJarPlace } from './blueprint.ts';
+import { onlyPrompts } from './driver.ts';
+import { APPLICATION_TYPE, flinkClusterId } from '../ledger/host.ts';
+import { jobManagerSize } from './placement.ts';
+import { KEYTAB } from './protection.ts';
+import { wholeNumber } from './settings.ts';
+
+export interface Launch {
+  app: AppId;
+  owner: { kind: string; namespace: string; name: string; uid: string };
+  /** The host's own folder on HDFS. */
+  folder: string;
+  archive: string;
+  /** The job that an application-mode host starts by itself. */
+  boot?: JobRequest & { multiPart: boolean };
+}
+
+/** Flink deletes this folder when it shuts down, so nothing that we need afterwards may be in it. */
+export const stagingFolder = ({ folder }: Launch): string => `${folder}/staging`;
+
+/** Without `exec`, YARN watches a shell and calls the container gone while its JVM still works. */
+const TASK_MANAGER_COMMAND = 'exec %java% %jvmmem% %jvmopts% %logging% %class% %args% %redirects%';
+
+const isHighlyAvailable = (settings: Settings): boolean =>
+  (settings['high-availability.type'] ?? 'none').trim().toLowerCase() !== 'none';
+
+function bootSettings(boot: NonNullable<Launch['boot']>): Record<string, string | string[]> {
+  return {
+    ...boot.settings,
+    'execution.target': 'yarn-application',
+    'parallelism.default': String(boot.parallelism),
+    '$internal.application.program-args': boot.args,
+    ...(boot.entryClass && { '$internal.application.main': boot.entryClass }),
+    // Only the end of the cluster tells that a program of several jobs is done. A single job has a known id, and its
+    // JobManager stays up until we have read the result. Detached, a second execute() fails before the first job ends.
+    'execution.attached': String(boot.multiPart),
+    'execution.shutdown-on-application-finish': String(boot.multiPart),
+    ...(!boot.multiPart && {
+      '$internal.pipeline.job-id': boot.id,
+      'execution.submit-failed-job-on-application-error': 'true',
+    }),
+    ...(boot.restoreFrom && {
+      'execution.state-recovery.path': boot.restoreFrom,
+      'execution.state-recovery.claim-mode': 'NO_CLAIM',
+      'execution.state-recovery.ignore-unclaimed-state': String(boot.allowNonRestoredState),
+    }),
+  };
+}
+
+function hostSettings({ settings, dialect, distribution, keptSlots }: Blueprint, launch: Launch): Settings {
+  const { javaHome, hadoopClasspath } = distribution;
+  return withDefaultJvmOptions(dialect, {
+    ...(keptSlots > 0 && { 'slotmanager.number-of-slots.min': String(keptSlots) }),
+    ...(javaHome && {
+      'containerized.master.env.JAVA_HOME': javaHome,
+      'containerized.taskmanager.env.JAVA_HOME': javaHome,
+    }),
+    ...settings,
+    ...(hadoopClasspath && { 'flink.yarn.application.classpath': hadoopClasspath.join(',') }),
+    ...(!launch.boot && { 'execution.target': 'yarn-session', 'web.submit.enable': 'true' }),
+    'yarn.container-start-command-template': TASK_MANAGER_COMMAND,
+    'high-availability.cluster-id': launch.app,
+    'cluster.id': flinkClusterId(launch.app),
+    'jobmanager.archive.fs.dir': launch.archive,
+    // So that a JobManager that takes over does not run an ended job again.
+    'job-result-store.delete-on-commit': 'false',
+    'job-result-store.storage-path': `${launch.folder}/results`,
+  });
+}
+
+/** Users' text, arguments included, reaches the JobManager in this file and never through a shell. */
+export function configFile(blueprint: Blueprint, launch: Launch): Shipped {
+  const { nodeLabel, viewAcl } = blueprint.placement;
+  const content = renderConfig(blueprint.dialect, {
+    ...hostSettings(blueprint, launch),
+    ...(nodeLabel && { 'yarn.application.node-label': nodeLabel }),
+    ...(viewAcl && { 'yarn.view.acls': viewAcl }),
+    ...(launch.boot && blueprint.files.some(({ as }) => as === 'program') && { 'pipeline.jars': ['job.jar'] }),
+    ...(launch.boot && bootSettings(launch.boot)),
+  });
+  return { key: blueprint.dialect.configFile, as: 'file', source: { content, suffix: '' }, version: '' };
+}
+
+function flinkClasspath({ flink, files, settings, dialect }: Blueprint): string[] {
+  const keys = (as: Shipped['as']): string[] => files.filter((file) => file.as === as).map(({ key }) => key);
+  const program = (where: string): string[] => (userJarPlace(settings) === where ? keys('program') : []);
+  const libraries = Object.keys(flink.files).filter((key) => key.startsWith('lib/') && key !== flink.dist);
+  const entries = [...libraries, ...keys('classpath'), ...program('ORDER')].map((key) =>
+    key.endsWith('.jar') ? key : key.replace(/[^/]*$/, '') || '.',
+  );
+  return [...program('FIRST'), ...new Set(entries.sort()), flink.dist, dialect.configFile, ...program('LAST')];
+}
+
+function environment(
+  blueprint: Blueprint,
+  launch: Launch,
+  resources: Record<string, LocalResource>,
+): Record<string, string> {
+  const { dialect, flink, user, principal, hadoopClasspath } = blueprint;
+  const settings = hostSettings(blueprint, launch);
+  const describe = (wanted: (key: string) => boolean): string =>
+    Object.entries(resources)
+      .filter(([key]) => wanted(key))
+      .map(([key, resource]) => describeResource(dialect, { key, ...resource }))
+      .join(';');
+  const prefix = 'containerized.master.env.';
+  const declared = Object.entries(settings)
+    .filter(([key]) => key.startsWith(prefix))
+    .map(([key, value]): [string, string] => [key.slice(prefix.length), value]);
+  const classpath = flinkClasspath(blueprint);
+  return {
+    ...(settings['env.java.home'] && { JAVA_HOME: settings['env.java.home'] }),
+    ...Object.fromEntries(declared),
+    HADOOP_USER_NAME: user,
+    CLASSPATH: [...classpath, ...hadoopClasspath].join(':'),
+    FLINK_LIB_DIR: './lib',
+    FLINK_OPT_DIR: './opt',
+    _APP_ID: launch.app,
+    _FLINK_CLASSPATH: classpath.join(':'),
+    _FLINK_DIST_JAR: describe((key) => key === flink.dist),
+    _CLIENT_SHIP_FILES: describe((key) => key !== flink.dist && key !== KEYTAB),
+    _FLINK_YARN_FILES: stagingFolder(launch),
+    ...(principal && {
+      _KEYTAB_PRINCIPAL: principal,
+      _LOCAL_KEYTAB_PATH: KEYTAB,
+      _REMOTE_KEYTAB_PATH: `${stagingFolder(launch)}/${KEYTAB}`,
+    }),
+  };
+}
+
+const LOGGING_FLAGS: Record<string, string[]> = {
+  'log4j.properties': [
+    '-Dlog4j.configuration=file:log4j.properties',
+    '-Dlog4j.configurationFile=file:log4j.properties',
+  ],
+  'logback.xml': ['-Dlogback.configurationFile=file:logback.xml'],
+};
+
+const OUTPUT = '<LOG_DIR>/jobmanager.out';
+
+function command(blueprint: Blueprint, launch: Launch): string {
+  const settings = hostSettings(blueprint, launch);
+  const { jvmFlags, dynamicProperties } = jobManagerMemory(settings);
+  const options = ['default-opts.all', 'opts.all', 'default-opts.jobmanager', 'opts.jobmanager'];
+  return [
+    'exec $JAVA_HOME/bin/java',
+    ...jvmFlags,
+    ...options.flatMap((name) => settings[`env.java.${name}`] ?? []),
+    '-Dlog.file=<LOG_DIR>/jobmanager.log',
+    ...Object.entries(LOGGING_FLAGS).flatMap(([name, flags]) =>
+      blueprint.files.some(({ key }) => key === name) ? flags : [],
+    ),
+    `org.apache.flink.yarn.entrypoint.${launch.boot ? 'YarnApplicationClusterEntryPoint' : 'YarnSessionClusterEntrypoint'}`,
+    ...dynamicProperties,
+    `1> ${blueprint.printsSecrets ? onlyPrompts(OUTPUT) : OUTPUT} 2> <LOG_DIR>/jobmanager.err`,
+  ].join(' ');
+}
+
+/** Without high availability, a second attempt would start the job again from where the first began. */
+function attempts(settings: Settings): Submission['attempts'] {
+  if (!isHighlyAvailable(settings)) return { max: 1, keepContainers: false };
+  const validity = 'yarn.application-attempt-failures-validity-interval';
+  return {
+    max: wholeNumber(settings, 'yarn.application-attempts', 2),
+    validityMs: parseDuration(settings[validity] ?? '10s', validity),
+    keepContainers: true,
+  };
+}
+
+export function submission(blueprint: Blueprint, launch: Launch, staged: Record<string, LocalResource>): Submission {
+  const { settings, placement } = blueprint;
+  const { kind, namespace, name, uid } = launch.owner;
+  const localResources = { ...blueprint.flink.files, ...staged };
+  return {
+    ...placement,
+    id: launch.app,
+    name: settings['yarn.application.name'] ?? `${namespace}/${name}`,
+    type: APPLICATION_TYPE,
+    tags: ['flinkyarn', `${kind.toLowerCase()}:${uid}`, ...placement.tags],
+    resources: jobManagerSize(settings),
+    attempts: attempts(settings),
+    command: command(blueprint, launch),
+    environment: environment(blueprint, launch, localResources),
+    localResources,
+  };
+}

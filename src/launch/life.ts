@@ -1,0 +1,47 @@
+/** What can be concluded about a host from one look at it. All pure. */
+import { SECOND } from '../runtime/clock.ts';
+import { ifPresent } from '../runtime/observation.ts';
+import type { Host } from '../ledger/host.ts';
+import { type HostView, isEnded } from './observe.ts';
+
+function isJobManagerGone(host: Host, view: HostView): boolean {
+  const leftoverContainers = ifPresent(view.leftoverContainers);
+  if (!leftoverContainers || leftoverContainers.is === 'live' || view.jobManager.is === 'present') return false;
+  if (leftoverContainers.is === 'none' || !leftoverContainers.nodes.includes(host.master?.node ?? '')) return true;
+  // Without an address, as after the journal has been read, nobody has been asked.
+  return view.jobManager.is === 'absent' ? host.address !== undefined : view.jobManager.notListening;
+}
+
+function trackNodes(host: Host, { nodes }: HostView, now: number): Partial<Host> {
+  if (!nodes?.length) return {};
+  const lost = host.nodes.filter((node) => !nodes.includes(node));
+  if (lost.length === 0) return { nodes };
+  const earlier = host.left && now < host.left.at + host.graceMs ? host.left.nodes : [];
+  return { nodes, left: { nodes: [...new Set([...earlier, ...lost])], at: now } };
+}
+
+/** The record, brought up to date with the facts that YARN will not keep for us. */
+export function track(host: Host, view: HostView, now: number): Host {
+  const report = ifPresent(view.report);
+  const known: Host = {
+    ...host,
+    ...trackNodes(host, view, now),
+    stage: report ? 'seen' : host.stage,
+    address: report?.masterAddress ?? host.address,
+    master: report?.masterContainer ?? host.master,
+  };
+  if (!isEnded(known, view)) return known;
+  const goneAt = host.goneAt ?? (isJobManagerGone(known, view) ? now : undefined);
+  return { ...known, releasedAt: host.releasedAt ?? now, goneAt };
+}
+
+/** Flink's own client starts containers under a shell, and YARN lets go of those a little before their JVMs end. */
+const SHELL_LAG = 10 * SECOND;
+
+/** When no process of the host can be working any more, if that can be told. */
+export function silentAt({ goneAt, graceMs, origin, archive }: Host, view: HostView): number | undefined {
+  const leftoverContainers = ifPresent(view.leftoverContainers);
+  if (goneAt === undefined || !leftoverContainers || leftoverContainers.is === 'live') return undefined;
+  if (leftoverContainers.is === 'unknown') return goneAt + graceMs;
+  return goneAt + (origin || archive ? 0 : SHELL_LAG);
+}

@@ -1,0 +1,52 @@
+/** What the ledgers of FlinkJob and FlinkSession have in common. Each is kept in status, and in a journal on HDFS. */
+import { z } from 'zod';
+import { type Host, host } from './host.ts';
+
+/** The resource's folder on a cluster's HDFS. */
+const home = z.object({ cluster: z.string(), folder: z.string() });
+export type Home = z.output<typeof home>;
+
+export const problem = z.object({ reason: z.string(), message: z.string() });
+
+export const hostingLedger = z.object({
+  format: z.literal(1),
+  /** The UID of the resource that began this ledger. It outlives that resource if Kubernetes is rebuilt. */
+  line: z.string().regex(/^[\w-]+$/),
+  /** The journal is in the first. Others are from before a move, and may still hold files. */
+  homes: z.array(home),
+  /** The newest entry that we know of, and the digest of the ledger in it. */
+  journal: z.object({ n: z.number(), digest: z.string() }),
+  hosts: z.array(host),
+});
+export type HostingLedger = z.output<typeof hostingLedger>;
+
+export const blankLedger = (line: string): HostingLedger => ({
+  format: 1,
+  line,
+  homes: [],
+  journal: { n: 0, digest: '' },
+  hosts: [],
+});
+
+export const hostOf = ({ hosts }: HostingLedger, app: string | undefined): Host | undefined =>
+  hosts.find((each) => each.app === app);
+
+export const withHost = <L extends HostingLedger>(ledger: L, changed: Host): L => ({
+  ...ledger,
+  hosts: hostOf(ledger, changed.app)
+    ? ledger.hosts.map((each) => (each.app === changed.app ? changed : each))
+    : [...ledger.hosts, changed],
+});
+
+export const withoutHost = <L extends HostingLedger>(ledger: L, { app }: Host): L => ({
+  ...ledger,
+  hosts: ledger.hosts.filter((each) => each.app !== app),
+});
+
+export const isReleased = ({ releasedAt }: Host): boolean => releasedAt !== undefined;
+
+export const homeOn = ({ homes }: HostingLedger, cluster: string): Home | undefined =>
+  homes.find((each) => each.cluster === cluster);
+
+/** Everything of ours in a home that is not state. Each line has its own, so a late clean-up spares a namesake. */
+export const workFolder = ({ line }: HostingLedger, { folder }: Home): string => `${folder}/work/${line}`;

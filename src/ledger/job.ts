@@ -1,0 +1,209 @@
+import { z } from 'zod';
+import type { FlinkJob } from '../api/flink-job.ts';
+import { sameJson } from '../runtime/ids.ts';
+import { host } from './host.ts';
+import { blankLedger, hostingLedger, problem } from './hosting.ts';
+import type { JournalFormat } from './journal.ts';
+import { type Revision, revision } from './revision.ts';
+import { autoscaled } from './scaling.ts';
+
+const id = z.string().regex(/^[0-9a-f]{32}$/);
+
+/** `named` is the spec's initialSavepointPath; `savepoint` is a stop's. */
+const snapshot = z.object({ kind: z.enum(['checkpoint', 'savepoint', 'named']), path: z.string() });
+export type Snapshot = z.output<typeof snapshot>;
+
+/** Where a run starts. `missing` means that there was state, and that we cannot find it. */
+const restorePoint = z.union([snapshot, z.enum(['empty', 'missing'])]);
+export type RestorePoint = z.output<typeof restorePoint>;
+
+const figures = { netRuntimeMs: z.number(), accumulators: z.record(z.string(), z.string()) };
+const part = z.object({ id: z.string(), name: z.string(), state: z.string(), ...figures });
+
+const outcome = z.enum([
+  'succeeded',
+  /** Because we asked, or because somebody ran `flink stop`. */
+  'stopped',
+  /** main() gave no job, or not the one job that it should. */
+  'refused',
+  'failed',
+  /** By somebody else. It counts as a restart, but says nothing against the revision. */
+  'killed',
+  /** With its node, its session or YARN's memory of it. It counts for nothing. */
+  'lost',
+  /** It may have succeeded, so it is not run again. */
+  'unknown',
+]);
+
+const ending = z.object({
+  outcome,
+  at: z.number(),
+  /** Flink's last word, if it had one. */
+  state: z.string().optional(),
+  cause: problem.optional(),
+  result: z
+    .object({ ...figures, jobs: z.array(part).optional() })
+    .partial()
+    .optional(),
+  /** The savepoint that Flink reported for the stop. */
+  savepoint: z.string().optional(),
+  /** A lost TaskManager may work on until then. */
+  silentAt: z.number().optional(),
+  /** Nothing rules out that it ran to its end. */
+  mayHaveFinished: z.boolean().optional(),
+});
+export type Ending = z.output<typeof ending>;
+
+/** One submission of the job to a host. */
+const run = z.object({
+  id,
+  app: z.string(),
+  revision: z.string(),
+  since: z.number(),
+  /** `intended` until Flink has reported it. Only until then may it be submitted again. */
+  stage: z.enum(['intended', 'seen', 'stopping', 'over']),
+  /** `missing` for an adopted run. */
+  from: restorePoint,
+  allowNonRestoredState: z.boolean(),
+  checkpointsIn: z.string().optional(),
+  /** Each stop writes to its own folder under this one. */
+  stopsIn: z.string(),
+  name: z.string().optional(),
+  batch: z.boolean().optional(),
+  /** How it checkpoints, as the live job says: main() can overrule the configuration. */
+  checkpoints: z.enum(['retained', 'not-retained', 'off']).optional(),
+  processingSince: z.number().optional(),
+  checkpointed: z.boolean().optional(),
+  stable: z.boolean().optional(),
+  /** The latest stop with a savepoint. It stays after a failure, since Flink may have carried it out all the same. */
+  stop: z
+    .object({ trigger: id, format: z.enum(['native', 'canonical']), at: z.number(), failure: problem.optional() })
+    .optional(),
+  cancelledAt: z.number().optional(),
+  /** Why we gave it up while it was live. */
+  verdict: z.object({ outcome, cause: problem }).optional(),
+  ending: ending.optional(),
+});
+export type Run = z.output<typeof run>;
+
+/** How the next run gets its host. It exists only between the checks and that run's start. */
+const plan = z.object({
+  revision: z.string(),
+  /** A digest of what it was made under. */
+  terms: z.string(),
+  path: z.enum(['in-place', 'handover', 'stop-first']),
+  host,
+  /** Whether the new host would fit if the old run were stopped first. */
+  fitsInstead: z.boolean(),
+  /** The host on which the jar has yet to be loaded, and main() tried, before the old run stops. */
+  loadOn: z.string().optional(),
+  checkpointDir: z.string(),
+  /** Whether a snapshot of the old run's own form will do for the new. */
+  sameRuntime: z.boolean(),
+});
+export type Plan = z.output<typeof plan>;
+
+const pastRun = run.pick({ id: true, app: true, revision: true, since: true }).extend({
+  outcome,
+  endedAt: z.number(),
+  cause: problem.optional(),
+  /** Its folders, until they are pruned. */
+  checkpointsIn: z.string().optional(),
+  stopsIn: z.string().optional(),
+});
+export type PastRun = z.output<typeof pastRun>;
+
+const ledger = hostingLedger.extend({
+  revisions: z.record(z.string(), revision),
+  /** The current or last run. There are never two. */
+  run: run.optional(),
+  /** Newest first. */
+  past: z.array(pastRun),
+  /** The state that the last run, or a deleted namesake, left. Absent until that has been looked for. */
+  resume: restorePoint.optional(),
+  /** The initialSavepointPath that has been used. */
+  initial: z.string().optional(),
+  plan: plan.optional(),
+  /** The revision to roll back to. */
+  stable: z.string().optional(),
+  /** Revisions that will not be tried again until the spec changes. */
+  rejected: z.record(z.string(), problem),
+  restarts: z.array(z.number()),
+  retry: z.object({ at: z.number(), cause: problem }).optional(),
+  /** Digests of the spec that those three are about: of all of it, and of what bears on a run. */
+  basis: z.object({ spec: z.string(), run: z.string() }).optional(),
+  activeSince: z.number().optional(),
+  lastSavepoint: z.object({ path: z.string(), at: z.number() }).optional(),
+  autoscaled: autoscaled.optional(),
+  /** The application of an adoption that has been carried out. */
+  adopted: z.string().optional(),
+  /** Older runs' files have yet to be pruned. */
+  untidy: z.boolean().optional(),
+});
+export type Ledger = z.output<typeof ledger>;
+
+const blank = (line: string): Ledger => ({ ...blankLedger(line), revisions: {}, past: [], rejected: {}, restarts: [] });
+
+export const journalFormat: JournalFormat<Ledger> = {
+  schema: ledger,
+  inherit: (line, { resume, initial, adopted }) => ({ ...blank(line), resume, initial, adopted }),
+  withoutAddresses: ({ plan: next, ...rest }) => ({
+    ...rest,
+    plan: next && { ...next, host: { ...next.host, address: undefined } },
+  }),
+};
+
+function parse({ metadata, status }: FlinkJob): Ledger {
+  if (status?.ledger === undefined) return blank(metadata.uid);
+  const copy = ledger.parse(status.ledger);
+  // Ledgers are most of what a large fleet holds in memory, so an equal copy is not kept.
+  return sameJson(copy, status.ledger) ? (status.ledger as Ledger) : copy;
+}
+
+/** Each version of a resource is parsed once, however many neighbours look at it. */
+const parsed = new WeakMap<FlinkJob, Ledger>();
+
+export function ledgerOf(job: FlinkJob): Ledger {
+  const known = parsed.get(job) ?? parse(job);
+  parsed.set(job, known);
+  return known;
+}
+
+/** For those who only look on. The job's own pass reports a ledger that cannot be read. */
+export function readableLedgerOf(job: FlinkJob | undefined): Ledger | undefined {
+  try {
+    return job && ledgerOf(job);
+  } catch {
+    return undefined;
+  }
+}
+
+export const liveRun = ({ run }: Ledger): Run | undefined => (run?.stage === 'over' ? undefined : run);
+
+export const withRun = (known: Ledger, current: Run, change: Partial<Run>): Ledger => ({
+  ...known,
+  run: { ...current, ...change },
+});
+
+export function revisionOf({ revisions }: Ledger, hash: string): Revision {
+  const found = revisions[hash];
+  if (!found) throw new Error(`The ledger has no revision ${hash}`);
+  return found;
+}
+
+/** The revisions that a run, a host, a plan or a rollback still needs, and the given ones. */
+export function neededRevisions(known: Ledger, ...others: (string | undefined)[]): Ledger['revisions'] {
+  const { run, plan, stable, hosts, rejected } = known;
+  const needed = [
+    run?.revision,
+    plan?.revision,
+    stable,
+    ...hosts.map(({ origin }) => origin?.revision),
+    ...Object.keys(rejected),
+    ...others,
+  ];
+  return Object.fromEntries(Object.entries(known.revisions).filter(([hash]) => needed.includes(hash)));
+}
+
+export const pathOf = (point: RestorePoint | undefined): string | undefined =>
+  typeof point === 'object' ? point.path : undefined;

@@ -1,0 +1,46 @@
+/** The stored form of the journal: `runs/<n>` in the resource's folder, each a whole ledger. */
+import { z } from 'zod';
+import { digest } from '../runtime/ids.ts';
+import type { HostingLedger } from './hosting.ts';
+
+export interface Entry<L> {
+  n: number;
+  /** The resource was deleted cleanly, and nothing of it runs. */
+  deleted: boolean;
+  /** When the resource that wrote it was created. */
+  created: string;
+  ledger: L;
+}
+
+export interface JournalFormat<L> {
+  schema: z.ZodType<L>;
+  /** The ledger of a new resource whose namesake was deleted cleanly. */
+  inherit(line: string, predecessor: L): L;
+  /** The ledger without the addresses that it holds outside `hosts`. */
+  withoutAddresses?(ledger: L): L;
+}
+
+const digests = new WeakMap<HostingLedger, string>();
+
+export function digestOf(ledger: HostingLedger): string {
+  const known = digests.get(ledger) ?? digest({ ...ledger, journal: undefined });
+  digests.set(ledger, known);
+  return known;
+}
+
+export const entryText = <L>(ownerId: string, uid: string, { created, deleted, ledger }: Entry<L>): string =>
+  JSON.stringify({ ownerId, uid, created, deleted, ledger });
+
+/** Nothing if the text is damaged, or was written by a newer operator. */
+export function parseEntry<L>(
+  schema: z.ZodType<L>,
+  n: number,
+  text: string,
+): (Entry<L> & { ownerId: string }) | undefined {
+  const form = z.object({ ownerId: z.string(), deleted: z.boolean(), created: z.string(), ledger: schema });
+  try {
+    return { ...(form.parse(JSON.parse(text)) as Entry<L> & { ownerId: string }), n };
+  } catch {
+    return undefined;
+  }
+}

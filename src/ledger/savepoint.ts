@@ -1,0 +1,30 @@
+import { z } from 'zod';
+import type { FlinkSavepoint } from '../api/flink-savepoint.ts';
+import { problem } from './hosting.ts';
+
+/** What one run is asked for. */
+const request = z.object({
+  trigger: z.string(),
+  run: z.string(),
+  app: z.string(),
+  cluster: z.string(),
+  /** This resource's alone, so whatever is in it is its savepoint. */
+  folder: z.string(),
+  at: z.number(),
+  /** `intended` until Flink has reported it. Only until then may it be sent again. */
+  stage: z.enum(['intended', 'seen']),
+});
+export type Request = z.output<typeof request>;
+
+/** `path` or `failure` is set once, and is final. */
+const ledger = z.object({
+  format: z.literal(1),
+  request: request.optional(),
+  path: z.string().optional(),
+  failure: problem.optional(),
+});
+export type Ledger = z.output<typeof ledger>;
+
+export const ledgerOf = ({ status }: FlinkSavepoint): Ledger => ledger.parse(status?.ledger ?? { format: 1 });
+
+export const isFinal = ({ path, failure }: Ledger): boolean => path !== undefined || failure !== undefined;

@@ -1,0 +1,46 @@
+import { z } from 'zod';
+import type { FlinkSession } from '../api/flink-session.ts';
+import type { HostSpec } from '../api/host-spec.ts';
+import type { Host } from './host.ts';
+import { blankLedger, hostingLedger, hostOf, isReleased, problem } from './hosting.ts';
+import type { JournalFormat } from './journal.ts';
+import { hostRevision } from './revision.ts';
+
+const ledger = hostingLedger.extend({
+  revisions: z.record(z.string(), hostRevision),
+  /** The host that new jobs go to. */
+  current: z.string().optional(),
+  /** The host that is warming up to take its place. Any other waits for its jobs to leave. */
+  successor: z.string().optional(),
+  /** The revision of the last host that was current. */
+  stable: z.string().optional(),
+  /** Deaths in a row, and when the next launch may be. */
+  setback: z.object({ count: z.number(), at: z.number(), revision: z.string(), cause: problem }).optional(),
+  /** The files of old revisions have yet to be removed. */
+  untidy: z.boolean().optional(),
+});
+export type Ledger = z.output<typeof ledger>;
+
+const blank = (line: string): Ledger => ({ ...blankLedger(line), revisions: {} });
+
+export const journalFormat: JournalFormat<Ledger> = { schema: ledger, inherit: blank };
+
+export const ledgerOf = ({ metadata, status }: FlinkSession): Ledger =>
+  status?.ledger === undefined ? blank(metadata.uid) : ledger.parse(status.ledger);
+
+/** What a session offers to jobs. */
+export interface Offer {
+  host: Host;
+  spec: HostSpec;
+  distribution: string;
+}
+
+export function offerOf(session: FlinkSession | undefined): Offer | undefined {
+  if (!session) return undefined;
+  const known = ledgerOf(session);
+  const host = hostOf(known, known.current);
+  const revision = known.revisions[host?.origin?.revision ?? ''];
+  return host && revision && !isReleased(host)
+    ? { host, spec: revision.spec, distribution: revision.distribution }
+    : undefined;
+}

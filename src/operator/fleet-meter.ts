@@ -1,0 +1,105 @@
+/** The metrics of resources. It follows what the controllers write, so that their rules need not count. */
+import type { FlinkJob } from '../api/flink-job.ts';
+import type { Resource } from '../api/resource.ts';
+import { type Condition, phase } from '../api/status.ts';
+import { SECOND } from '../runtime/clock.ts';
+import { metrics, secondsSince } from '../runtime/metrics.ts';
+import type { Context } from '../controllers/context.ts';
+import { ledgerOf, type Run, readableLedgerOf } from '../ledger/job.ts';
+
+type Reporting = Resource<unknown, { conditions?: Condition[] }>;
+
+/** What has to be remembered of a job between its changes. */
+interface Tally {
+  restarts: number;
+  /** The stop that no run has followed yet. */
+  stop?: { run: string; at: number };
+  checkpoint?: { run: string; at: number };
+}
+
+const conditionOf = ({ status }: Reporting, wanted: string): Condition | undefined =>
+  status?.conditions?.find(({ type }) => type === wanted);
+
+function stateOf(resource: Reporting): string {
+  if (conditionOf(resource, 'Stalled')) return 'stalled';
+  const ready = conditionOf(resource, 'Ready')?.status ?? 'False';
+  return { True: 'ready', False: 'progressing', Unknown: 'unknown' }[ready];
+}
+
+const runOf = (job: FlinkJob | undefined): Run | undefined => readableLedgerOf(job)?.run;
+
+function isRestart(job: FlinkJob, run: Run, before: Run | undefined): boolean {
+  if (!before || run.since === before.since) return false;
+  const outcome = ledgerOf(job).past[0]?.outcome;
+  return outcome !== undefined && outcome !== 'stopped' && outcome !== 'succeeded';
+}
+
+export class FleetMeter {
+  readonly #context: Pick<Context, 'clock' | 'jobs' | 'sessions' | 'clusters'>;
+  /** By UID. */
+  readonly #tallies = new Map<string, Tally>();
+
+  constructor(context: Pick<Context, 'clock' | 'jobs' | 'sessions' | 'clusters'>) {
+    this.#context = context;
+    for (const job of context.jobs.list()) this.#follow(job, undefined);
+    context.jobs.onChange((now, before) => {
+      const isSame = now?.metadata.uid === before?.metadata.uid;
+      if (before && !isSame) this.#tallies.delete(before.metadata.uid);
+      if (now) this.#follow(now, isSame ? runOf(before) : undefined);
+    });
+  }
+
+  /** Flink has said when a run last completed a checkpoint. */
+  checkpointed(uid: string, run: string, at: number): void {
+    const tally = this.#tallies.get(uid);
+    if (tally) tally.checkpoint = { run, at };
+  }
+
+  /** Fills the metrics afresh before each scrape, so that nothing remains of a deleted resource. */
+  sample(): void {
+    const { jobs, sessions, clusters } = this.#context;
+    for (const metric of [metrics.jobs, metrics.state, metrics.restarts, metrics.checkpointAge]) metric.reset();
+    for (const resource of [...clusters.list(), ...sessions.list(), ...jobs.list()]) {
+      const { namespace = '', name } = resource.metadata;
+      metrics.state.set({ kind: resource.kind, namespace, name, state: stateOf(resource) }, 1);
+    }
+    for (const namespace of new Set(jobs.list().map(({ metadata }) => metadata.namespace))) {
+      for (const each of phase.options) metrics.jobs.set({ namespace, phase: each }, 0);
+    }
+    for (const job of jobs.list()) this.#sampleJob(job);
+  }
+
+  #sampleJob(job: FlinkJob): void {
+    const { namespace, name } = job.metadata;
+    const { restarts, checkpoint } = this.#tallyOf(job);
+    metrics.jobs.inc({ namespace, phase: job.status?.phase ?? 'Pending' });
+    metrics.restarts.inc({ namespace, name }, restarts);
+    const run = runOf(job);
+    if (run?.stage !== 'seen' || run.batch || run.checkpoints === 'off') return;
+    // A run that never manages a checkpoint must age too.
+    const start = run.checkpoints && !run.checkpointed ? run.processingSince : undefined;
+    const at = checkpoint?.run === run.id ? checkpoint.at : start;
+    if (at !== undefined) metrics.checkpointAge.set({ namespace, name }, secondsSince(this.#context.clock, at));
+  }
+
+  #tallyOf({ metadata: { uid } }: FlinkJob): Tally {
+    const tally = this.#tallies.get(uid) ?? { restarts: 0 };
+    this.#tallies.set(uid, tally);
+    return tally;
+  }
+
+  #follow(job: FlinkJob, before: Run | undefined): void {
+    const tally = this.#tallyOf(job);
+    const run = runOf(job);
+    if (!run) return;
+    if (isRestart(job, run, before)) tally.restarts += 1;
+    const { stop } = tally;
+    const stoppedAt = run.stage === 'stopping' && !run.verdict ? (run.cancelledAt ?? run.stop?.at) : undefined;
+    if (conditionOf(job, 'Ready')?.reason === 'Suspended') tally.stop = undefined;
+    else if (stoppedAt !== undefined) tally.stop ??= { run: run.id, at: stoppedAt };
+    else if (stop && run.stage === 'seen' && run.processingSince !== undefined) {
+      if (run.id !== stop.run) metrics.upgradePause.observe((run.processingSince - stop.at) / SECOND);
+      tally.stop = undefined;
+    }
+  }
+}

@@ -1,0 +1,36 @@
+import assert from 'node:assert/strict';
+import { absorb } from '../../../src/controllers/hosts/journal.ts';
+import { journalFormat } from '../../../src/ledger/job.ts';
+import { jobManagers } from '../../../src/launch/job-managers.ts';
+
+function setUp(report) {
+  const urls = [];
+  const http = { send: async ({ url }) => urls.push(url) && { status: 200, text: '{"jobs":[]}' } };
+  const { yarn, flink } = jobManagers({ application: async () => ({ tags: [], ...report }) }, http, http);
+  return async () => {
+    await flink((await yarn.application('application_1_1')).masterAddress).jobs();
+    return new URL(urls.at(-1)).origin;
+  };
+}
+
+describe('a JobManager', () => {
+  const masterContainer = { id: 'container_1_1_01_000001', node: 'node7:8042' };
+
+  it('is called on the node where YARN placed it, whatever host it registers', async () => {
+    assert.equal(await setUp({ masterAddress: 'elsewhere.test:4000', masterContainer })(), 'http://node7:4000');
+  });
+
+  it('is called over TLS if it was launched with it', async () => {
+    const call = setUp({ masterAddress: 'node7:4000', masterContainer, tags: ['flinkyarn', 'flinkyarn-tls'] });
+    assert.equal(await call(), 'https://node7:4000');
+  });
+
+  it('is never called at an address from the journal, which the tenant can write', () => {
+    const host = { app: 'application_1_1', address: 'elsewhere.test:4000' };
+    const written = { ...journalFormat.heir('line', {}), hosts: [host], plan: { host } };
+    const world = { ledger: journalFormat.heir('line', {}) };
+    const ledger = absorb(world, journalFormat, { cluster: 'default', folder: '/state' }, { n: 1, ledger: written });
+    assert.equal(ledger.plan.host.app, host.app);
+    assert.doesNotMatch(JSON.stringify(ledger), /elsewhere/);
+  });
+});
