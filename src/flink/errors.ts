@@ -1,5 +1,6 @@
 /** Turns Java stack traces and Flink's logs into a few words that stay the same for the same cause. */
 import type { Problem } from '../runtime/problem.ts';
+import type { Reason } from '../runtime/reason.ts';
 import { pythonTraceback } from './traceback.ts';
 
 const LONGEST_CAUSE = 600;
@@ -63,7 +64,7 @@ const NOT_THE_PROGRAM =
   /caused an error: Failed to execute job|\.(JobExecution|JobInitialization|JobCancellation|Duplicate\w+Submission)Exception|OutOfMemoryError: Metaspace/;
 
 /** The first that matches applies. `found` is the pattern's group. */
-const PROGRAM_ERRORS: [pattern: RegExp, reason: string, explain: (found: string, trace: string) => string][] = [
+const PROGRAM_ERRORS: [pattern: RegExp, reason: Reason, explain: (found: string, trace: string) => string][] = [
   [
     /ProgramInvocationException: The program's entry point class '(\S{1,300})' was not found/,
     'ClassNotFound',

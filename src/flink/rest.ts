@@ -6,6 +6,7 @@ import { about, unreachable } from '../runtime/http-failure.ts';
 import type { Http, HttpRequest, Service } from '../runtime/http.ts';
 import { randomIds } from '../runtime/ids.ts';
 import { type Failure, NotListening, Refused, Unreachable } from '../runtime/problem.ts';
+import type { Reason } from '../runtime/reason.ts';
 import { rootCause } from './errors.ts';
 import * as replies from './replies.ts';
 
@@ -100,7 +101,7 @@ export class Rest {
       : this.refused('JobManagerRefused', `refused a request: ${rootCause(trace)}`);
   }
 
-  refused(reason: string, predicate: string): Refused {
+  refused(reason: Reason, predicate: string): Refused {
     return new Refused(reason, about({ service, url: this.#url }, predicate));
   }
 

@@ -1,7 +1,8 @@
 import { z } from 'zod';
-import type { Reply } from '../runtime/http.ts';
 import { about, type Callee, unreachable } from '../runtime/http-failure.ts';
+import type { Reply } from '../runtime/http.ts';
 import { type Failure, Refused } from '../runtime/problem.ts';
+import type { Reason } from '../runtime/reason.ts';
 import { maybe } from './lenient.ts';
 
 /** A reply, and who gave it. */
@@ -38,7 +39,7 @@ export function explanationOf(answer: Answer): string {
 
 export const isRedirect = ({ status }: Pick<Reply, 'status'>): boolean => status >= 300 && status < 400;
 
-export const refusal = (answer: Answer, reason: string, action: string): Refused =>
+export const refusal = (answer: Answer, reason: Reason, action: string): Refused =>
   new Refused(reason, about(answer.from, `refused to ${action}: ${explanationOf(answer)}`));
 
 export const malfunction = (answer: Answer, action: string): Failure =>

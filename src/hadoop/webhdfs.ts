@@ -1,7 +1,8 @@
 import type { Bytes, Source } from '../runtime/bytes.ts';
 import { MINUTE } from '../runtime/clock.ts';
-import type { Http, HttpRequest, Service, StreamedReply } from '../runtime/http.ts';
 import { addressOf, type Callee, unreachable } from '../runtime/http-failure.ts';
+import type { Http, HttpRequest, Service, StreamedReply } from '../runtime/http.ts';
+import type { Reason } from '../runtime/reason.ts';
 import { encodePath } from './hdfs-path.ts';
 import { type Answer, exceptionOf, explanationOf, isRedirect, malfunction, refusal } from './replies.ts';
 
@@ -25,7 +26,7 @@ export interface Operation {
 export const NOT_FOUND = /^FileNotFoundException/;
 
 /** Nearly every error is 403, or 500 from HttpFS, so only the exception tells a refusal from a passing fault. */
-const REFUSALS: [exception: RegExp, reason: string][] = [
+const REFUSALS: [exception: RegExp, reason: Reason][] = [
   [/^(AccessControl|Authorization|Security)Exception$/, 'HdfsAccessDenied'],
   [/Quota.*ExceededException$/, 'HdfsQuotaExceeded'],
   [/^(FileAlreadyExists|ParentNotDirectory|InvalidPath|PathComponentTooLong|IllegalArgument)Exception$/, 'InvalidPath'],

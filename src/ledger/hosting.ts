@@ -1,12 +1,14 @@
 /** What the ledgers of FlinkJob and FlinkSession have in common. Each is kept in status, and in a journal on HDFS. */
 import { z } from 'zod';
+import type { Reason } from '../runtime/reason.ts';
 import { type Host, host } from './host.ts';
 
 /** The resource's folder on a cluster's HDFS. */
 const home = z.object({ cluster: z.string(), folder: z.string() });
 export type Home = z.output<typeof home>;
 
-export const problem = z.object({ reason: z.string(), message: z.string() });
+/** Any reason is read, also one that a later release has added. */
+export const problem = z.object({ reason: z.string().transform((reason) => reason as Reason), message: z.string() });
 
 export const hostingLedger = z.object({
   format: z.literal(1),

@@ -1,10 +1,11 @@
 import { NotListening, Unreachable } from './problem.ts';
+import type { Reason } from './reason.ts';
 
 /** Who is being called, for messages: `{ name: 'The ResourceManager', reason: 'YarnUnreachable' }`. */
 export interface Service {
   name: string;
   /** The reason of the Unreachable that a failed call becomes. */
-  reason: string;
+  reason: Reason;
 }
 
 /** `host:port`: all that a message may show of a URL, whose other parts can hold secrets. */

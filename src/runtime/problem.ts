@@ -1,14 +1,16 @@
+import type { Reason } from './reason.ts';
+
 /** Something wrong, as status shows it: a CamelCase reason, and words that a person can act on. */
 export interface Problem {
-  reason: string;
+  reason: Reason;
   message: string;
 }
 
 /** An error that is fit for status: its message holds no secret, and is the same for the same cause. */
 export abstract class Failure extends Error {
-  readonly reason: string;
+  readonly reason: Reason;
 
-  constructor(reason: string, message: string) {
+  constructor(reason: Reason, message: string) {
     super(message);
     this.reason = reason;
   }

@@ -1,10 +1,11 @@
 /** The words in which pure rules say what should happen next. */
 import type { Namespaced } from '../../api/resource.ts';
+import type { Report } from '../../kube/conditions.ts';
 import type { References } from '../../launch/references.ts';
 import type { TenantClients } from '../../launch/tenant-clients.ts';
-import type { Report } from '../../kube/conditions.ts';
 import { SECOND } from '../../runtime/clock.ts';
 import type { Problem } from '../../runtime/problem.ts';
+import type { Reason } from '../../runtime/reason.ts';
 import type { Context } from '../context.ts';
 
 /** What an action has to work with. */
@@ -66,8 +67,8 @@ export type Step<L> = Note<L> | Wait;
 
 export const isNote = <L>(step: Step<L> | undefined): step is Note<L> => step !== undefined && 'ledger' in step;
 
-export const ready = (reason: string, message: string): Report => ({ state: 'ready', reason, message });
-export const progress = (reason: string, message: string): Report => ({ state: 'progressing', reason, message });
+export const ready = (reason: Reason, message: string): Report => ({ state: 'ready', reason, message });
+export const progress = (reason: Reason, message: string): Report => ({ state: 'progressing', reason, message });
 export const stalled = ({ reason, message }: Problem): Report => ({ state: 'stalled', reason, message });
 export const unknown = ({ reason, message }: Problem): Report => ({ state: 'unknown', reason, message });
 

@@ -1,30 +1,31 @@
 import { PAUSED } from '../../api/annotations.ts';
 import { rootCause } from '../../flink/errors.ts';
 import { isProcessing } from '../../flink/flink.ts';
+import { isFinal, type Ledger, type Request } from '../../ledger/savepoint.ts';
 import { SECOND } from '../../runtime/clock.ts';
 import { digest } from '../../runtime/ids.ts';
 import { ifPresent } from '../../runtime/observation.ts';
+import type { Reason } from '../../runtime/reason.ts';
 import { FINISHED } from '../hosts/finalize.ts';
 import { isDeleting, isPaused } from '../hosts/world.ts';
 import {
   type Action,
-  type Step as AnyStep,
   attemptOf,
-  retry,
   isNote,
   pollDelay,
   progress,
-  RETRY,
   ready,
+  retry,
+  RETRY,
   stalled,
+  type Step as AnyStep,
   unknown,
   type Wait,
   wait,
 } from '../loop/step.ts';
-import { isFinal, type Ledger, type Request } from '../../ledger/savepoint.ts';
+import { dispose, leave, trigger } from './actions.ts';
 import type { Sighting, World } from './observe.ts';
 import { awaitRun, type Target, targetOf } from './target.ts';
-import { dispose, leave, trigger } from './actions.ts';
 
 type Step = AnyStep<Ledger>;
 
@@ -55,7 +56,7 @@ function follow(world: World): Step | undefined {
   if (sighting.seen.is === 'unreachable') return wait(unknown(sighting.seen.problem), RETRY);
   const seen = ifPresent(sighting.seen) ?? {};
   const { savepoint } = seen;
-  const fail = (reason: string, what: string): Step => ({
+  const fail = (reason: Reason, what: string): Step => ({
     ledger: { ...ledger, failure: { reason, message: `${what} To try again, create another FlinkSavepoint.` } },
   });
   if (savepoint?.is === 'written') return { ledger: { ...ledger, path: savepoint.path } };

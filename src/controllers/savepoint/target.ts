@@ -5,6 +5,7 @@ import { homeOn, hostOf } from '../../ledger/hosting.ts';
 import { ledgerOf, liveRun } from '../../ledger/job.ts';
 import type { Ledger, Request } from '../../ledger/savepoint.ts';
 import { SECOND } from '../../runtime/clock.ts';
+import type { Reason } from '../../runtime/reason.ts';
 import { progress, stalled, type Step, wait } from '../loop/step.ts';
 import type { World } from './observe.ts';
 
@@ -39,7 +40,7 @@ export function awaitRun({ resource, ledger, job, now }: World): Step<Ledger> {
     const message = `There is no ${name} in this namespace. The savepoint is taken once there is one, and it runs.`;
     return wait(stalled({ reason: 'JobNotFound', message }));
   }
-  const fail = (reason: string, message: string): Step<Ledger> => ({
+  const fail = (reason: Reason, message: string): Step<Ledger> => ({
     ledger: { ...ledger, failure: { reason, message } },
   });
   const { run } = ledgerOf(job);

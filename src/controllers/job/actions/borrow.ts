@@ -67,7 +67,9 @@ export async function borrow(ctx: ActionContext, clients: TenantClients, revisio
     );
   }
   const running = await findRunning(clients, offer.host.app).catch((error: unknown) => {
-    throw error instanceof Refused && error.reason.startsWith('Application') ? waiting('is not up') : error;
+    const isGone =
+      error instanceof Refused && (error.reason === 'ApplicationNotFound' || error.reason === 'ApplicationEnded');
+    throw isGone ? waiting('is not up') : error;
   });
   return { ...running, host: { ...running.host, archive: offer.host.archive, nodes: offer.host.nodes } };
 }

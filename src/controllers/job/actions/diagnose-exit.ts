@@ -6,12 +6,13 @@ import type { TenantClients } from '../../../launch/tenant-clients.ts';
 import type { Host } from '../../../ledger/host.ts';
 import type { Run } from '../../../ledger/job.ts';
 import type { Revision } from '../../../ledger/revision.ts';
+import type { Problem } from '../../../runtime/problem.ts';
 import type { Action } from '../../loop/step.ts';
 import { drivenOf, inDriversWords } from '../driver.ts';
 import { type Finding, findingOf } from '../finding.ts';
 
-const NO_JOB = { reason: 'NoJobInProgram', message: 'The cluster ended before main() had started a job.' };
-const PART_CANCELLED = {
+const NO_JOB: Problem = { reason: 'NoJobInProgram', message: 'The cluster ended before main() had started a job.' };
+const PART_CANCELLED: Problem = {
   reason: 'JobCancelled',
   message:
     'One of its jobs was cancelled, and Flink does not say by whom. A main() does that itself if it closes a collect() before the end, or gives it a limit.',
@@ -57,7 +58,10 @@ async function endOf(
 ): Promise<Finding> {
   const archived = await readArchives(clients, host, multiPart ? undefined : run.id);
   const isHostUp = report !== undefined && !hasEnded(report);
-  const vanished = { reason: 'JobVanished', message: `The JobManager of ${host.app} no longer knows job ${run.id}.` };
+  const vanished: Problem = {
+    reason: 'JobVanished',
+    message: `The JobManager of ${host.app} no longer knows job ${run.id}.`,
+  };
   const death: Finding = isHostUp ? { outcome: 'lost', cause: vanished } : await exitOf(clients, host, report);
   if (multiPart) return wholeProgram(archived, report, death);
   const [job] = archived;

@@ -55,7 +55,7 @@ function giveUp(world: World, plan: Plan, host: Host, cause: Problem): Step | un
     const loadOn = viewOf(world, host.app).jobManager.is === 'present' ? plan.loadOn : undefined;
     return { ledger: { ...withHost(ledger, { ...host, since: now }), plan: { ...plan, path: 'stop-first', loadOn } } };
   }
-  const late = {
+  const late: Problem = {
     reason: 'HostNotReady',
     message: `The new cluster was not ready within ${resource.spec.upgrade.stableTimeout}. ${cause.message}`,
   };

@@ -94,7 +94,10 @@ function provedMultiPart({ attempts }: World, run: Run): Run['verdict'] {
 function stopOf({ details, now }: World, run: Run): Partial<Run> {
   const savepoint = details.stop?.trigger === run.stop?.trigger ? ifPresent(details.stop?.savepoint) : undefined;
   if (!run.stop || run.stop.failure || savepoint?.is !== 'failed') return {};
-  const failure = { reason: 'SavepointFailed', message: `The savepoint failed: ${rootCause(savepoint.trace)}` };
+  const failure: Problem = {
+    reason: 'SavepointFailed',
+    message: `The savepoint failed: ${rootCause(savepoint.trace)}`,
+  };
   return { stop: { ...run.stop, at: now, failure }, ...(run.cancelledAt === undefined && { stage: 'seen' }) };
 }
 

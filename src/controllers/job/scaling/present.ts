@@ -22,12 +22,12 @@ const MEASURING = {
   reason: 'NoDecision',
   message: "Nothing has called for a change. A decision needs a whole window of the running job's metrics.",
 };
-const NOTHING_TO_SIZE = {
+const NOTHING_TO_SIZE: Problem = {
   reason: 'NothingToScale',
   message:
     'No vertex is known to follow job.parallelism. If operators are chained to one that is fixed, raise it to 2.',
 };
-const BATCH = { reason: 'NothingToScale', message: 'The autoscaler leaves batch jobs alone.' };
+const BATCH: Problem = { reason: 'NothingToScale', message: 'The autoscaler leaves batch jobs alone.' };
 
 /** Why decisions are not made, or not carried out. */
 function obstacleOf(world: World): Problem | undefined {
