@@ -35,9 +35,14 @@ check: lint ## Lint, unit tests and simulation; no JVM
 test: lint build ## The same, and end-to-end tests on real Kubernetes, HDFS and YARN
 	@$(BIN)/mocha $(call tests,support unit sim e2e kerberos)
 
+# A part of test/full is a file or a folder in it.
+PARTS := $(sort $(patsubst %.test.ts,%,$(notdir $(wildcard test/full/*))))
+unknown-parts = $(filter-out $(PARTS),$(PART))
+
 .PHONY: test-full
-test-full: build ## The slow rest on real services
-	@$(BIN)/mocha $(call tests,full)
+test-full: build ## The slow rest on real services, or one PART: a file or folder of test/full
+	$(if $(unknown-parts),$(error There is no part "$(unknown-parts)". The parts are: $(PARTS)))
+	@$(BIN)/mocha $(call tests,$(foreach part,$(or $(PART),$(PARTS)),full/$(part) full/$(part).test.ts))
 
 .PHONY: soak
 soak: node_modules ## Simulate faults on new seeds for ten minutes, or for MINUTES from SEED
