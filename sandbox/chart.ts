@@ -1,14 +1,16 @@
 /** The Helm chart on the sandbox, which has no nodes: a local process stands in for the chart's pod. */
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { parse, parseAllDocuments, stringify } from 'yaml';
+import { CHECKOUT } from './checkout.ts';
 import { run } from './command.ts';
 import { kubectl } from './kubernetes.ts';
 import type { Manifest } from './manifests.ts';
 import type { Kubernetes } from './state.ts';
 
-export const CHART = fileURLToPath(new URL('../charts/flink-yarn-operator', import.meta.url));
+const chartOf = (checkout: string): string => join(checkout, 'charts/flink-yarn-operator');
+
+export const CHART = chartOf(CHECKOUT);
 
 interface Deployment {
   metadata: { namespace: string };
@@ -28,8 +30,13 @@ export function helm({ bin, kubeconfig }: Kubernetes, args: string[], values?: o
 }
 
 /** What the chart makes for a release that is named after its namespace. */
-export async function renderChart(kubernetes: Kubernetes, namespace: string, values: object): Promise<Manifest[]> {
-  const text = await helm(kubernetes, ['template', namespace, CHART, '--namespace', namespace], values);
+export async function renderChart(
+  kubernetes: Kubernetes,
+  namespace: string,
+  values: object,
+  checkout = CHECKOUT,
+): Promise<Manifest[]> {
+  const text = await helm(kubernetes, ['template', namespace, chartOf(checkout), '--namespace', namespace], values);
   return parseAllDocuments(text).flatMap((document) => (document.toJS() as Manifest | null) ?? []);
 }
 

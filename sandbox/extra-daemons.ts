@@ -4,10 +4,10 @@ import { delimiter, join } from 'node:path';
 import { Builder, parseStringPromise } from 'xml2js';
 import { daemonNamed, startDaemon } from './daemons.ts';
 import { hadoopJars } from './downloads.ts';
-import { nodeManager } from './hadoop.ts';
+import { type Launcher, nodeManager } from './hadoop.ts';
 import type { Properties } from './hadoop-config.ts';
 import { keytabOf, REALM } from './kdc.ts';
-import { freePort, LOOPBACK } from './ports.ts';
+import { freeAddress, freePort, LOOPBACK } from './ports.ts';
 import type { Sandbox, Security } from './state.ts';
 
 /** It brings its own Hadoop, so it need not be of the sandbox's version. */
@@ -24,17 +24,35 @@ function jvmOf(sandbox: Sandbox): { java: [string, ...string[]]; env?: Record<st
   return { java: [program, ...args.slice(0, main)], env };
 }
 
-export async function addNodeManager(sandbox: Sandbox, name: string): Promise<void> {
+function launcherOf(sandbox: Sandbox): Launcher {
   const { java, env } = jvmOf(sandbox);
-  const daemon = await nodeManager(sandbox, name, (mainClass, own = {}) => ({
+  return (mainClass, own = {}) => ({
     argv: [
       ...java,
       `org.apache.hadoop.${mainClass}`,
       ...Object.entries(own).map(([key, value]) => `-D${key}=${value}`),
     ],
     env,
-  }));
-  await startDaemon(sandbox, daemon);
+  });
+}
+
+export async function addNodeManager(sandbox: Sandbox, name: string): Promise<void> {
+  await startDaemon(sandbox, await nodeManager(sandbox, name, launcherOf(sandbox)));
+}
+
+/** The ResourceManager of another cluster, which has no nodes and no applications. Gives its web address. */
+export async function addResourceManager(sandbox: Sandbox, name: string): Promise<string> {
+  const address = await freeAddress();
+  const own: Properties = {
+    'yarn.resourcemanager.webapp.address': address,
+    'yarn.resourcemanager.recovery.enabled': false,
+  };
+  for (const server of ['', 'scheduler.', 'resource-tracker.', 'admin.']) {
+    own[`yarn.resourcemanager.${server}address`] = await freeAddress();
+  }
+  const command = launcherOf(sandbox)('yarn.server.resourcemanager.ResourceManager', own);
+  await startDaemon(sandbox, { name, address, ...command });
+  return address;
 }
 
 /** Adds to a site file, or makes one. A daemon sees the change when it next starts. */

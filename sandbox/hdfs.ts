@@ -89,6 +89,11 @@ export class Hdfs {
     checked(await this.#ask('PUT', path, { op: 'SETOWNER', owner }));
   }
 
+  /** Limits how many files and folders a folder may hold, itself included. */
+  async setNameQuota(path: string, names: number): Promise<void> {
+    checked(await this.#ask('PUT', path, { op: 'SETQUOTA', namespacequota: String(names) }));
+  }
+
   async remove(path: string): Promise<void> {
     checked(await this.#ask('DELETE', path, { op: 'DELETE', recursive: 'true' }));
   }

@@ -1,8 +1,8 @@
 import { generateKeyPairSync, randomUUID } from 'node:crypto';
 import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { stringify } from 'yaml';
+import { CHECKOUT } from './checkout.ts';
 import { run } from './command.ts';
 import { killDaemon, restartDaemon, startDaemon } from './daemons.ts';
 import { eventually } from './eventually.ts';
@@ -25,8 +25,8 @@ export async function applyManifests(kubernetes: Kubernetes, items: object[]): P
 }
 
 /** Applies crds/, and waits until the API server serves them. */
-export async function applyCrds(kubernetes: Kubernetes): Promise<void> {
-  const crds = fileURLToPath(new URL('../crds', import.meta.url));
+export async function applyCrds(kubernetes: Kubernetes, checkout = CHECKOUT): Promise<void> {
+  const crds = join(checkout, 'crds');
   await kubectl(kubernetes, ['apply', '--server-side', '--force-conflicts', '-f', crds]);
   // kubectl fails, rather than waits, on a definition that has no conditions yet.
   const established = (): Promise<string> => kubectl(kubernetes, ['wait', '--for=condition=Established', '-f', crds]);

@@ -25,6 +25,7 @@ const JARS: Record<string, Jar> = {
   'extra.jar': { contents: ['extra'] },
   'inner.jar': { contents: ['inner'] },
   'counter.jar': { contents: ['jobs'], manifest: { 'Main-Class': 'jobs.Counter' } },
+  'rebuilt-counter.jar': { contents: ['jobs'], manifest: { 'Main-Class': 'jobs.RebuiltCounter' } },
   'throttled.jar': { contents: ['throttled'], manifest: { 'Main-Class': 'throttled.Throttled' } },
   'no-entry-class.jar': { contents: ['jobs'] },
   'nested-lib.jar': { contents: ['jobs', 'lib/inner.jar'], manifest: { 'Main-Class': 'jobs.Inspect' } },

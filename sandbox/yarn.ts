@@ -17,6 +17,7 @@ export interface Application {
   applicationTags: string;
   priority: number;
   startedTime: number;
+  finishedTime: number;
   diagnostics: string;
   amRPCAddress?: string;
   allocatedMB: number;

@@ -26,5 +26,6 @@ export { isLive, Yarn } from '../../sandbox/yarn.ts';
 export { assertNothingRuns, COUNTER, CountingJob, homeOf, isReady } from './jobs.ts';
 export { condition, Kube } from './kube.ts';
 export { assertContinuous, assertNoInterleaving, attemptsOf } from './output.ts';
+export { askJobManager, NotedRun } from './noted-run.ts';
 export { useSandbox } from './shared-sandbox.ts';
 export { useSuite } from './suite.ts';

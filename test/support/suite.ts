@@ -55,6 +55,17 @@ class Suite extends Kube {
     return { apiVersion: API_VERSION, kind: 'FlinkJob', metadata: { name }, spec: { cluster: this.cluster, ...spec } };
   }
 
+  /** A FlinkSession on this suite's YarnCluster. */
+  applySession(name, spec) {
+    return this.apply({ ...this.job(name, spec), kind: 'FlinkSession' });
+  }
+
+  /** Makes a FlinkSavepoint, and returns it once it has completed or failed. */
+  async takeSavepoint(name, spec) {
+    await this.apply({ apiVersion: API_VERSION, kind: 'FlinkSavepoint', metadata: { name }, spec });
+    return this.until('flinksavepoint', name, ({ status }) => ['Completed', 'Failed'].includes(status.phase));
+  }
+
   applyJob(name, spec) {
     return this.apply(this.job(name, spec));
   }
@@ -106,14 +117,14 @@ class Suite extends Kube {
 
   /**
    * Makes the namespaces, and an operator, not yet started, with the chart's service account, arguments and
-   * environment. Call it again after Kubernetes has been wiped, or for another `program`.
+   * environment. Call it again after Kubernetes has been wiped, for another `program`, or for the chart of another `checkout`.
    */
-  async install({ program, args = [], env } = {}) {
+  async install({ program, checkout, args = [], env } = {}) {
     await this.operator?.kill();
     const { kubernetes, dir } = this.sandbox;
     const namespaces = [this.namespace, this.outside.namespace];
     const values = { namespaces, crds: { install: false }, rbac: { aggregate: false } };
-    const chart = await renderChart(kubernetes, this.namespace, values);
+    const chart = await renderChart(kubernetes, this.namespace, values, checkout);
     await this.apply(...namespaces.map(namespaceManifest), ...chart.filter(({ kind }) => IDENTITY.includes(kind)));
     const deployment = chart.find(({ kind }) => kind === 'Deployment');
     const pod = await podOf(kubernetes, deployment, join(dir, 'data', `${this.namespace}.kubeconfig`));

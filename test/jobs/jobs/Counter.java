@@ -41,6 +41,10 @@ import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
  * --throw MESSAGE    throw it from main()
  * --throw-setting K  throw the value of the Flink setting K from main()
  * --exit CODE        call System.exit in main()
+ * --exit-in-pool N   call System.exit(N) from a thread of the common ForkJoinPool, during main()
+ * --crash            crash the JVM in main()
+ * --fill-heap        fill the heap in main(), for good
+ * --leak-mb N        leak N MiB of classes in each call of main()
  * --fail MESSAGE     fail the task at its first record
  * --fail-while FILE  fail the task whenever that local file exists
  * --uid UID          the counting operator's uid; another one cannot restore its state
@@ -53,6 +57,10 @@ public class Counter {
         if (options.has("--out")) recordArguments(options.out() + ".args", args);
         if (options.has("--throw")) throw new IllegalStateException(options.text("--throw", ""));
         if (options.has("--exit")) System.exit((int) options.number("--exit", 0));
+        if (options.has("--exit-in-pool")) Misbehaviour.exitInPool((int) options.number("--exit-in-pool", 0));
+        if (options.has("--crash")) Misbehaviour.crash();
+        if (options.has("--fill-heap")) Misbehaviour.fillHeap();
+        if (options.has("--leak-mb")) Misbehaviour.leakClasses(options.number("--leak-mb", 0));
 
         DataGeneratorSource<Long> source = new DataGeneratorSource<>(
                 index -> index,
