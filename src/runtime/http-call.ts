@@ -2,7 +2,7 @@ import http from 'node:http';
 import https from 'node:https';
 import { Readable } from 'node:stream';
 import { finished } from 'node:stream/promises';
-import { AxiosHeaders, type AxiosResponse, getAdapter } from 'axios';
+import { Axios, AxiosHeaders, type AxiosResponse } from 'axios';
 import { type Bytes, MiB, type Source } from './bytes.ts';
 import { type Cancel, type Clock, MINUTE, SECOND } from './clock.ts';
 import type { Agents } from './http-agents.ts';
@@ -31,17 +31,10 @@ const DEFAULT_MAX_BYTES = 16 * MiB;
 /** A reply that its reader leaves alone for this long gives up its connection. */
 const ABANDONED = 10 * MINUTE;
 
-/** Axios without its defaults and transformations. We want none, and applying them costs about as much as the call. */
-const adapter = getAdapter('http');
+/** Unlike `axios.create`, this has no defaults or transformations. We want none, and merging them into each call is costly. */
+const axios = new Axios({});
 
 const ignore = (): void => {};
-
-/** Replaces what axios does to a connection. That deletes a property at each call, which makes a socket slow and large. */
-function prepareConnection(request: http.ClientRequest): void {
-  request.removeAllListeners('socket');
-  // Between two calls, an error can find no listener of Node's, and would end the process.
-  if (!request.reusedSocket) request.once('socket', (socket) => socket.setKeepAlive(true, MINUTE).on('error', ignore));
-}
 
 /** One request and its reply, under one deadline. */
 export class Call {
@@ -65,6 +58,8 @@ export class Call {
   async start(agents: Agents): Promise<Answer> {
     const { url, method = 'GET', body } = this.#request;
     const headers = new AxiosHeaders({ 'Accept-Encoding': 'identity' }).set(this.#request.headers);
+    // Axios would otherwise call a body with no type a form.
+    if (!headers.has('Content-Type')) headers.setContentType(false);
     let data: Buffer | Readable | undefined;
     if (typeof body === 'string' || body instanceof Uint8Array) {
       data = Buffer.from(body);
@@ -73,7 +68,8 @@ export class Call {
       data = this.#upload = Readable.from(this.#write(body), { objectMode: false });
       headers.setContentLength(body.size);
     }
-    const answering = adapter({
+    const answer: Answer = await axios.request({
+      adapter: 'http',
       url,
       method,
       headers,
@@ -83,8 +79,6 @@ export class Call {
       proxy: false,
       decompress: false,
     });
-    if (this.#outgoing) prepareConnection(this.#outgoing);
-    const answer: Answer = await answering;
     // An error that comes before the reader does would otherwise end the process.
     this.#reply = answer.data.on('error', ignore);
     return answer;
