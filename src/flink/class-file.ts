@@ -9,30 +9,33 @@ const CONSTANT_SIZES: Record<number, number> = { 5: 8, 6: 8, 7: 2, 8: 2, 15: 3, 
 
 interface Member {
   flags: number;
-  signature: string;
+  /** Never joined: thousands of members can share one long text. */
+  name: string | undefined;
+  type: string | undefined;
 }
 
 function methodsOf(code: Buffer): Member[] {
   let offset = 8;
-  const take = (length: number): Buffer => code.subarray(offset, (offset += length));
-  const u2 = (): number => take(2).readUInt16BE();
+  /** Gives the offset of what it skips. */
+  const skip = (length: number): number => (offset += length) - length;
+  const u2 = (): number => code.readUInt16BE(skip(2));
 
   const texts = new Map<number, string>();
   for (let index = 1, end = u2(); index < end; index++) {
-    const tag = take(1).readUInt8();
-    if (tag === UTF8) texts.set(index, take(u2()).toString());
-    else take(CONSTANT_SIZES[tag] ?? 4);
+    const tag = code.readUInt8(skip(1));
+    if (tag === UTF8) texts.set(index, code.toString('latin1', skip(u2()), offset));
+    else skip(CONSTANT_SIZES[tag] ?? 4);
     if (WIDE.includes(tag)) index++;
   }
   const members = (): Member[] =>
     Array.from({ length: u2() }, () => {
-      const member = { flags: u2(), signature: `${texts.get(u2())}${texts.get(u2())}` };
-      for (let attributes = u2(); attributes > 0; attributes--) take(take(6).readUInt32BE(2));
+      const member = { flags: u2(), name: texts.get(u2()), type: texts.get(u2()) };
+      for (let attributes = u2(); attributes > 0; attributes--) skip(code.readUInt32BE(skip(6) + 2));
       return member;
     });
 
-  take(6); // Flags, class and superclass.
-  take(2 * u2()); // Interfaces.
+  skip(6); // Flags, class and superclass.
+  skip(2 * u2()); // Interfaces.
   members(); // Fields.
   return members();
 }
@@ -41,7 +44,7 @@ function methodsOf(code: Buffer): Member[] {
 export function hasInstanceMain(code: Buffer): boolean {
   try {
     return methodsOf(code).some(
-      ({ flags, signature }) => signature.startsWith('main([Ljava/lang/String;)') && (flags & STATIC) === 0,
+      ({ flags, name, type }) => name === 'main' && type?.startsWith('([Ljava/lang/String;)') && (flags & STATIC) === 0,
     );
   } catch {
     return false;

@@ -7,61 +7,7 @@ import { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import fc from 'fast-check';
 import { spoolUnder } from '../../../src/flink/spool.ts';
-
-const MANIFEST = 'META-INF/MANIFEST.MF';
-
-function record(size, signature, fields) {
-  const bytes = Buffer.alloc(size);
-  bytes.writeUInt32LE(signature);
-  for (const [offset, value] of Object.entries(fields)) bytes.writeUInt32LE(value, Number(offset));
-  return bytes;
-}
-
-/** An uncompressed zip file. */
-function zip(files) {
-  let body = Buffer.of();
-  let index = Buffer.of();
-  for (const [path, content] of Object.entries(files)) {
-    const [name, data] = [Buffer.from(path), Buffer.from(content)];
-    const listing = record(46, 0x02014b50, { 20: data.length, 24: data.length, 28: name.length, 42: body.length });
-    index = Buffer.concat([index, listing, name]);
-    body = Buffer.concat([body, record(30, 0x04034b50, { 26: name.length }), name, data]);
-  }
-  const count = Object.keys(files).length;
-  return Buffer.concat([
-    body,
-    index,
-    record(22, 0x06054b50, { 8: count * 0x10001, 12: index.length, 16: body.length }),
-  ]);
-}
-
-/** A class with a long constant and one method, main(String[]), which has these access flags. */
-function classWithMain(flags) {
-  const utf8 = (name) => [1, 0, name.length, ...Buffer.from(name)];
-  const constants = [0, 5, 5, ...Array(8).fill(0), ...utf8('main'), ...utf8('([Ljava/lang/String;)V')];
-  return Buffer.of(
-    0xca,
-    0xfe,
-    0xba,
-    0xbe,
-    0,
-    0,
-    0,
-    52,
-    ...constants,
-    ...Array(10).fill(0),
-    0,
-    1,
-    0,
-    flags,
-    0,
-    3,
-    0,
-    4,
-    0,
-    0,
-  );
-}
+import { classWithMain, MANIFEST, zip } from './jars.ts';
 
 describe('a spooled download', () => {
   let folder;
