@@ -1,6 +1,7 @@
 /** Turns Java stack traces and Flink's logs into a few words that stay the same for the same cause. */
 import type { Problem } from '../runtime/problem.ts';
 import type { Reason } from '../runtime/reason.ts';
+import { shorten } from '../runtime/shorten.ts';
 import { pythonTraceback } from './traceback.ts';
 
 const LONGEST_CAUSE = 600;
@@ -12,9 +13,6 @@ const FRAME = /^\s+(at |\.\.\. \d+ |Suppressed: )/;
 const LOG_ENTRY = /^\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d\S* +(?:([A-Z]+) +\S+ +(?:\[[^\]]*\] +)?- )?/;
 /** What the REST API puts around a trace. */
 const REST_WRAPPING = /^(Internal server error\.|<Exception on server side:|End of exception on server side>)$/;
-
-export const shorten = (text: string, longest: number): string =>
-  text.length <= longest ? text : `${text.slice(0, longest - 1).replace(/[\ud800-\udbff]$/, '')}…`;
 
 const linesOf = (text: string): string[] => text.split(/\r?\n/);
 

@@ -1,7 +1,8 @@
 /** The JSON of Flink's REST API, which its job archives hold too. A tenant's code can forge it, so none is trusted. */
 import { z } from 'zod';
-import { rootCause, shorten } from './errors.ts';
-import type { CheckpointSettings, Checkpoints, JobResult, JobSummary, Savepoint, Settings } from './flink.ts';
+import { shorten } from '../runtime/shorten.ts';
+import { rootCause } from './errors.ts';
+import type { Checkpoints, CheckpointSettings, JobResult, JobSummary, Savepoint, Settings } from './flink.ts';
 import { withCurrentNames } from './names.ts';
 
 /** These end up in a resource's status, which etcd limits. */

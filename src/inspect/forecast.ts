@@ -2,12 +2,13 @@
 import type { FlinkJob } from '../api/flink-job.ts';
 import type { FlinkSession } from '../api/flink-session.ts';
 import type { Context } from '../controllers/context.ts';
-import { decide } from '../controllers/job/decide.ts';
-import { type Goal, goalOf, isServing } from '../controllers/job/goal.ts';
+import { type Goal, isServing, wantedRevision } from '../controllers/job/goal.ts';
 import { observeJob } from '../controllers/job/observe.ts';
+import { reconcile } from '../controllers/job/reconcile.ts';
 import { startingPoint } from '../controllers/job/restore-point.ts';
-import { retire } from '../controllers/job/rules/retire.ts';
+import { stopRun } from '../controllers/job/rules/stopping.ts';
 import { outlook } from '../controllers/job/scaling/rescale.ts';
+import { stateOf } from '../controllers/job/state.ts';
 import type { Step, World } from '../controllers/job/world.ts';
 import { actionContextOf } from '../controllers/loop/loop.ts';
 import { isNote, progress, wait } from '../controllers/loop/step.ts';
@@ -38,10 +39,10 @@ function held({ state, reason, message }: Report): Forecast {
 
 /** An edit waits for a young run's first checkpoint, so the question is put for the time after that. */
 function stopOf(world: World, goal: Goal, run: Run): Pick<Forecast, 'stop' | 'note'> {
-  const step = retire({ ...world, ledger: { ...world.ledger, run: { ...run, stable: true } } }, goal);
+  const step = stopRun(world, { is: 'Stopping', goal, run: { ...run, stable: true } });
   const next = isNote(step) ? step.ledger.run : run;
   if (next?.cancelledAt !== undefined) return { stop: 'cancel' };
-  return { stop: 'savepoint', note: step && !isNote(step) ? step.report.message : undefined };
+  return { stop: 'savepoint', note: !isNote(step) ? step.report.message : undefined };
 }
 
 const nameOf = (point: RestorePoint): string => (typeof point === 'object' ? point.path : point);
@@ -61,17 +62,17 @@ function withPlan(world: World, goal: Goal, { path, revision }: Plan): Forecast 
 }
 
 function forecastOf(world: World, report: Report): Forecast {
-  const goal = goalOf(world);
+  const state = stateOf(world);
+  const { goal, obstacle } = state;
   const run = liveRun(world.ledger);
   const { plan, homes } = world.ledger;
-  if (homes.length === 0 || /^(Paused|MaintenanceHold)$/.test(report.reason)) return held(report);
-  const mayStay = !goal.obstacle && (report.reason === 'Surveying' || isServing(world, goal.revision));
-  const rescaling = mayStay && outlook(world);
+  if (homes.length === 0 || report.reason === 'Paused' || report.reason === 'MaintenanceHold') return held(report);
+  if (obstacle) return held(obstacle.report);
+  const rescaling = (state.is === 'Amending' || state.is === 'Running') && outlook(world);
   if (rescaling) return { effect: 'rescale', note: rescaling };
-  if (goal.pending) return held(report);
-  if (goal.obstacle) return held(goal.obstacle.report);
-  if (isServing(world, goal.revision)) return { effect: 'none' };
-  if (run && goal.revision === undefined) return { effect: 'stop', ...stopOf(world, goal, run) };
+  if (!goal) return held(report);
+  if (isServing(world, wantedRevision(goal))) return { effect: 'none' };
+  if (run && !goal.run) return { effect: 'stop', ...stopOf(world, goal, run) };
   const forecast = plan && withPlan(world, goal, plan);
   return forecast && forecast.from !== 'missing' ? forecast : held(report);
 }
@@ -86,9 +87,9 @@ export async function forecastJob(context: Context, job: FlinkJob): Promise<Fore
   const observed = await observeJob(context, job, new Map());
   let adopted: Run | undefined;
   const untilItActs = (world: World): Step => {
-    const step = decide(world);
+    const step = reconcile(world);
     // The journal can bring a whole ledger, and a plan its borrowed host: both are still finding out.
-    if (!isNote(step) || /^(find-home|move-home|audit|journal|plan):/.test(step.used ?? '')) return step;
+    if (!isNote(step) || step.ledger.journal !== world.ledger.journal || stateOf(world).is === 'Planning') return step;
     if (step.ledger.adopted !== world.ledger.adopted) adopted = step.ledger.run;
     return commits(world.ledger, step.ledger) ? DECIDED : step;
   };

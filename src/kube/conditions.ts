@@ -1,5 +1,6 @@
 import type { Condition } from '../api/status.ts';
 import type { Problem } from '../runtime/problem.ts';
+import { shorten } from '../runtime/shorten.ts';
 
 /** How a resource is doing, and why. */
 export type Report = { state: 'ready' | 'progressing' | 'unknown' | 'stalled' } & Problem;
@@ -15,10 +16,6 @@ interface Circumstances {
 const READY = { ready: 'True', progressing: 'False', unknown: 'Unknown', stalled: 'False' } as const;
 
 const LONGEST_MESSAGE = 4096;
-
-/** Cuts between characters: the API server would store half of one as something else, so that no write ever settled. */
-export const shorten = (message: string, longest: number): string =>
-  message.length <= longest ? message : `${message.slice(0, longest - 1).replace(/[\ud800-\udbff]$/, '')}…`;
 
 /** RFC 3339 in whole seconds, as Kubernetes writes its own times. */
 export const timestamp = (time: number): string => new Date(time).toISOString().replace(/\.\d+Z$/, 'Z');

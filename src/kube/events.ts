@@ -1,8 +1,9 @@
 import PQueue from 'p-queue';
 import type { Resource } from '../api/resource.ts';
 import { messageOf } from '../runtime/problem.ts';
+import { shorten } from '../runtime/shorten.ts';
 import { pathOf } from './collection.ts';
-import { shorten, timestamp } from './conditions.ts';
+import { timestamp } from './conditions.ts';
 import { type Event, keyOf } from './store.ts';
 import type { Kube } from './watch.ts';
 

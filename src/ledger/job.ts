@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { FlinkJob } from '../api/flink-job.ts';
 import { sameJson } from '../runtime/ids.ts';
+import { shorten } from '../runtime/shorten.ts';
 import { host } from './host.ts';
 import { blankLedger, hostingLedger, problem } from './hosting.ts';
 import type { JournalFormat } from './journal.ts';
@@ -207,3 +208,17 @@ export function neededRevisions(known: Ledger, ...others: (string | undefined)[]
 
 export const pathOf = (point: RestorePoint | undefined): string | undefined =>
   typeof point === 'object' ? point.path : undefined;
+
+/** The past runs, with the last one among them once it has ended. */
+export function history({ run, past }: Ledger): PastRun[] {
+  if (!run?.ending) return past;
+  const { id, app, revision, since, ending } = run;
+  const cause = ending.cause && { ...ending.cause, message: shorten(ending.cause.message, 200) };
+  // An adopted job's checkpoints are not ours to prune.
+  const folders = {
+    checkpointsIn: run.from === 'missing' ? undefined : run.checkpointsIn,
+    stopsIn: run.stop && run.stopsIn,
+  };
+  const latest = { id, app, revision, since, outcome: ending.outcome, endedAt: ending.at, cause, ...folders };
+  return [latest, ...past];
+}

@@ -6,8 +6,6 @@ import { LAUNCHES_PER_MINUTE } from '../../api/yarn-cluster.ts';
 import { NotYet } from '../../runtime/problem.ts';
 import { type Action, failureOf, type Moment } from '../loop/step.ts';
 
-export const WAITING_TO_LAUNCH = 'WaitingToLaunch';
-
 /** With no turn free, the action fails once, which tells status why. It then waits in line, and checks all afresh. */
 export const inTurn = <T>(
   moment: Moment,
@@ -21,14 +19,14 @@ export const inTurn = <T>(
     const perMinute = context.clusters.get(cluster)?.spec.launchesPerMinute ?? LAUNCHES_PER_MINUTE;
     const gate = context.launchGates?.(cluster, perMinute);
     if (!gate) return action.run(ctx);
-    if (failureOf(moment, action)?.reason === WAITING_TO_LAUNCH) {
+    if (failureOf(moment, action)?.reason === 'WaitingToLaunch') {
       if (await gate.wait(resource.metadata.namespace, unwanted)) return action.run(ctx);
     } else {
       const result = await action.run(ctx);
       if (!launches(result) || gate.pass()) return result;
     }
     throw new NotYet(
-      WAITING_TO_LAUNCH,
+      'WaitingToLaunch',
       `YarnCluster ${cluster} is at its launchesPerMinute, ${perMinute}. The namespaces that wait take turns.`,
     );
   },

@@ -4,7 +4,7 @@
  */
 import { type Home, type HostingLedger, workFolder } from '../../ledger/hosting.ts';
 import { digestOf, type Entry, type JournalFormat } from '../../ledger/journal.ts';
-import { digest } from '../../runtime/ids.ts';
+import { digest, sameJson } from '../../runtime/ids.ts';
 import {
   type Action,
   alongside,
@@ -67,24 +67,29 @@ export function findHome<L extends HostingLedger>(
 }
 
 /** The journal follows the spec's cluster and the tenant's stateDir, since that is where a rebuilt resource would look. */
+export const isHome = ({ homes }: HostingLedger, home: Home): boolean => sameJson(home, homes[0]);
+
+export const openHome = <L extends HostingLedger>(
+  ledger: L,
+  { schema }: JournalFormat<L>,
+  home: Home,
+): Action<Entry<L> | undefined> => ({
+  key: `move-home:${digest(home)}`,
+  changes: 'nothing',
+  async run(ctx) {
+    const entry = await entryAfter(ctx, { home, ledger, schema }, 0);
+    await (await ctx.clients(home.cluster)).hdfs.makeFolder(workFolder(ledger, home), 0o700);
+    return entry;
+  },
+});
+
 export function moveHome<L extends HostingLedger>(
   world: HostingWorld<L>,
   journalFormat: JournalFormat<L>,
-): Step<L> | undefined {
-  const { ledger, location } = world;
-  if ('failure' in location) return wait(location.failure, RETRY);
-  const { home } = location;
-  if (digest(home) === digest(ledger.homes[0] ?? null)) return undefined;
-  const move: Action<Entry<L> | undefined> = {
-    key: `move-home:${digest(home)}`,
-    changes: 'nothing',
-    async run(ctx) {
-      const entry = await entryAfter(ctx, { home, ledger, schema: journalFormat.schema }, 0);
-      await (await ctx.clients(home.cluster)).hdfs.makeFolder(workFolder(ledger, home), 0o700);
-      return entry;
-    },
-  };
-  return ask(world, move, READING, (entry) => {
+  home: Home,
+): Step<L> {
+  const { ledger } = world;
+  return ask(world, openHome(ledger, journalFormat, home), READING, (entry) => {
     const others = ledger.homes.filter((each) => digest(each) !== digest(home));
     const isAhead = entry && !entry.deleted && entry.n > ledger.journal.n && entry.ledger.line === ledger.line;
     if (isAhead) return absorb(world, journalFormat, home, entry);

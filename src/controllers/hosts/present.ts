@@ -2,9 +2,9 @@ import { stringify } from 'yaml';
 import type { HostStatus } from '../../api/status.ts';
 import type { Settings } from '../../flink/flink.ts';
 import { hasEnded } from '../../hadoop/yarn.ts';
-import { shorten } from '../../kube/conditions.ts';
 import { hostOf, isReleased } from '../../ledger/hosting.ts';
 import { ifPresent } from '../../runtime/observation.ts';
+import { shorten } from '../../runtime/shorten.ts';
 import { steadyDiagnostics } from './rules.ts';
 import { type HostingWorld, viewOf } from './world.ts';
 

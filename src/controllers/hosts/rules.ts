@@ -24,7 +24,7 @@ import {
   wait,
 } from '../loop/step.ts';
 import { fence, kill, launchKey, shutDown, sweep } from './actions.ts';
-import { type HostingWorld, isAssumedEnded, isPaused, viewOf } from './world.ts';
+import { type HostingWorld, isAssumedEnded, isFrozen, isPaused, viewOf } from './world.ts';
 
 export function trackHosts<L extends HostingLedger>(world: HostingWorld<L>): Step<L> | undefined {
   const { ledger, now } = world;
@@ -59,11 +59,10 @@ function startingReport({ app }: Host, report: ApplicationReport): Report {
   return progress('WaitingForQueue', `${app} waits for room in the queue ${report.queue}. ${why}`.trim());
 }
 
-/** Says why a host cannot be worked with, unless it can. `whileSilent` is the longest wait for one that gives no answer. */
-export function awaitJobManager(world: HostingWorld, host: Host, whileSilent = RETRY): Wait | undefined {
+/** Says why a host is not up. `whileSilent` is the longest wait for one that gives no answer. */
+export function awaitJobManager(world: HostingWorld, host: Host, whileSilent = RETRY): Wait {
   const { report, jobManager } = viewOf(world, host.app);
   if (report.is === 'unreachable') return wait(unknown(report.problem), RETRY);
-  if (jobManager.is === 'present') return undefined;
   const soon = pollDelay(world, host.since);
   if (report.is === 'absent')
     return wait(progress('Launching', `Looking for ${host.app} on YARN.`), world.hosts[host.app] ? soon : 0);
@@ -74,12 +73,12 @@ export function awaitJobManager(world: HostingWorld, host: Host, whileSilent = R
   return wait(unknown({ reason: 'JobManagerUnreachable', message }), soon);
 }
 
-/** Submits the host until YARN has reported it, then waits for its JobManager. */
+/** For a host that is not up: submits it until YARN has reported it, then waits for its JobManager. */
 export function bringUp<L extends HostingLedger>(
   world: HostingWorld<L>,
   host: Host,
   launch: Action<'sent' | 'expired'> | undefined,
-): Step<L> | undefined {
+): Step<L> {
   if (!launch || host.stage === 'seen' || viewOf(world, host.app).report.is !== 'absent')
     return awaitJobManager(world, host);
   const outcome = attemptOf(world, launch)?.outcome;
@@ -141,7 +140,7 @@ export function unlessFrozen<L extends HostingLedger>(
   step: Step<L>,
   looking?: Step<L>,
 ): Step<L> {
-  if (!isPaused(world) && world.maintenance !== 'hold') return step;
+  if (!isFrozen(world)) return step;
   if (looking) return looking;
   if (!isNote(step) && step.report.state !== 'progressing') return { ...step, wants: [], held: step.wants };
   const until = isPaused(world) ? `the annotation ${PAUSED} is removed` : 'the YarnCluster is no longer on hold';

@@ -5,7 +5,9 @@ import type { Namespaced } from '../../api/resource.ts';
 import type { HostStatus } from '../../api/status.ts';
 import type { Report } from '../../kube/conditions.ts';
 import type { HostView } from '../../launch/observe.ts';
+import type { Host } from '../../ledger/host.ts';
 import type { Home, HostingLedger } from '../../ledger/hosting.ts';
+import { ifPresent } from '../../runtime/observation.ts';
 import type { Moment } from '../loop/step.ts';
 
 export type Hosted = Namespaced<HostSpec, HostStatus>;
@@ -40,3 +42,16 @@ export const isAssumedEnded = (world: HostingWorld, id: string): boolean =>
   annotation(world, ASSUME_ENDED)
     ?.split(/[\s,]+/)
     .includes(id) ?? false;
+
+/** Nothing is started or stopped for it. */
+export const isFrozen = (world: HostingWorld): boolean => isPaused(world) || world.maintenance === 'hold';
+
+/** YARN and the host's JobManager both answer. */
+export function isUp(world: HostingWorld, { app }: Host): boolean {
+  const { report, jobManager } = viewOf(world, app);
+  return report.is !== 'unreachable' && jobManager.is === 'present';
+}
+
+/** Where the host's JobManager has just answered. */
+export const answeringAt = (world: HostingWorld, app: string): string | undefined =>
+  ifPresent(viewOf(world, app).jobManager)?.address;

@@ -13,10 +13,10 @@ import { clientConfig } from '../hosts/present.ts';
 import { viewOf } from '../hosts/world.ts';
 import { Loop } from '../loop/loop.ts';
 import type { Poll } from '../loop/pollers.ts';
-import { decide } from './decide.ts';
+import { PATTERN } from './health.ts';
 import { observeJob } from './observe.ts';
 import { currentApp, present } from './present.ts';
-import { PATTERN } from './rules/health.ts';
+import { reconcile } from './reconcile.ts';
 import { announceDecision } from './scaling/present.ts';
 import { isMultiPart, type World } from './world.ts';
 
@@ -69,7 +69,7 @@ export function jobController(context: Context): Controller {
     name: 'FlinkJob',
     store: jobs,
     observe: (job, attempts) => observeJob(context, job, attempts),
-    decide,
+    reconcile,
     present,
     polls: (world) => polls(context, world),
     initialPoll: (job) => initialPoll(context, job),

@@ -1,7 +1,6 @@
 /** Python and SQL: what is checked and pinned before they run, and how their failures are told. */
 import type { FileSpec } from '../../api/host-spec.ts';
 import type { PythonSpec, SqlSpec } from '../../api/programs.ts';
-import { shorten } from '../../flink/errors.ts';
 import { jobsOf, keySetBy, statementsOf, tidyScript } from '../../flink/sql.ts';
 import { pythonTraceback } from '../../flink/traceback.ts';
 import { type ArtifactStore, storeContent } from '../../launch/artifacts.ts';
@@ -10,6 +9,7 @@ import { readKey, type References } from '../../launch/references.ts';
 import { adviceOnReserved } from '../../launch/settings.ts';
 import type { Revision, RunSpec, Stored } from '../../ledger/revision.ts';
 import { type Problem, Refused } from '../../runtime/problem.ts';
+import { shorten } from '../../runtime/shorten.ts';
 import type { Finding } from './finding.ts';
 
 const LARGEST_SCRIPT_KIB = 100;

@@ -1,10 +1,13 @@
 /** What a failure costs: nothing, one of the restarts, or the revision. */
 import { millisOf } from '../../api/fields.ts';
+import { withHost } from '../../ledger/hosting.ts';
+import { type Ledger, liveRun } from '../../ledger/job.ts';
 import { backoff, MINUTE, SECOND } from '../../runtime/clock.ts';
 import type { Problem } from '../../runtime/problem.ts';
+import { progress, wait } from '../loop/step.ts';
 import type { Finding } from './finding.ts';
-import type { Ledger } from '../../ledger/job.ts';
-import { isOnTrial, type World } from './world.ts';
+import type { RunGoal } from './goal.ts';
+import { hostOfRun, isOnTrial, type Step, type World } from './world.ts';
 
 export const rejecting = (ledger: Ledger, revision: string, cause: Problem): Ledger => ({
   ...ledger,
@@ -38,4 +41,19 @@ export function applyFailure(world: World, ledger: Ledger, revision: string, { o
   const isAtFault =
     outcome === 'refused' ? ledger.stable !== revision : outcome === 'failed' && isOnTrial(ledger, revision);
   return isAtFault ? rejecting(ledger, revision, cause) : restarting(world, ledger, revision, cause);
+}
+
+export function backOff({ ledger: { retry }, now }: World): Step | undefined {
+  if (!retry || now >= retry.at) return undefined;
+  return wait(progress('BackingOff', `About to start again. ${retry.cause.message}`), retry.at - now);
+}
+
+const NEXT_RENEWAL = 10 * MINUTE;
+
+/** The next run cannot be got ready. Only an edit is at fault for that: a planned move is put off, and the old run goes on. */
+export function failPlan(world: World, ledger: Ledger, goal: RunGoal, cause: Problem): Ledger {
+  const run = liveRun(ledger);
+  if (goal.cause !== 'renewal' || !run) return rejecting(ledger, goal.revision, cause);
+  const renewal = { at: world.now + NEXT_RENEWAL, failure: cause.message };
+  return withHost({ ...ledger, plan: undefined }, { ...hostOfRun(world, run), renewal });
 }

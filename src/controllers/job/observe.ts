@@ -106,7 +106,6 @@ export async function observeJob(context: Context, resource: FlinkJob, attempts:
   });
   const world = { ...surroundings, resource, ledger, attempts, now: context.clock.now() };
   const [details, crowded] = await Promise.all([observeRun(context, world), observeCrowding(context, world)]);
-  const isPlanning = liveRun(ledger) && [...attempts.keys()].some((key) => key.startsWith('plan:'));
   return withLayout(context, {
     ...world,
     declared: declaredSpec(context, resource, ledger),
@@ -115,6 +114,6 @@ export async function observeJob(context: Context, resource: FlinkJob, attempts:
     crowded,
     requested: newest(savepointsOf(context.savepoints, resource).map(takenBy)),
     sessions: observeSessions(context, resource, ledger),
-    warming: isPlanning ? warmingQueues(context, resource) : [],
+    warming: () => (liveRun(ledger) ? warmingQueues(context, resource) : []),
   });
 }

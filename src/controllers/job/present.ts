@@ -3,13 +3,16 @@ import type { FlinkJobStatus } from '../../api/flink-job.ts';
 import type { Phase } from '../../api/status.ts';
 import { isProcessing } from '../../flink/flink.ts';
 import { conditionsOf, type Report, timestamp } from '../../kube/conditions.ts';
-import { presentHost } from '../hosts/present.ts';
-import { isDeleting, isPaused } from '../hosts/world.ts';
-import { newest } from '../../snapshots/catalogue.ts';
-import { declaredRevision, isDone, isFallingBack, isServing, isSuspended } from './goal.ts';
 import { liveRun, pathOf, type Run } from '../../ledger/job.ts';
-import { warningOf } from './rules/health.ts';
+import { newest } from '../../snapshots/catalogue.ts';
+import { presentHost } from '../hosts/present.ts';
+import { isDeleting, isFrozen } from '../hosts/world.ts';
+import { failureOf } from '../loop/step.ts';
+import { makePlan } from './actions/plan.ts';
+import { declaredRevision, isDone, isServing, isSuspended } from './goal.ts';
+import { warningOf } from './health.ts';
 import { presentScale } from './scaling/present.ts';
+import { type JobState, stateOf } from './state.ts';
 import { isMultiPart, jobsOn, summaryOf, type World } from './world.ts';
 
 function isAtWork(world: World, run: Run, { reason }: Report): boolean {
@@ -34,9 +37,14 @@ function transition(world: World): Phase {
 }
 
 function isUpgrading(world: World, { state }: Report): boolean {
-  const isFrozen = isPaused(world) || world.maintenance === 'hold';
-  return state === 'progressing' && !isFrozen && !isSuspended(world) && !isServing(world, declaredRevision(world));
+  return (
+    state === 'progressing' && !isFrozen(world) && !isSuspended(world) && !isServing(world, declaredRevision(world))
+  );
 }
+
+/** An older revision is being planned in place of the declared one, and has not been refused. */
+const isComing = (world: World, state: JobState): boolean =>
+  state.is === 'Planning' && failureOf(world, makePlan(world, state.target))?.state !== 'stalled';
 
 function phaseOf(world: World, report: Report): Phase {
   const { state, reason } = report;
@@ -48,7 +56,7 @@ function phaseOf(world: World, report: Report): Phase {
   if (run && isAtWork(world, run, report)) return isUpgrading(world, report) ? 'Upgrading' : 'Running';
   // It has not arrived until its cluster is gone.
   if (state === 'progressing' && (isDone(world) || isSuspended(world))) return ledger.run ? 'Running' : 'Pending';
-  if (state !== 'stalled' || run || ledger.plan || isFallingBack(world)) return transition(world);
+  if (state !== 'stalled' || run || ledger.plan || isComing(world, stateOf(world))) return transition(world);
   const hasTried = ledger.run || Object.keys(ledger.rejected).length > 0 || reason === 'DeadlineExceeded';
   return hasTried ? 'Failed' : 'Pending';
 }

@@ -42,8 +42,8 @@ export interface World extends HostingWorld<Ledger> {
   sessions: Record<string, string | undefined>;
   /** The hosts that lack slots because their queue is full. */
   crowded: string[];
-  /** The queues, as `cluster/queue`, in which another job is warming a host. */
-  warming: string[];
+  /** The queues, as `cluster/queue`, in which another job is warming a host. Few decisions ask, so it is looked up then. */
+  warming(): string[];
   /** The newest of its completed FlinkSavepoints. It is only shown: no run starts from it unless the spec names it. */
   requested?: Taken;
 }

@@ -20,7 +20,7 @@ export interface Reconciler<R extends Reconciled, L, W extends Moment & { ledger
   name: string;
   store: Store<R>;
   observe(resource: R, attempts: Moment['attempts']): Promise<W>;
-  decide(world: W): Step<L>;
+  reconcile(world: W): Step<L>;
   present(world: W, report: Report): NonNullable<R['status']>;
   polls(world: W): Poll[];
   /** What would show, without a pass, that a resource which an earlier operator left Ready no longer is. */
@@ -139,7 +139,7 @@ export class Loop<R extends Reconciled, L, W extends Moment & { ledger: L }> imp
     await redactor.learn(resource);
     const seen = tasks.snapshot();
     const { world, wait, used } = settle(redactor.conceal(await kind.observe(resource, seen)), (each: W) =>
-      kind.decide(each),
+      kind.reconcile(each),
     );
     if (wait.finished) {
       await kind.store.setFinalizer(resource, false);

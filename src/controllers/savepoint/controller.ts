@@ -31,7 +31,7 @@ export function savepointController(context: Context): Controller {
     name: 'FlinkSavepoint',
     store: savepoints,
     observe: (savepoint, attempts) => observeSavepoint(context, savepoint, attempts),
-    decide,
+    reconcile: decide,
     present,
     polls: () => [],
   });

@@ -63,7 +63,7 @@ export function sessionController(context: Context): Controller {
     name: 'FlinkSession',
     store: sessions,
     observe: (session, attempts) => observeSession(context, session, attempts),
-    decide,
+    reconcile: decide,
     present,
     polls: (world) => hostPolls(context, world),
     configMap: (world) => ({

@@ -9,11 +9,11 @@ import { digest } from '../../runtime/ids.ts';
 import { ifPresent } from '../../runtime/observation.ts';
 import { inTurn } from '../admission/launch-turn.ts';
 import { finalize, FINISHED } from '../hosts/finalize.ts';
-import { findHome, journaled, moveHome } from '../hosts/journal.ts';
+import { findHome, isHome, journaled, moveHome } from '../hosts/journal.ts';
 import { isWornOut, untilRenewal } from '../hosts/renewal.ts';
 import { hostEssence, isSame } from '../hosts/revision.ts';
 import { awaitJobManager, bringUp, dismantle, isHomeless, released, trackHosts, unlessFrozen } from '../hosts/rules.ts';
-import { isDeleting, isFlagged, viewOf } from '../hosts/world.ts';
+import { isDeleting, isFlagged, isUp, viewOf } from '../hosts/world.ts';
 import { alongside, ask, isNote, progress, ready, RETRY, stalled, type Wait, wait } from '../loop/step.ts';
 import { diagnoseExit, draftHost, launchOf, prune, resolve } from './actions.ts';
 import { occupantsOf, type Step, type World } from './world.ts';
@@ -71,7 +71,7 @@ function provide(world: World, hash: string): Step | undefined {
   if (!revision || (host && host.app === ledger.current)) return undefined;
   if (host) {
     const promoted = { ...ledger, current: host.app, stable: hash, successor: undefined };
-    return bringUp(world, host, launchOf(ledger, host)) ?? { ledger: promoted };
+    return isUp(world, host) ? { ledger: promoted } : bringUp(world, host, launchOf(ledger, host));
   }
   const doing = progress('Preparing', 'Checking the spec against the cluster.');
   const drafting = inTurn(world, revision.spec.cluster, () => true, draftHost(world, hash, revision));
@@ -117,7 +117,9 @@ function serving(world: World, hash: string): Step {
   const { ledger } = world;
   const host = hostOf(ledger, ledger.current);
   const health =
-    (host && awaitJobManager(world, host)) ?? wait(ready('Running', `The session is running in ${ledger.current}.`));
+    host && !isUp(world, host)
+      ? awaitJobManager(world, host)
+      : wait(ready('Running', `The session is running in ${ledger.current}.`));
   const revisions = neededRevisions(ledger, hash);
   if (Object.keys(revisions).length < Object.keys(ledger.revisions).length)
     return { ledger: { ...ledger, revisions, untidy: true } };
@@ -127,12 +129,17 @@ function serving(world: World, hash: string): Step {
   return alongside(health, tidy);
 }
 
+function followSpec(world: World, hash: string | undefined): Step {
+  const { ledger, location } = world;
+  if ('failure' in location) return wait(location.failure, RETRY);
+  if (!isHome(ledger, location.home)) return moveHome(world, journalFormat, location.home);
+  return hash === undefined ? fetching(world) : (provide(world, hash) ?? serving(world, hash));
+}
+
 function keepUp(world: World): Step {
   const { ledger } = world;
   const hash = declaredRevision(world);
-  const main =
-    moveHome(world, journalFormat) ??
-    (hash === undefined ? fetching(world) : (provide(world, hash) ?? serving(world, hash)));
+  const main = followSpec(world, hash);
   // Under a spec that cannot run, a session that dies comes back as it was.
   const isBlocked = !isNote(main) && main.report.state === 'stalled' && ledger.stable !== hash;
   const healing = isBlocked && ledger.stable !== undefined ? provide(world, ledger.stable) : undefined;

@@ -2,7 +2,8 @@
 import { isJobManagerOf } from '../../../launch/observe.ts';
 import type { TenantClients } from '../../../launch/tenant-clients.ts';
 import type { Host } from '../../../ledger/host.ts';
-import type { Run, Snapshot } from '../../../ledger/job.ts';
+import { hostOf } from '../../../ledger/hosting.ts';
+import { type Ledger, revisionOf, type Run, type Snapshot } from '../../../ledger/job.ts';
 import { SECOND, sleep } from '../../../runtime/clock.ts';
 import { Refused } from '../../../runtime/problem.ts';
 import { type DatedSnapshot, hdfsSnapshots, type SnapshotStore, snapshotStoreFor } from '../../../snapshots/store.ts';
@@ -68,11 +69,12 @@ function expectation({ ending, stop, stopsIn, checkpointed, checkpointsIn, from 
 }
 
 /** Gives `undefined` only if the run is known to have left nothing, so that its own starting point still holds. */
-export const findState = (run: Run, cluster: string, host: Host | undefined): Action<Snapshot | undefined> => ({
+export const findState = (ledger: Ledger, run: Run): Action<Snapshot | undefined> => ({
   key: `find-state:${run.id}:${run.since}`,
   changes: 'nothing',
   async run(ctx) {
-    const clients = await ctx.clients(cluster);
+    const clients = await ctx.clients(revisionOf(ledger, run.revision).spec.cluster);
+    const host = hostOf(ledger, run.app);
     const stops = await stopSavepoints(hdfsSnapshots(clients.hdfs), run);
     // Flink deletes the checkpoints of a job that finishes, and any that it missed are out of date.
     const checkpoints = run.ending?.state === 'FINISHED' ? [] : await checkpointsOf(ctx, clients, run, host);

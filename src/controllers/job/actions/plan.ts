@@ -12,11 +12,13 @@ import { digest } from '../../../runtime/ids.ts';
 import { ifPresent } from '../../../runtime/observation.ts';
 import { NotYet, Refused } from '../../../runtime/problem.ts';
 import { snapshotStoreFor } from '../../../snapshots/store.ts';
+import { inTurn } from '../../admission/launch-turn.ts';
 import { queueOf, warmingQueues } from '../../admission/neighbours.ts';
 import { draft } from '../../hosts/actions.ts';
 import { isWornOut } from '../../hosts/renewal.ts';
 import { viewOf } from '../../hosts/world.ts';
 import type { Action, ActionContext } from '../../loop/step.ts';
+import type { RunGoal } from '../goal.ts';
 import { isRedeploy, startingPoint } from '../restore-point.ts';
 import { styleOf } from '../revision.ts';
 import { isStateful, summaryOf, type World } from '../world.ts';
@@ -163,7 +165,7 @@ export function termsOf(world: World, hash: string): string {
   return digest([hash, world.location, upgrade.strategy, session, job.initialSavepointPath, job.upgradeMode]);
 }
 
-export const makePlan = (world: World, hash: string): Action<Plan> => ({
+const check = (world: World, hash: string): Action<Plan> => ({
   key: `plan:${termsOf(world, hash)}:${world.ledger.run?.since}`,
   changes: 'nothing',
   async run(ctx) {
@@ -183,3 +185,9 @@ export const makePlan = (world: World, hash: string): Action<Plan> => ({
     };
   },
 });
+
+/** A plan that needs a new application takes its turn to launch. */
+export function makePlan(world: World, { revision }: RunGoal): Action<Plan> {
+  const isNew = ({ host }: Plan): boolean => host.owned && !hostOf(world.ledger, host.app);
+  return inTurn(world, revisionOf(world.ledger, revision).spec.cluster, isNew, check(world, revision));
+}

@@ -5,11 +5,12 @@ import { drawBlueprint, parallelismOf } from '../../../launch/blueprint.ts';
 import { callOf } from '../../../launch/driver.ts';
 import { declaredSettings, resolveSettings, selectSettings } from '../../../launch/settings.ts';
 import type { TenantClients } from '../../../launch/tenant-clients.ts';
-import { pathOf, type Run } from '../../../ledger/job.ts';
+import type { Host } from '../../../ledger/host.ts';
+import { type Ledger, pathOf, revisionOf, type Run } from '../../../ledger/job.ts';
 import type { Revision } from '../../../ledger/revision.ts';
 import { type Offer, offerOf } from '../../../ledger/session.ts';
-import type { Design } from '../../hosts/actions.ts';
-import type { ActionContext } from '../../loop/step.ts';
+import { type Design, isLaunchable, launch } from '../../hosts/actions.ts';
+import type { Action, ActionContext } from '../../loop/step.ts';
 import { drivenOf } from '../driver.ts';
 import { styleOf, submittedWith } from '../revision.ts';
 
@@ -67,4 +68,10 @@ export async function designOf(
     boots ? programOf(ctx, clients, revision) : undefined,
   ]);
   return { blueprint, boot: program && run && { ...requestOf(program, run), multiPart: spec.program.multiPart } };
+}
+
+export function launchHost(ledger: Ledger, host: Host): Action<'sent' | 'expired'> | undefined {
+  if (!isLaunchable(host)) return undefined;
+  const run = ledger.run?.app === host.app ? ledger.run : undefined;
+  return launch(host, (ctx, clients) => designOf(ctx, clients, revisionOf(ledger, host.origin.revision), run));
 }

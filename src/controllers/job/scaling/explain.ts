@@ -1,7 +1,7 @@
 /** A decision's numbers, in words. */
 import type { JobVertex } from '../../../flink/scaling.ts';
-import { shorten } from '../../../kube/conditions.ts';
 import type { Limit } from '../../../ledger/scaling.ts';
+import { shorten } from '../../../runtime/shorten.ts';
 import type { Measurement, Rates } from './history.ts';
 
 export interface Change {

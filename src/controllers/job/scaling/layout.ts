@@ -1,10 +1,10 @@
 /** The live job's vertices, observed only where scaling has a use for them. */
 import { type Flink, isTerminal } from '../../../flink/flink.ts';
 import { isAdaptive, type JobVertex, type Sizes } from '../../../flink/scaling.ts';
-import { shorten } from '../../../kube/conditions.ts';
 import { liveRun, revisionOf, type Run } from '../../../ledger/job.ts';
 import type { Revision } from '../../../ledger/revision.ts';
 import { bestEffort, ifPresent } from '../../../runtime/observation.ts';
+import { shorten } from '../../../runtime/shorten.ts';
 import type { Context } from '../../context.ts';
 import { viewOf } from '../../hosts/world.ts';
 import type { Reachable } from '../actions/jars.ts';

@@ -6,7 +6,8 @@ import type { Ledger } from '../../../ledger/job.ts';
 import type { Revision } from '../../../ledger/revision.ts';
 import { SECOND } from '../../../runtime/clock.ts';
 import { sameJson } from '../../../runtime/ids.ts';
-import { alongside, ask, progress, retry, RETRY, stalled, valueOf, type Wait, wait } from '../../loop/step.ts';
+import type { Problem } from '../../../runtime/problem.ts';
+import { alongside, ask, progress, retry, RETRY, valueOf, type Wait, wait } from '../../loop/step.ts';
 import { hostOfRun, isStateful, type Layout, type Step, summaryOf, type World } from '../world.ts';
 import { rescale, room, survey, SURVEY_LOADS } from './actions.ts';
 import { autoscale, forget } from './autoscale.ts';
@@ -14,18 +15,14 @@ import { editedParallelism, isMeantToScale, type Subject, subjectOf } from './la
 import { followersOf, hindrance, wantedSizes } from './overlay.ts';
 import { slotsFor } from './policy.ts';
 
-const revised = (ledger: Ledger, { run, revision }: Subject, change: Partial<Revision>): Ledger => ({
+export const revised = (ledger: Ledger, { run, revision }: Subject, change: Partial<Revision>): Ledger => ({
   ...ledger,
   revisions: { ...ledger.revisions, [run.revision]: { ...revision, ...change } },
 });
 
-const withParallelism = ({ ledger }: World, subject: Subject, parallelism: number): Step => ({
-  ledger: revised(ledger, subject, { spec: { ...subject.revision.spec, parallelism } }),
-});
-
 const SURVEYING = progress('Surveying', 'Finding out which operators follow job.parallelism.');
 
-function surveying(world: World, subject: Subject, { vertices, required }: Layout): Step {
+export function surveying(world: World, subject: Subject, { vertices, required }: Layout): Step {
   const { run, host } = subject;
   // An adopted run need not be of the revision's jar.
   const mayPlan = world.resource.spec.upgrade.preflight && !host.boots && run.from !== 'missing';
@@ -36,28 +33,36 @@ function surveying(world: World, subject: Subject, { vertices, required }: Layou
   });
 }
 
+/** The live run's revision is to get another parallelism. Without one, it has yet to be found out whether it can. */
+export interface Amending {
+  is: 'Amending';
+  subject: Subject;
+  layout: Layout;
+  parallelism?: number;
+}
+
 /** An edit of the parallelism alone goes into the live run's revision, if the run can follow it. Otherwise it is an upgrade. */
-export function amend(world: World): { pending: Step } | { revision: string; obstacle: Wait } | undefined {
+export function amendmentOf(world: World): Amending | Problem | undefined {
   const { layout } = world;
   const subject = subjectOf(world);
   if (!subject || !layout) return undefined;
   const { run, revision } = subject;
   const { shape, spec } = revision;
+  const amending: Amending = { is: 'Amending', subject, layout };
   if (hindrance(world, run, layout)) {
     // An earlier run of the revision could be rescaled, and this one cannot.
     const isStranded = shape && (spec.parallelism ?? shape.submitted) !== shape.submitted;
-    return isStranded ? { pending: withParallelism(world, subject, shape.submitted) } : undefined;
+    return isStranded ? { ...amending, parallelism: shape.submitted } : undefined;
   }
   const parallelism = editedParallelism(world, revision);
   if (parallelism === undefined) return undefined;
-  if (!shape) return { pending: surveying(world, subject, layout) };
+  if (!shape) return amending;
   const followers = followersOf(revision, layout);
   if (!shape.elastic || followers.length === 0) return undefined;
   const narrow = followers.find(({ maxParallelism }) => maxParallelism < parallelism);
-  if (!narrow) return { pending: withParallelism(world, subject, parallelism) };
+  if (!narrow) return { ...amending, parallelism };
   const message = `Parallelism ${parallelism} is above the max parallelism of ${narrow.name}, ${narrow.maxParallelism}, which its state fixes. The job runs on.`;
-  const obstacle = wait(stalled({ reason: 'ParallelismTooHigh', message }));
-  return isStateful(world) ? { revision: run.revision, obstacle } : undefined;
+  return isStateful(world) ? { reason: 'ParallelismTooHigh', message } : undefined;
 }
 
 function movesOf({ vertices }: Layout, wanted: Sizes): string {

@@ -1,16 +1,16 @@
-/** Lets go of the hosts that the goal has no use for. This runs beside the other rules and holds none of them up. */
-import { isEnded } from '../../../launch/observe.ts';
-import type { Host } from '../../../ledger/host.ts';
-import { isReleased, withoutHost } from '../../../ledger/hosting.ts';
-import { type Ledger, liveRun } from '../../../ledger/job.ts';
-import { MINUTE, SECOND } from '../../../runtime/clock.ts';
-import { ifPresent } from '../../../runtime/observation.ts';
-import { dismantle, released } from '../../hosts/rules.ts';
-import { viewOf } from '../../hosts/world.ts';
-import { alongside, ask, progress, RETRY, wait } from '../../loop/step.ts';
-import { unload } from '../actions/commands.ts';
-import { type Goal, isServing } from '../goal.ts';
-import type { Step, World } from '../world.ts';
+/** Lets go of the hosts that the goal has no use for. This runs beside the rule of every state, and holds none up. */
+import { isEnded } from '../../launch/observe.ts';
+import type { Host } from '../../ledger/host.ts';
+import { isReleased, withoutHost } from '../../ledger/hosting.ts';
+import { type Ledger, liveRun } from '../../ledger/job.ts';
+import { MINUTE, SECOND } from '../../runtime/clock.ts';
+import { ifPresent } from '../../runtime/observation.ts';
+import { dismantle, released } from '../hosts/rules.ts';
+import { viewOf } from '../hosts/world.ts';
+import { alongside, ask, progress, RETRY, wait } from '../loop/step.ts';
+import { unload } from './actions/commands.ts';
+import { type Goal, isServing, wantedRevision } from './goal.ts';
+import type { Step, World } from './world.ts';
 
 /** The run is live there, or what it left has yet to be looked for. */
 const isOccupied = ({ run, resume }: Ledger, { app }: Host): boolean =>
@@ -26,13 +26,12 @@ const STANDBY = 30 * SECOND;
 const isHandingOver = ({ run, plan, resume }: Ledger, { app }: Host): boolean =>
   plan?.path === 'handover' && run?.app === app && run.ending?.outcome === 'stopped' && resume !== 'missing';
 
-function isWanted(world: World, goal: Goal, host: Host): boolean {
+function isWanted(world: World, goal: Goal | undefined, host: Host): boolean {
   const { ledger, now } = world;
   const run = liveRun(ledger);
   if (isInUse(ledger, host)) return true;
   if (host.boots) return false;
-  if (goal.pending) return true;
-  if (goal.revision === undefined) return false;
+  if (!goal?.run) return !goal;
   if (!run || !isServing(world, goal.revision)) return !ledger.plan || isHandingOver(ledger, host);
   return host.owned && !run.stable && host.app === ledger.past[0]?.app && now < run.since + STANDBY;
 }
@@ -59,11 +58,22 @@ function part(world: World, host: Host): Step {
   return dismantle(world, host, { inUse: isInUse(world.ledger, host), failure });
 }
 
-export function release(world: World, goal: Goal): Step | undefined {
+/** The plan is for a revision that is not the goal, or that needs none. */
+const isPlanMoot = (world: World, goal: Goal | undefined): boolean => {
+  const { plan } = world.ledger;
+  return (
+    plan !== undefined &&
+    goal !== undefined &&
+    (plan.revision !== wantedRevision(goal) || isServing(world, plan.revision))
+  );
+};
+
+export const hasHostsToRelease = (world: World, goal: Goal): boolean =>
+  isPlanMoot(world, goal) || world.ledger.hosts.some((host) => isReleased(host) || !isWanted(world, goal, host));
+
+export function releaseHosts(world: World, goal: Goal | undefined): Step | undefined {
   const { ledger } = world;
-  const { plan } = ledger;
-  const isMoot = plan && !goal.pending && (plan.revision !== goal.revision || isServing(world, plan.revision));
-  if (isMoot) return { ledger: { ...ledger, plan: undefined } };
+  if (isPlanMoot(world, goal)) return { ledger: { ...ledger, plan: undefined } };
   const unwanted = ledger.hosts.find((host) => !isReleased(host) && !isWanted(world, goal, host));
   if (unwanted) return { ledger: released(world, unwanted) };
   const [first, ...others] = ledger.hosts.filter(isReleased).map((host) => part(world, host));

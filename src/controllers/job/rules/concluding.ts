@@ -1,14 +1,11 @@
 /** Proves a run over, then finds the state that it left. No other run starts until both are done. */
 import { explainProgramError, lostTaskManager } from '../../../flink/errors.ts';
-import { isTerminal, type JobResult, type JobSummary } from '../../../flink/flink.ts';
+import type { JobResult, JobSummary } from '../../../flink/flink.ts';
 import { silentAt } from '../../../launch/life.ts';
-import { isEnded } from '../../../launch/observe.ts';
 import type { Host } from '../../../ledger/host.ts';
-import { hostOf, isReleased } from '../../../ledger/hosting.ts';
 import {
   type Ending,
   type Ledger,
-  liveRun,
   type RestorePoint,
   revisionOf,
   type Run,
@@ -25,7 +22,8 @@ import { findState } from '../actions/find-state.ts';
 import { inDriversWords } from '../driver.ts';
 import { applyFailure } from '../failure.ts';
 import { endingOf, type Finding, findingOf } from '../finding.ts';
-import { hostOfRun, isMultiPart, type Step, summaryOf, type World } from '../world.ts';
+import type { Concluding } from '../state.ts';
+import { hostOfRun, type Step, type World } from '../world.ts';
 
 const over = ({ ledger, now }: World, run: Run, finding: Finding): Ledger =>
   withRun(ledger, run, { stage: 'over', ending: endingOf(run, finding, now) });
@@ -82,34 +80,20 @@ function byYarn(world: World, run: Run, host: Host): Step {
   return wait(stalled({ reason: 'EndUnproven', message: `${doubt} ${assumeEndedHint(host.app)}` }), RETRY);
 }
 
-/** The JobManager answers, and does not know the job. */
-function byAbsence(world: World, run: Run, host: Host): Step | undefined {
-  if (run.stage === 'intended') {
-    const cause = refusalOf(world, { key: submitKey(run) });
-    return cause && { ledger: over(world, run, { outcome: 'refused', cause }), used: submitKey(run) };
-  }
-  // A new attempt of the JobManager, most likely, whose predecessor's TaskManagers may not know yet.
-  if (!host.owned) return byDiagnosis(world, run, host, { silentAt: world.now + host.graceMs });
-  return isReleased(host) ? undefined : { ledger: released(world, host) };
+function byRelease(world: World, host: Host): Step {
+  const { report } = viewOf(world, host.app);
+  const doing =
+    report.is === 'unreachable'
+      ? unknown(report.problem)
+      : progress('Stopping', `Waiting for YARN to end ${host.app}.`);
+  return wait(doing, pollDelay(world, host.releasedAt ?? 0));
 }
 
-function prove(world: World, run: Run): Step | undefined {
-  const host = hostOfRun(world, run);
-  const view = viewOf(world, host.app);
-  const job = summaryOf(world, run);
-  if (job && isTerminal(job)) return byFlink(world, run, host, job);
-  if (isAssumedEnded(world, host.app) || (isAssumedEnded(world, run.id) && !job)) return byDiagnosis(world, run, host);
-  if (isEnded(host, view)) return byYarn(world, run, host);
-  if (isReleased(host)) {
-    const ending = progress('Stopping', `Waiting for YARN to end ${host.app}.`);
-    return wait(
-      view.report.is === 'unreachable' ? unknown(view.report.problem) : ending,
-      pollDelay(world, host.releasedAt ?? 0),
-    );
-  }
-  const isAbsent = view.jobManager.is === 'present' && !job && !isMultiPart(world.ledger, run);
-  return isAbsent ? byAbsence(world, run, host) : undefined;
-}
+/** A new attempt of the JobManager, most likely, whose predecessor's TaskManagers may not know yet. */
+const byAbsence = (world: World, run: Run, host: Host): Step =>
+  host.owned
+    ? { ledger: released(world, host) }
+    : byDiagnosis(world, run, host, { silentAt: world.now + host.graceMs });
 
 function outcomeOf(run: Run, ending: Ending, found: Snapshot | 'missing' | undefined): Ending['outcome'] {
   // Our stop failed and left nothing, so the job came to its end by itself.
@@ -132,10 +116,8 @@ function concluded(world: World, run: Run, ending: Ending, found: Snapshot | 'mi
   return outcome === 'unknown' ? ledger : applyFailure(world, ledger, run.revision, { ...ending, outcome });
 }
 
-export const stateSearch = ({ ledger }: World, run: Run): ReturnType<typeof findState> =>
-  findState(run, revisionOf(ledger, run.revision).spec.cluster, hostOf(ledger, run.app));
-
-function takeStock(world: World, run: Run, ending: Ending): Step {
+/** The next run resumes from the newest snapshot that this one left, after a crash as after a stop. */
+function findResumePoint(world: World, run: Run, ending: Ending): Step {
   const { silentAt: silent = 0, savepoint, outcome } = ending;
   if (world.now < silent && !isAssumedEnded(world, run.id)) {
     const message = `A TaskManager of job ${run.id} may still be working. Waiting out Flink's timeouts. ${ending.cause?.message ?? ''}`;
@@ -143,14 +125,27 @@ function takeStock(world: World, run: Run, ending: Ending): Step {
   }
   if (savepoint !== undefined) return { ledger: concluded(world, run, ending, { kind: 'savepoint', path: savepoint }) };
   if (outcome === 'succeeded' || run.batch) return { ledger: concluded(world, run, ending, undefined) };
-  const search = stateSearch(world, run);
+  const search = findState(world.ledger, run);
   if (refusalOf(world, search)) return { ledger: concluded(world, run, ending, 'missing') };
   const doing = progress('Stopping', `Looking for the newest snapshot of job ${run.id}.`);
   return ask(world, search, doing, (found) => concluded(world, run, ending, found));
 }
 
-export function conclude(world: World): Step | undefined {
-  const { run, resume } = world.ledger;
-  if (run && liveRun(world.ledger)) return prove(world, run);
-  return run?.ending && resume === undefined ? takeStock(world, run, run.ending) : undefined;
+export function conclude(world: World, { run, evidence }: Concluding): Step {
+  if (evidence.by === 'ledger') return findResumePoint(world, run, evidence.ending);
+  const host = hostOfRun(world, run);
+  switch (evidence.by) {
+    case 'flink':
+      return byFlink(world, run, host, evidence.job);
+    case 'refusal':
+      return { ledger: over(world, run, { outcome: 'refused', cause: evidence.cause }), used: submitKey(run) };
+    case 'yarn':
+      return byYarn(world, run, host);
+    case 'release':
+      return byRelease(world, host);
+    case 'absence':
+      return byAbsence(world, run, host);
+    case 'annotation':
+      return byDiagnosis(world, run, host);
+  }
 }

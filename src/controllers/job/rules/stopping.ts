@@ -2,41 +2,28 @@
 import { millisOf } from '../../../api/fields.ts';
 import { isProcessing, type JobSummary } from '../../../flink/flink.ts';
 import type { Host } from '../../../ledger/host.ts';
+import { type Run, withRun } from '../../../ledger/job.ts';
 import { MINUTE, SECOND } from '../../../runtime/clock.ts';
 import { ifPresent } from '../../../runtime/observation.ts';
-import { awaitJobManager, released } from '../../hosts/rules.ts';
-import { isDeleting, viewOf } from '../../hosts/world.ts';
-import { alongside, retry, pollDelay, progress, RETRY, stalled, wait } from '../../loop/step.ts';
-import { type Goal, isServing } from '../goal.ts';
-import { liveRun, type Run, withRun } from '../../../ledger/job.ts';
+import { awaitJobManager } from '../../hosts/rules.ts';
+import { isDeleting, isUp, viewOf } from '../../hosts/world.ts';
+import { alongside, pollDelay, progress, retry, RETRY, stalled, wait } from '../../loop/step.ts';
+import { stop } from '../actions/commands.ts';
+import { cancelling } from '../cancel.ts';
+import type { Goal } from '../goal.ts';
+import { health, isCrashLooping } from '../health.ts';
 import { isRedeploy } from '../restore-point.ts';
-import { cancel, stop } from '../actions/commands.ts';
+import type { Stopping } from '../state.ts';
 import { hostOfRun, isStateful, type Step, summaryOf, type World } from '../world.ts';
-import { health, isCrashLooping } from './health.ts';
 
-function needsSavepoint(world: World, { revision }: Goal, run: Run): boolean {
+function needsSavepoint(world: World, goal: Goal, run: Run): boolean {
   const { spec } = world.resource;
   if (run.batch) return false;
   if (isDeleting(world)) return spec.deletionPolicy ? spec.deletionPolicy === 'savepoint' : isStateful(world);
-  if (!isStateful(world) || (revision !== undefined && isRedeploy(world.ledger, revision))) return false;
+  if (!isStateful(world) || (goal.run && isRedeploy(world.ledger, goal.revision))) return false;
   const checkpointWillDo =
     run.checkpointed && run.checkpoints === 'retained' && world.ledger.plan?.sameRuntime !== false;
   return spec.job.upgradeMode === 'savepoint' || world.maintenance === 'suspend' || !checkpointWillDo;
-}
-
-/** After this, a cancellation that the JobManager has not carried out is left to YARN. */
-const CANCEL_TIMEOUT = 30 * SECOND;
-
-export function cancelling(world: World, run: Run): Step {
-  const { ledger, now } = world;
-  const host = hostOfRun(world, run);
-  if (run.cancelledAt === undefined) return { ledger: withRun(ledger, run, { stage: 'stopping', cancelledAt: now }) };
-  const address = ifPresent(viewOf(world, host.app).jobManager)?.address;
-  const hasNoJob = host.address === undefined || (address !== undefined && !summaryOf(world, run));
-  if (host.owned && (hasNoJob || now >= run.cancelledAt + CANCEL_TIMEOUT)) return { ledger: released(world, host) };
-  const doing = progress('Stopping', `Cancelling job ${run.id}. ${run.verdict?.cause.message ?? ''}`.trim());
-  if (address === undefined) return awaitJobManager(world, host) ?? wait(doing, 0);
-  return retry(world, cancel({ ...host, address }, run), doing, pollDelay(world, run.cancelledAt));
 }
 
 const wayOut = (world: World): string =>
@@ -64,6 +51,7 @@ function isFailing(world: World, { stop }: Run, job: JobSummary): boolean {
   return isCrashLooping(world) || (!isProcessing(job) && !isRecovering);
 }
 
+/** A savepoint that fails leaves the job running. The stop is tried again after a while. */
 function afterFailure(world: World, { stop }: Run): Step | undefined {
   if (!stop?.failure || world.now >= stop.at + RETRY_SAVEPOINT) return undefined;
   const { reason, message } = stop.failure;
@@ -83,43 +71,22 @@ function savepointing(world: World, goal: Goal, run: Run): Step {
   const host = hostOfRun(world, run);
   const job = summaryOf(world, run);
   if (!job) {
-    const { report, after } =
-      awaitJobManager(world, host) ?? wait(progress('Stopping', `Looking for job ${run.id}.`), SECOND);
+    const { report, after } = isUp(world, host)
+      ? wait(progress('Stopping', `Looking for job ${run.id}.`), SECOND)
+      : awaitJobManager(world, host);
     return wait({ ...report, message: `${report.message} ${wayOut(world)}` }, after);
   }
   if (run.stage === 'stopping' && run.stop) return following(world, run, host, run.stop);
 
   // A job that is not working cannot take a savepoint, and must not keep its own fix out. A deletion can wait.
   if (isFailing(world, run, job) && !(isDeleting(world) && run.checkpointed)) return cancelling(world, run);
-  const waiting = afterFailure(world, run) ?? (goal.revision === undefined ? undefined : untilStable(world, run));
+  const waiting = afterFailure(world, run) ?? (goal.run ? untilStable(world, run) : undefined);
   if (waiting) return waiting;
   const format = ledger.plan?.sameRuntime === false ? 'canonical' : resource.spec.savepoints.formatType;
   return { ledger: withRun(ledger, run, { stage: 'stopping', stop: { trigger: world.freshId, format, at: now } }) };
 }
 
-export function retire(world: World, goal: Goal): Step | undefined {
-  const run = liveRun(world.ledger);
-  if (!run || isServing(world, goal.revision)) return undefined;
+export function stopRun(world: World, { goal, run }: Stopping): Step {
   const isCancelled = run.cancelledAt !== undefined || run.stage === 'intended' || !needsSavepoint(world, goal, run);
   return isCancelled ? cancelling(world, run) : savepointing(world, goal, run);
-}
-
-const LET_START = 30 * SECOND;
-
-/** Flink's sink for collect() takes its TaskManager down if cancelled as it starts, and in a session other jobs with it. */
-function untilStarted(world: World, run: Run): Step | undefined {
-  const job = summaryOf(world, run);
-  const isStarting = job !== undefined && (job.tasks.running === 0 || job.tasks.restoring > 0);
-  if (run.verdict?.cause.reason !== 'MultiPartProgram' || !isStarting || world.now >= run.since + LET_START)
-    return undefined;
-  const doing = progress('Stopping', `Job ${run.id} is cancelled once it has started. ${run.verdict.cause.message}`);
-  return wait(doing, pollDelay(world, run.since));
-}
-
-/** A run that we have given up is never savepointed, and goes before anything else: how it ended decides what follows. */
-export function abandon(world: World): Step | undefined {
-  const run = liveRun(world.ledger);
-  if (!run?.verdict) return undefined;
-  if (hostOfRun(world, run).owned || run.cancelledAt !== undefined) return cancelling(world, run);
-  return run.stage === 'intended' ? undefined : (untilStarted(world, run) ?? cancelling(world, run));
 }

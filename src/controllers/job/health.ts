@@ -1,16 +1,16 @@
 /** How a live run is doing, in words. */
-import { rootCause } from '../../../flink/errors.ts';
-import { isProcessing, type JobSummary } from '../../../flink/flink.ts';
-import type { Report } from '../../../kube/conditions.ts';
-import { MINUTE, SECOND } from '../../../runtime/clock.ts';
-import type { Problem } from '../../../runtime/problem.ts';
-import { ifPresent } from '../../../runtime/observation.ts';
-import { awaitJobManager } from '../../hosts/rules.ts';
-import { viewOf } from '../../hosts/world.ts';
-import { pollDelay, progress, ready, type Wait, wait } from '../../loop/step.ts';
-import type { Run } from '../../../ledger/job.ts';
-import { checkpoint } from '../actions/commands.ts';
-import { hostOfRun, isOnTrial, isStateful, summaryOf, type World } from '../world.ts';
+import { rootCause } from '../../flink/errors.ts';
+import { isProcessing, type JobSummary } from '../../flink/flink.ts';
+import type { Report } from '../../kube/conditions.ts';
+import type { Run } from '../../ledger/job.ts';
+import { MINUTE, SECOND } from '../../runtime/clock.ts';
+import { ifPresent } from '../../runtime/observation.ts';
+import type { Problem } from '../../runtime/problem.ts';
+import { awaitJobManager } from '../hosts/rules.ts';
+import { answeringAt, isUp, viewOf } from '../hosts/world.ts';
+import { pollDelay, progress, ready, type Wait, wait } from '../loop/step.ts';
+import { checkpoint } from './actions/commands.ts';
+import { hostOfRun, isOnTrial, isStateful, summaryOf, type World } from './world.ts';
 
 /** So many failures, or failed checkpoints, in a row are a pattern. */
 export const PATTERN = 3;
@@ -54,9 +54,10 @@ function stabilising(world: World, run: Run, address: string): Wait | undefined 
 const WHILE_SILENT = MINUTE;
 
 export function health(world: World, run: Run): Wait {
-  const waiting = awaitJobManager(world, hostOfRun(world, run), run.stable ? WHILE_SILENT : undefined);
-  const address = ifPresent(viewOf(world, run.app).jobManager)?.address;
-  if (waiting || address === undefined) return waiting ?? wait(progress('Launching', 'Looking for the JobManager.'), 0);
+  const host = hostOfRun(world, run);
+  const address = answeringAt(world, run.app);
+  if (address === undefined || !isUp(world, host))
+    return awaitJobManager(world, host, run.stable ? WHILE_SILENT : undefined);
   const running = wait(ready('Running', `Job ${run.id} is running in ${run.app}.`));
   const job = summaryOf(world, run);
   if (!job) return wait(ready('Running', `The program is running in ${run.app}.`));

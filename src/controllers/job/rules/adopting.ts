@@ -1,17 +1,12 @@
 import { withHost } from '../../../ledger/hosting.ts';
-import { isDeleting } from '../../hosts/world.ts';
 import { ask, progress } from '../../loop/step.ts';
 import { findJobToAdopt } from '../actions/adopt.ts';
-import { declaredRevision, fetching } from '../goal.ts';
+import type { Adopting } from '../state.ts';
 import type { Step, World } from '../world.ts';
 
 /** Seeds the ledger with a job that is running already. The spec is taken to describe it, so nothing restarts. */
-export function adopt(world: World): Step | undefined {
+export function adopt(world: World, { revision, wanted }: Adopting): Step {
   const { ledger, resource, now } = world;
-  const wanted = resource.spec.adopt;
-  if (!wanted || ledger.run || ledger.adopted === wanted.applicationId || isDeleting(world)) return undefined;
-  const revision = declaredRevision(world);
-  if (revision === undefined) return fetching(world);
   const doing = progress('Adopting', `Looking for the job in ${wanted.applicationId}.`);
   return ask(world, findJobToAdopt(resource.spec.cluster, wanted), doing, ({ host, id, checkpointsIn }) => ({
     ...withHost(ledger, host),

@@ -1,18 +1,18 @@
 /** Writes down what has been observed. Nothing here starts or stops anything, so it goes on while the job is paused. */
-import { millisOf } from '../../../api/fields.ts';
-import { rootCause } from '../../../flink/errors.ts';
-import { type CheckpointSettings, isProcessing, type JobSummary } from '../../../flink/flink.ts';
-import { MINUTE } from '../../../runtime/clock.ts';
-import { digest, sameJson } from '../../../runtime/ids.ts';
-import type { Problem } from '../../../runtime/problem.ts';
-import { ifPresent } from '../../../runtime/observation.ts';
-import { trackHosts } from '../../hosts/rules.ts';
-import { isDeleting, viewOf } from '../../hosts/world.ts';
-import type { Note } from '../../loop/step.ts';
-import { isSuspended } from '../goal.ts';
-import { type Ledger, liveRun, type Run } from '../../../ledger/job.ts';
-import { submitKey } from '../actions/commands.ts';
-import { hostOfRun, isMultiPart, isOnTrial, type Step, summaryOf, type World } from '../world.ts';
+import { millisOf } from '../../api/fields.ts';
+import { rootCause } from '../../flink/errors.ts';
+import { type CheckpointSettings, isProcessing, type JobSummary } from '../../flink/flink.ts';
+import { MINUTE } from '../../runtime/clock.ts';
+import { digest, sameJson } from '../../runtime/ids.ts';
+import type { Problem } from '../../runtime/problem.ts';
+import { ifPresent } from '../../runtime/observation.ts';
+import { trackHosts } from '../hosts/rules.ts';
+import { isDeleting, viewOf } from '../hosts/world.ts';
+import type { Note } from '../loop/step.ts';
+import { isSuspended } from './goal.ts';
+import { type Ledger, liveRun, type Run } from '../../ledger/job.ts';
+import { submitKey } from './actions/commands.ts';
+import { hostOfRun, isMultiPart, isOnTrial, type Step, summaryOf, type World } from './world.ts';
 
 /** An edit gives a failed job a fresh chance. While an old revision runs on, only an edit that bears on the run does. */
 function noteSpec(world: World): Note<Ledger> | undefined {

@@ -1,0 +1,88 @@
+/** From the spec to a goal. A spec becomes the goal only once it has passed every check; until then nothing is stopped. */
+import type { Home } from '../../ledger/hosting.ts';
+import { journalFormat, liveRun } from '../../ledger/job.ts';
+import { isHome, openHome } from '../hosts/journal.ts';
+import { isDeleting } from '../hosts/world.ts';
+import { type Action, failureOf, retry, RETRY, stalled, wait, type Wait } from '../loop/step.ts';
+import { makePlan, termsOf } from './actions/plan.ts';
+import { resolve } from './actions/resolve.ts';
+import {
+  deadlineOf,
+  declaredRevision,
+  fallbackGoal,
+  type Goal,
+  goalFor,
+  isDone,
+  isServing,
+  isSuspended,
+  type RunGoal,
+} from './goal.ts';
+import { type Amending, amendmentOf } from './scaling/rescale.ts';
+import type { World } from './world.ts';
+
+/** The spec names another cluster or folder, to which the journal has to go first. */
+export interface Moving {
+  is: 'Moving';
+  home: Home;
+}
+
+/** The spec is no revision yet: its files have to be fetched. */
+export interface Resolving {
+  is: 'Resolving';
+}
+
+/** The revision has neither a run that serves it, nor a plan for one. */
+export interface Planning {
+  is: 'Planning';
+  target: RunGoal;
+}
+
+export type Checking = Amending | Moving | Resolving | Planning;
+
+export interface Aim {
+  goal: Goal;
+  /** Why the goal falls short of the spec, with the check to repeat that may yet cure that. */
+  obstacle?: Wait;
+}
+
+export const needsPlan = (world: World, { revision }: RunGoal): boolean =>
+  !isServing(world, revision) && world.ledger.plan?.terms !== termsOf(world, revision);
+
+const blockedBy = (world: World, obstacle: Wait): Aim => ({ goal: fallbackGoal(world), obstacle });
+
+/** A check that has failed is an obstacle, and is repeated in the background. */
+function unlessFailed(world: World, checking: Checking, check: Action): Checking | Aim {
+  const failure = failureOf(world, check);
+  // An older revision would only have to wait too.
+  if (!failure || (failure.reason === 'WaitingToLaunch' && !liveRun(world.ledger))) return checking;
+  return blockedBy(world, retry(world, check, failure));
+}
+
+function checkRevision(world: World): Checking | Aim {
+  const { ledger, location } = world;
+  const revision = declaredRevision(world);
+  const rejection = ledger.rejected[revision ?? ''];
+  if (rejection) return blockedBy(world, wait(stalled(rejection)));
+  if ('failure' in location) return blockedBy(world, wait(location.failure, RETRY));
+  const { home } = location;
+  if (!isHome(ledger, home)) return unlessFailed(world, { is: 'Moving', home }, openHome(ledger, journalFormat, home));
+  if (revision === undefined) return unlessFailed(world, { is: 'Resolving' }, resolve(world));
+  const goal = goalFor(world, revision, true);
+  return needsPlan(world, goal)
+    ? unlessFailed(world, { is: 'Planning', target: goal }, makePlan(world, goal))
+    : { goal };
+}
+
+/** The goal, or else the check that has to come first. */
+export function checkSpec(world: World): Checking | Aim {
+  if (isDeleting(world)) return { goal: { run: false, why: 'deleted' } };
+  if (isDone(world)) return { goal: { run: false, why: 'done' } };
+  if (isSuspended(world)) return { goal: { run: false, why: 'suspended' } };
+  if (world.now >= (deadlineOf(world) ?? Number.POSITIVE_INFINITY)) {
+    const message = `The job did not end within its activeDeadlineSeconds, ${world.resource.spec.activeDeadlineSeconds}.`;
+    return { goal: { run: false, why: 'deadline' }, obstacle: wait(stalled({ reason: 'DeadlineExceeded', message })) };
+  }
+  const amendment = amendmentOf(world);
+  if (!amendment) return checkRevision(world);
+  return 'is' in amendment ? amendment : blockedBy(world, wait(stalled(amendment)));
+}

@@ -1,0 +1,63 @@
+/** One step for a FlinkJob: write down what was observed, name the state, and follow its rule. Pure. */
+import type { Report } from '../../kube/conditions.ts';
+import { journalFormat, liveRun } from '../../ledger/job.ts';
+import { Refused } from '../../runtime/problem.ts';
+import { scheduleOf } from '../../snapshots/schedule.ts';
+import { FINISHED } from '../hosts/finalize.ts';
+import { findHome, journaled } from '../hosts/journal.ts';
+import { untilRenewal } from '../hosts/renewal.ts';
+import { isHomeless, unlessFrozen } from '../hosts/rules.ts';
+import { isDeleting } from '../hosts/world.ts';
+import { alongside, isNote, progress, stalled, wait, type Wait } from '../loop/step.ts';
+import { decide } from './decide.ts';
+import { deadlineOf } from './goal.ts';
+import { record } from './record.ts';
+import { releaseHosts } from './release.ts';
+import { type JobState, stateOf } from './state.ts';
+import type { Step, World } from './world.ts';
+
+/** A deletion that has nothing to do. */
+function letGo(world: World): Step | undefined {
+  if (!isDeleting(world)) return undefined;
+  const isOrphan = world.resource.spec.deletionPolicy === 'orphan';
+  return isOrphan || isHomeless(findHome(world, journalFormat)) ? FINISHED : undefined;
+}
+
+function untilDeadline(world: World): Wait | undefined {
+  const left = (deadlineOf(world) ?? 0) - world.now;
+  return left > 0 ? wait(progress('Running', 'The deadline is still ahead.'), left) : undefined;
+}
+
+/** A spec that is not met outranks the progress of the older revision, but not its trouble. */
+function reportOf(world: World, { goal, obstacle }: JobState, own: Report): Report {
+  const { ledger, resource, now } = world;
+  if (!obstacle) {
+    const schedule = own.reason === 'Running' ? scheduleOf(resource, now) : undefined;
+    return schedule instanceof Refused ? stalled(schedule) : own;
+  }
+  const isLive = liveRun(ledger) !== undefined;
+  // Why an older revision cannot be planned either is of no use to whoever has already replaced it.
+  const isUnplanned = goal?.run && !isLive && !ledger.plan;
+  const isTrouble = own.state === 'unknown' || (own.state === 'stalled' && !isUnplanned);
+  // With nothing to fall back on, it is not stalled until nothing is left running.
+  const isClearing = obstacle.report.state === 'stalled' && own.reason === 'Stopping' && !isLive;
+  return isTrouble || isClearing ? own : obstacle.report;
+}
+
+export function reconcile(world: World): Step {
+  const first = letGo(world) ?? findHome(world, journalFormat) ?? record(world);
+  if (first) return first;
+  const state = stateOf(world);
+  const ruled = decide(world, state);
+  const all = alongside(
+    ruled,
+    state.obstacle,
+    releaseHosts(world, state.goal),
+    untilRenewal(world),
+    untilDeadline(world),
+  );
+  const step = isNote(all) ? all : { ...all, report: reportOf(world, state, all.report) };
+  // Finding out how a run ended changes nothing, so that goes on during a pause.
+  const isFindingOut = state.is === 'Concluding' && (isNote(ruled) || ruled.wants.length > 0);
+  return journaled(world, journalFormat, unlessFrozen(world, step, isFindingOut ? ruled : undefined));
+}

@@ -1,0 +1,47 @@
+/** Says why nothing runs, and deletes the resource once its `ttlSecondsAfterFinished` have passed. */
+import { pathOf, type Run } from '../../../ledger/job.ts';
+import { SECOND } from '../../../runtime/clock.ts';
+import { type Action, ready, retry, stalled, type Wait, wait } from '../../loop/step.ts';
+import type { Aim } from '../check-spec.ts';
+import { deadlineOf } from '../goal.ts';
+import { knownState } from '../restore-point.ts';
+import type { Idle } from '../state.ts';
+import type { Step, World } from '../world.ts';
+
+const expire: Action<void> = {
+  key: 'expire',
+  changes: 'anything',
+  async run({ context: { jobs }, resource: { metadata } }) {
+    const job = await jobs.fetch(`${metadata.namespace}/${metadata.name}`);
+    if (job?.metadata.uid === metadata.uid && job.metadata.generation === metadata.generation) await jobs.delete(job);
+  },
+};
+
+function expiry(world: World, final: Wait, endedAt: number | undefined): Wait {
+  const ttl = world.resource.spec.ttlSecondsAfterFinished;
+  if (ttl === undefined || endedAt === undefined) return final;
+  const left = endedAt + ttl * SECOND - world.now;
+  return left > 0 ? { ...final, after: left } : retry(world, expire, final.report);
+}
+
+function done(world: World, { id, ending }: Run): Wait {
+  if (ending?.outcome === 'succeeded')
+    return expiry(world, wait(ready('Succeeded', `Job ${id} has finished.`)), ending.at);
+  const message = `Job ${id} may or may not have finished, so it is not run again unless restartNonce changes. ${ending?.cause?.message ?? ''}`;
+  return wait(stalled({ reason: 'OutcomeUnknown', message: message.trim() }));
+}
+
+function suspended(world: World): Wait {
+  const by = world.maintenance === 'suspend' ? ' while its YarnCluster is in maintenance' : '';
+  const state = pathOf(knownState(world));
+  return wait(ready('Suspended', `The job is suspended${by}.${state ? ` It will resume from ${state}.` : ''}`));
+}
+
+export function rest(world: World, { goal, obstacle }: Idle & Partial<Aim>): Step {
+  const { run, rejected } = world.ledger;
+  if (run && goal.why === 'done') return done(world, run);
+  if (goal.why === 'suspended' || !obstacle) return suspended(world);
+  if (goal.why === 'deadline') return expiry(world, obstacle, deadlineOf(world));
+  const hasFailedForGood = run && rejected[run.revision] && obstacle.wants.length === 0;
+  return expiry(world, obstacle, hasFailedForGood ? run.ending?.at : undefined);
+}

@@ -1,0 +1,50 @@
+/** Notes a new run, with its id and its starting point, before anything is submitted. */
+import { homeOn, hostOf, withHost } from '../../../ledger/hosting.ts';
+import { history, type Ledger, revisionOf, type Run } from '../../../ledger/job.ts';
+import { backOff } from '../failure.ts';
+import { isRedeploy } from '../restore-point.ts';
+import type { Starting } from '../state.ts';
+import type { Step, World } from '../world.ts';
+
+/** A job that fails for days without ever being stable must not fill its status. */
+const MOST_PAST_RUNS = 200;
+
+/** An id that the host has never reported may yet arrive there. Using it again lets only one of the two start. */
+const unfencedId = ({ run }: Ledger, app: string): string | undefined =>
+  run?.app === app && run.ending?.outcome === 'refused' && run.ending.state === undefined ? run.id : undefined;
+
+export function startRun(world: World, { plan, from }: Starting): Step {
+  const { ledger, now, resource } = world;
+  const waiting = backOff(world);
+  if (waiting) return waiting;
+
+  const host = hostOf(ledger, plan.host.app) ?? { ...plan.host, since: now };
+  const id = unfencedId(ledger, host.app) ?? world.freshId;
+  const run: Run = {
+    id,
+    app: host.app,
+    revision: plan.revision,
+    since: now,
+    stage: 'intended',
+    from,
+    allowNonRestoredState: resource.spec.job.allowNonRestoredState,
+    checkpointsIn: `${plan.checkpointDir}/${id}`,
+    stopsIn: `${homeOn(ledger, host.cluster)?.folder}/savepoints/${id}`,
+    ...(revisionOf(ledger, plan.revision).spec.program.multiPart && { batch: true }),
+  };
+  const isNamed = typeof from === 'object' && from.kind === 'named';
+  const mayRollBack = resource.spec.upgrade.rollback && !isRedeploy(ledger, plan.revision);
+  return {
+    ledger: {
+      ...withHost(ledger, { ...host, loads: host.loads + 1 }),
+      run,
+      past: history(ledger).slice(0, MOST_PAST_RUNS),
+      initial: isNamed ? from.path : isRedeploy(ledger, plan.revision) ? undefined : ledger.initial,
+      stable: mayRollBack || ledger.stable === plan.revision ? ledger.stable : undefined,
+      untidy: true,
+      resume: undefined,
+      plan: undefined,
+      retry: undefined,
+    },
+  };
+}

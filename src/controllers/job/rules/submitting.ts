@@ -1,0 +1,23 @@
+import { revisionOf, withRun } from '../../../ledger/job.ts';
+import { launchKey } from '../../hosts/actions.ts';
+import { bringUp } from '../../hosts/rules.ts';
+import { answeringAt, isUp } from '../../hosts/world.ts';
+import { pollDelay, progress, refusalOf, retry, wait } from '../../loop/step.ts';
+import { submit } from '../actions/commands.ts';
+import { launchHost } from '../actions/program.ts';
+import type { Submitting } from '../state.ts';
+import { hostOfRun, isOnTrial, type Step, type World } from '../world.ts';
+
+/** Submits a noted run until Flink has reported it. */
+export function submitRun(world: World, { run }: Submitting): Step {
+  const { ledger } = world;
+  const host = hostOfRun(world, run);
+  const cause = isOnTrial(ledger, run.revision) ? refusalOf(world, { key: launchKey(host.app) }) : undefined;
+  if (cause) return { ledger: withRun(ledger, run, { verdict: { outcome: 'refused', cause } }) };
+  const address = answeringAt(world, host.app);
+  if (address === undefined || !isUp(world, host)) return bringUp(world, host, launchHost(ledger, host));
+  const doing = progress('Submitting', `Running main() on ${host.app}.`);
+  const soon = pollDelay(world, run.since);
+  if (host.boots) return wait(doing, soon);
+  return retry(world, submit({ ...host, address }, revisionOf(ledger, run.revision), run), doing, 10 * soon);
+}

@@ -1,0 +1,220 @@
+/** Names the one state that a FlinkJob is in. Pure. The rules, status and `flink-yarn plan` all start from here. */
+import type { FlinkJobSpec } from '../../api/flink-job.ts';
+import { isTerminal, type JobSummary } from '../../flink/flink.ts';
+import { isEnded } from '../../launch/observe.ts';
+import type { Host } from '../../ledger/host.ts';
+import { hostOf, isReleased } from '../../ledger/hosting.ts';
+import { type Ending, liveRun, type Plan, type RestorePoint, type Run } from '../../ledger/job.ts';
+import { MINUTE } from '../../runtime/clock.ts';
+import { ifPresent } from '../../runtime/observation.ts';
+import type { Problem } from '../../runtime/problem.ts';
+import { answeringAt, isAssumedEnded, isDeleting, isUp, viewOf } from '../hosts/world.ts';
+import { refusalOf } from '../loop/step.ts';
+import { submitKey } from './actions/commands.ts';
+import { type Aim, type Checking, checkSpec, needsPlan, type Planning } from './check-spec.ts';
+import { declaredRevision, type Goal, isServing, type RunGoal, wantedRevision } from './goal.ts';
+import { hasHostsToRelease } from './release.ts';
+import { startingPoint } from './restore-point.ts';
+import { hostOfRun, isMultiPart, summaryOf, type World } from './world.ts';
+
+/** What shows that a run is ending, or has ended. */
+export type Evidence =
+  | { by: 'flink'; job: JobSummary }
+  /** Its submission was refused. */
+  | { by: 'refusal'; cause: Problem }
+  /** YARN has ended or forgotten its host, or we are ending that, or the JobManager no longer knows the job. */
+  | { by: 'yarn' | 'release' | 'absence' }
+  /** A person has said so, with the annotation. */
+  | { by: 'annotation' }
+  /** The end is proved. What is left is to find the run's state. */
+  | { by: 'ledger'; ending: Ending };
+
+/** The last run is ending. What it leaves decides what comes next. */
+export interface Concluding {
+  is: 'Concluding';
+  run: Run;
+  evidence: Evidence;
+}
+
+/** We have given the live run up, as after a failed trial. */
+export interface Abandoning {
+  is: 'Abandoning';
+  run: Run;
+}
+
+/** The spec names a running job to take over. */
+export interface Adopting {
+  is: 'Adopting';
+  revision: string;
+  wanted: NonNullable<FlinkJobSpec['adopt']>;
+}
+
+/** The planned host is not ready for its run yet. */
+export interface Warming {
+  is: 'Warming';
+  goal: RunGoal;
+  plan: Plan;
+  host: Host;
+  awaits: 'application' | 'jobManager' | 'slots' | 'exit';
+}
+
+/** The new main() has yet to be tried, on `host`. */
+export interface Preflight {
+  is: 'Preflight';
+  goal: RunGoal;
+  plan: Plan;
+  host: Host;
+}
+
+/** The live run is not the goal, and all that can be done before it stops is done. */
+export interface Stopping {
+  is: 'Stopping';
+  goal: Goal;
+  run: Run;
+}
+
+/** No run is live, and the next one has its host and its starting point. */
+export interface Starting {
+  is: 'Starting';
+  plan: Plan;
+  from: RestorePoint;
+}
+
+/** The run is noted, and Flink has not reported it yet. A newer spec is checked meanwhile. */
+export interface Submitting {
+  is: 'Submitting';
+  run: Run;
+  meanwhile?: Checking;
+}
+
+/** The live run is the goal. */
+export interface Running {
+  is: 'Running';
+  run: Run;
+}
+
+/** Nothing runs, and nothing is to run. */
+export interface Idle {
+  is: 'Idle';
+  goal: Goal & { run: false };
+}
+
+/** Nothing runs: hosts have yet to go, or the state to start from cannot be found, or only files are left to remove. */
+export interface WithoutRun {
+  is: 'Releasing' | 'StateMissing' | 'Deleting';
+}
+
+type Pursuing = Planning | Warming | Preflight | Stopping | Starting | Running | Idle | WithoutRun;
+
+/** Until there is a goal, nothing is started, stopped or released for the sake of the spec. */
+export type JobState = (Concluding | Abandoning | Adopting | Checking | Submitting | Pursuing) & Partial<Aim>;
+
+function evidenceOfEnd(world: World, run: Run): Evidence | undefined {
+  if (run.stage === 'over')
+    return run.ending && world.ledger.resume === undefined ? { by: 'ledger', ending: run.ending } : undefined;
+  const host = hostOfRun(world, run);
+  const view = viewOf(world, host.app);
+  const job = summaryOf(world, run);
+  if (job && isTerminal(job)) return { by: 'flink', job };
+  if (isAssumedEnded(world, host.app) || (isAssumedEnded(world, run.id) && !job)) return { by: 'annotation' };
+  if (isEnded(host, view)) return { by: 'yarn' };
+  if (isReleased(host)) return { by: 'release' };
+  if (view.jobManager.is !== 'present' || job || isMultiPart(world.ledger, run)) return undefined;
+  if (run.stage !== 'intended') return { by: 'absence' };
+  const cause = refusalOf(world, { key: submitKey(run) });
+  return cause && { by: 'refusal', cause };
+}
+
+/** In a session, a run can be given up only once it has arrived there. */
+const isAbandoned = (world: World, run: Run): boolean =>
+  run.verdict !== undefined && (run.stage !== 'intended' || hostOfRun(world, run).owned);
+
+/** What has to be over before the spec is even looked at. */
+function unfinished(world: World): JobState | undefined {
+  const { ledger, resource } = world;
+  const { run } = ledger;
+  if (run) {
+    const evidence = evidenceOfEnd(world, run);
+    if (evidence) return { is: 'Concluding', run, evidence };
+    return liveRun(ledger) && isAbandoned(world, run) ? { is: 'Abandoning', run } : undefined;
+  }
+  const wanted = resource.spec.adopt;
+  if (!wanted || ledger.adopted === wanted.applicationId || isDeleting(world)) return undefined;
+  const revision = declaredRevision(world);
+  return revision === undefined ? { is: 'Resolving' } : { is: 'Adopting', revision, wanted };
+}
+
+/**
+ * A submission may be on its way, so it is seen through even if the goal has moved on; the run is then stopped like
+ * any other. Only a host of our own can be ended instead.
+ */
+function isSubmitting(world: World, run: Run, goal: Goal | undefined): boolean {
+  if (run.stage !== 'intended') return false;
+  const { owned, boots } = hostOfRun(world, run);
+  const isUnwanted = goal !== undefined && !isServing(world, wantedRevision(goal));
+  return !(isUnwanted && owned && (boots || world.now > run.since + MINUTE));
+}
+
+function preflightOf(world: World, goal: RunGoal, plan: Plan): Preflight | undefined {
+  const host = liveRun(world.ledger) && hostOf(world.ledger, plan.loadOn);
+  // An old host that does not answer must not keep a new one from replacing it.
+  const isUsable = host && (host.app === plan.host.app || answeringAt(world, host.app) !== undefined);
+  return isUsable ? { is: 'Preflight', goal, plan, host } : undefined;
+}
+
+function lacksItsSlots(world: World, { path }: Plan, { app, origin }: Host): boolean {
+  const free = ifPresent(viewOf(world, app).jobManager)?.freeSlots ?? 0;
+  return path === 'handover' && liveRun(world.ledger)?.stage === 'seen' && free < (origin?.slots ?? 0);
+}
+
+/** What can be done for the next run before the old one stops, or before the new one is noted. */
+function preparation(world: World, goal: RunGoal, plan: Plan): Warming | Preflight | undefined {
+  const run = liveRun(world.ledger);
+  const host = hostOf(world.ledger, plan.host.app);
+  const warming = (awaits: Warming['awaits']): Warming => ({
+    is: 'Warming',
+    goal,
+    plan,
+    host: host ?? plan.host,
+    awaits,
+  });
+  if (host && isReleased(host)) return warming('exit');
+  if (run && plan.path === 'stop-first') return preflightOf(world, goal, plan);
+  if (!host) {
+    // A host that boots is noted together with its run.
+    const isNeeded = !plan.host.boots && (run || startingPoint(world, goal.revision) !== 'missing');
+    return isNeeded ? warming('application') : undefined;
+  }
+  // Once the old run is stopping, it has to be seen through whatever becomes of the new host.
+  if (run?.stage === 'stopping') return undefined;
+  if (!isUp(world, host)) return warming('jobManager');
+  return preflightOf(world, goal, plan) ?? (lacksItsSlots(world, plan, host) ? warming('slots') : undefined);
+}
+
+function towards(world: World, goal: Goal): Pursuing {
+  const { plan } = world.ledger;
+  const run = liveRun(world.ledger);
+  if (run && isServing(world, wantedRevision(goal))) return { is: 'Running', run };
+  if (goal.run) {
+    if (!plan || needsPlan(world, goal)) return { is: 'Planning', target: goal };
+    const preparing = preparation(world, goal, plan);
+    if (preparing) return preparing;
+    const from = run ? 'missing' : startingPoint(world, goal.revision);
+    if (from !== 'missing') return { is: 'Starting', plan, from };
+  }
+  if (run) return { is: 'Stopping', goal, run };
+  if (hasHostsToRelease(world, goal)) return { is: 'Releasing' };
+  if (goal.run) return { is: 'StateMissing' };
+  return goal.why === 'deleted' ? { is: 'Deleting' } : { is: 'Idle', goal };
+}
+
+export function stateOf(world: World): JobState {
+  const first = unfinished(world);
+  if (first) return first;
+  const run = liveRun(world.ledger);
+  const checked = checkSpec(world);
+  if ('is' in checked)
+    return run && isSubmitting(world, run, undefined) ? { is: 'Submitting', run, meanwhile: checked } : checked;
+  if (run && isSubmitting(world, run, checked.goal)) return { ...checked, is: 'Submitting', run };
+  return { ...checked, ...towards(world, checked.goal) };
+}
