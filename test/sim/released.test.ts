@@ -1,0 +1,94 @@
+/** Today's operator takes over from each release that test/released has pinned. */
+import assert from 'node:assert/strict';
+import { readdirSync, readFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { MINUTE } from '../../src/runtime/clock.ts';
+import { digestsOf } from '../released/recorder/digests.ts';
+import { carryOn, liveJobs, PLURALS } from '../released/recorder/outcome.ts';
+import { rebuild } from './released-world.ts';
+import { leftovers } from './settled.ts';
+import { scenario } from './stage.ts';
+import { JARS } from './user.ts';
+
+const GOLDEN = join(import.meta.dirname, '../released/golden');
+const read = (...path) => JSON.parse(readFileSync(join(GOLDEN, ...path), 'utf8'));
+
+/** A FlinkSavepoint and a deletion are recorded in Kubernetes alone. */
+const isJournaled = ({ resources }) =>
+  resources.every(({ plural, resource }) => plural !== 'flinksavepoints' && !resource.metadata.deletionTimestamp);
+
+async function deleteAll(stage) {
+  const left = (plural) => stage.kubernetes.list(plural);
+  for (const plural of PLURALS.toReversed()) {
+    for (const { metadata } of left(plural)) stage.user.delete(plural, metadata.name);
+    await stage.until(() => left(plural).length === 0);
+  }
+}
+
+function takeOver(golden) {
+  const title = golden.isSettled ? 'is left as it is, with no write' : 'goes on as it would have';
+  scenario(`${title}, and can be deleted`, async (stage) => {
+    await rebuild(stage, golden);
+    assert.deepEqual(await carryOn(stage), golden.outcome);
+    if (golden.isSettled) assert.deepEqual([stage.network.effects, stage.kubernetes.events], [[], []]);
+    await deleteAll(stage);
+    assert.deepEqual(leftovers(stage), []);
+  });
+
+  if (!isJournaled(golden)) return;
+  scenario('comes to the same from its journal alone', async (stage) => {
+    await rebuild(stage, golden);
+    stage.user.rebuildKubernetes();
+    stage.stopOperators();
+    assert.deepEqual(await carryOn(stage), golden.outcome);
+  });
+}
+
+for (const release of readdirSync(GOLDEN)) {
+  describe(`after release ${release}`, () => {
+    for (const file of readdirSync(join(GOLDEN, release, 'stages'))) {
+      describe(basename(file, '.json'), () => takeOver(read(release, 'stages', file)));
+    }
+
+    async function takenOver(stage, name) {
+      await rebuild(stage, read(release, 'stages', `${name}.json`));
+      await carryOn(stage);
+      return liveJobs(stage)[0];
+    }
+
+    for (const [name, staysOnHost] of Object.entries({
+      'running-per-job': true,
+      'running-session': true,
+      'running-application': false,
+      'adopted-application': false,
+    })) {
+      scenario(`${name} is upgraded with its state, on ${staysOnHost ? 'the same' : 'a new'} host`, async (stage) => {
+        const old = await takenOver(stage, name);
+        stage.edit({ job: { jarURI: JARS.other } });
+        const { request, manager } = await stage.successorOf(old);
+        assert.ok(old.stoppedWith);
+        assert.deepEqual([request.restoreFrom, manager === old.manager], [old.stoppedWith, staysOnHost]);
+      });
+    }
+
+    scenario('a suspended job resumes from its savepoint', async (stage) => {
+      await takenOver(stage, 'suspended');
+      const run = await stage.deploy({ job: { state: 'running' } });
+      assert.deepEqual([run.request.restoreFrom], read(release, 'stages/suspended.json').starts);
+    });
+
+    scenario('a job that has failed for good is tried again once it is edited', async (stage) => {
+      await takenOver(stage, 'failed-out-of-restarts');
+      stage.edit({ restartPolicy: { maxRestarts: 2 } });
+      await stage.untilReason('Running', undefined, MINUTE);
+    });
+
+    describe('the digests are the same', () => {
+      for (const { plural, name, patch, digests } of read(release, 'digests.json').specs) {
+        scenario(`for ${plural} with ${name}`, async (stage) => {
+          assert.deepEqual(await digestsOf(stage, plural, patch), digests);
+        });
+      }
+    });
+  });
+}
