@@ -11,3 +11,6 @@ export const FORCE_DELETE = `${GROUP}/force-delete`;
 
 /** A label. `"true"`: a schedule made this FlinkSavepoint, and may prune it. */
 export const SCHEDULED = `${GROUP}/scheduled`;
+
+export const assumeEndedHint = (id: string): string =>
+  `If you know that ${id} has stopped, say so with the annotation ${ASSUME_ENDED}=${id}.`;

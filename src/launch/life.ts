@@ -29,10 +29,14 @@ export function track(host: Host, view: HostView, now: number): Host {
     stage: report ? 'seen' : host.stage,
     address: report?.masterAddress ?? host.address,
     master: report?.masterContainer ?? host.master,
+    // A record without them stays so, or an upgrade of the operator would write to every resource.
+    resourceManagers: host.resourceManagers && ((report && view.resourceManagers) ?? host.resourceManagers),
   };
   if (!isEnded(known, view)) return known;
   const goneAt = host.goneAt ?? (isJobManagerGone(known, view) ? now : undefined);
-  return { ...known, releasedAt: host.releasedAt ?? now, goneAt };
+  // A release is final. So YARN's not knowing a host is not enough while its JobManager may only be slow to answer.
+  const isOver = report !== undefined || goneAt !== undefined || known.address === undefined;
+  return { ...known, releasedAt: host.releasedAt ?? (isOver ? now : undefined), goneAt };
 }
 
 /** Flink's own client starts containers under a shell, and YARN lets go of those a little before their JVMs end. */

@@ -1,8 +1,10 @@
+import { assumeEndedHint } from '../api/annotations.ts';
 import type { Flink, JobSummary } from '../flink/flink.ts';
 import { type ApplicationReport, hasEnded } from '../hadoop/yarn.ts';
-import { Refused } from '../runtime/problem.ts';
-import { bestEffort, ifPresent, observe, type Observation } from '../runtime/observation.ts';
 import type { Host } from '../ledger/host.ts';
+import { addressOf } from '../runtime/http-failure.ts';
+import { bestEffort, ifPresent, type Observation, observe, unobservable } from '../runtime/observation.ts';
+import { Refused, Unreachable } from '../runtime/problem.ts';
 import { findLeftoverContainers, type LeftoverContainers, type Search } from './leftover-containers.ts';
 import type { TenantClients } from './tenant-clients.ts';
 
@@ -20,6 +22,8 @@ export interface HostView {
   jobManager: Observation<JobManager>;
   /** Where its containers are now, if YARN says. */
   nodes?: string[];
+  /** Those that were asked. */
+  resourceManagers?: string[];
   /** Looked for once YARN has ended or forgotten the application. */
   leftoverContainers?: Observation<LeftoverContainers>;
 }
@@ -55,8 +59,28 @@ async function observeJobManager(
 export const isEnded = ({ stage }: Host, { report }: Pick<HostView, 'report'>): boolean =>
   report.is === 'present' ? hasEnded(report.value) : report.is === 'absent' && stage === 'seen';
 
+export const resourceManagersOf = ({ hadoop }: TenantClients): string[] => hadoop.resourceManagers.map(addressOf);
+
+const anotherCluster = ({ app, cluster }: Host, evidence: string): Unreachable =>
+  new Unreachable('AnotherCluster', `The ResourceManager of YarnCluster ${cluster} does not know ${app}, ${evidence}`);
+
+/** Nothing only if the ResourceManager that should know the application is ready to answer, and does not know it. */
+async function reportOn(clients: TenantClients, host: Host): Promise<ApplicationReport | undefined> {
+  const report = await ownReport(clients, host.app);
+  if (report) return report;
+  const known = host.resourceManagers ?? [];
+  if (known.length > 0 && !resourceManagersOf(clients).some((each) => known.includes(each))) {
+    const way = `Point the YarnCluster back at it. ${assumeEndedHint(host.app)}`;
+    throw anotherCluster(host, `which is on another cluster, that of ${known.join(', ')}. ${way}`);
+  }
+  if (host.stage === 'intended') return undefined;
+  // One that is still loading its state answers 404 too. It fails this call, or else has loaded by the next.
+  await clients.yarn.info();
+  return ownReport(clients, host.app);
+}
+
 export async function observeHost(clients: TenantClients, host: Host, search: Search): Promise<HostView> {
-  const report = await observe(ownReport(clients, host.app));
+  const report = await observe(reportOn(clients, host));
   const application = ifPresent(report);
   // After a ResourceManager failover, a running application can go a long while without an address.
   const address = application?.masterAddress ?? host.address;
@@ -65,7 +89,9 @@ export async function observeHost(clients: TenantClients, host: Host, search: Se
       observe(observeJobManager(clients, host.app, address)),
       observe(findLeftoverContainers(clients, host, application, search)),
     ]);
-    return { report, jobManager, leftoverContainers };
+    if (application || jobManager.is !== 'present') return { report, jobManager, leftoverContainers };
+    const doubt = 'but its JobManager still answers. This is another cluster, or it has restarted without recovery.';
+    return { report: unobservable(anotherCluster(host, doubt)), jobManager };
   }
   const [jobManager, containers] = await Promise.all([
     observe(observeJobManager(clients, host.app, address)),
@@ -73,5 +99,6 @@ export async function observeHost(clients: TenantClients, host: Host, search: Se
       ? bestEffort(clients.yarn.containers(host.app, application.masterContainer?.id))
       : undefined,
   ]);
-  return { report, jobManager, nodes: containers && [...new Set(containers.map(({ node }) => node))].sort() };
+  const nodes = containers && [...new Set(containers.map(({ node }) => node))].sort();
+  return { report, jobManager, nodes, resourceManagers: resourceManagersOf(clients) };
 }

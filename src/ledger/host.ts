@@ -7,6 +7,8 @@ export const APPLICATION_TYPE = 'Apache Flink';
 export const host = z.object({
   app: z.string().regex(/^application_\d+_\d+$/),
   cluster: z.string(),
+  /** The ResourceManagers that know it, as `host:port`. Any other proves nothing by not knowing it. */
+  resourceManagers: z.array(z.string()).optional(),
   /** Ours to stop. A borrowed session is not. */
   owned: z.boolean(),
   /** `intended` until YARN has reported it. Only until then may it be submitted again. */

@@ -4,6 +4,12 @@ import { Failure, NotListening, type Problem, problemOf } from './problem.ts';
 export type Observation<T> =
   { is: 'present'; value: T } | { is: 'absent' } | { is: 'unreachable'; problem: Problem; notListening: boolean };
 
+export const unobservable = (failure: Failure): Observation<never> => ({
+  is: 'unreachable',
+  problem: problemOf(failure),
+  notListening: failure instanceof NotListening,
+});
+
 /** Turns a client's answer (a value, `undefined` or a Failure) into an observation. */
 export async function observe<T>(answer: Promise<T | undefined>): Promise<Observation<T>> {
   try {
@@ -11,7 +17,7 @@ export async function observe<T>(answer: Promise<T | undefined>): Promise<Observ
     return value === undefined ? { is: 'absent' } : { is: 'present', value };
   } catch (error) {
     if (!(error instanceof Failure)) throw error;
-    return { is: 'unreachable', problem: problemOf(error), notListening: error instanceof NotListening };
+    return unobservable(error);
   }
 }
 

@@ -60,6 +60,7 @@ type BadSpec =
   | 'ExceedsYarnMaximum'
   | 'FileTooLarge'
   | 'FolderTooLarge'
+  | 'FlinkVersionMismatch'
   | 'ForeignApplication'
   | 'InvalidApplicationId'
   | 'InvalidArchive'
@@ -84,6 +85,7 @@ type BadSpec =
   | 'QueueNotAllowed'
   | 'SavepointNotFound'
   | 'SecretNotFound'
+  | 'SessionOutOfMemory'
   | 'SpecTooLarge'
   | 'UnknownFlinkVersion'
   | 'UnknownQueue'
@@ -102,6 +104,7 @@ type BadProgram =
   | 'NoEntryClass'
   | 'NoJobInProgram'
   | 'NoMainMethod'
+  | 'PreflightFailed'
   | 'PythonFailed'
   | 'SqlFailed';
 
@@ -118,6 +121,8 @@ type BadRun =
   | 'JobFailed'
   | 'JobVanished'
   | 'JournalUnreadable'
+  | 'LaunchExpired'
+  | 'LedgerUnreadable'
   | 'NotStable'
   | 'OutcomeUnknown'
   | 'OutOfRestarts'
@@ -133,6 +138,7 @@ type Warning =
   | 'Adopted'
   | 'CheckpointsFailing'
   | 'CheckpointsOff'
+  | 'FilesMissing'
   | 'HandoverFailed'
   | 'NoDecision'
   | 'NoRecoveryPoint'
@@ -142,6 +148,7 @@ type Warning =
 
 /** A service does not answer, refuses us, or is not set up for us. */
 type BadService =
+  | 'AnotherCluster'
   | 'ArtifactUnreachable'
   | 'HadoopConfigNotFound'
   | 'HdfsAccessDenied'

@@ -3,7 +3,7 @@ import { isAdaptive } from '../../flink/scaling.ts';
 import { type AppId, epochOf } from '../../hadoop/yarn.ts';
 import type { Blueprint } from '../../launch/blueprint.ts';
 import type { Launch } from '../../launch/launch-context.ts';
-import { isJobManagerOf, ownReport } from '../../launch/observe.ts';
+import { isJobManagerOf, ownReport, resourceManagersOf } from '../../launch/observe.ts';
 import { checkSizes } from '../../launch/placement.ts';
 import { graceOf } from '../../launch/settings.ts';
 import { rehearse, stage, urisOf } from '../../launch/staging.ts';
@@ -51,6 +51,7 @@ export async function draft(
   const host: Launchable = {
     app,
     cluster: name,
+    resourceManagers: resourceManagersOf(clients),
     owned: true,
     stage: 'intended',
     since: ctx.context.clock.now(),

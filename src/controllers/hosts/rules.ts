@@ -1,5 +1,5 @@
 /** A host's life, from intended to swept away. */
-import { ASSUME_ENDED, PAUSED } from '../../api/annotations.ts';
+import { assumeEndedHint, PAUSED } from '../../api/annotations.ts';
 import type { ApplicationReport } from '../../hadoop/yarn.ts';
 import type { Report } from '../../kube/conditions.ts';
 import { track } from '../../launch/life.ts';
@@ -18,6 +18,7 @@ import {
   progress,
   retry,
   RETRY,
+  stalled,
   type Step,
   unknown,
   type Wait,
@@ -64,6 +65,10 @@ export function awaitJobManager(world: HostingWorld, host: Host, whileSilent = R
   const { report, jobManager } = viewOf(world, host.app);
   if (report.is === 'unreachable') return wait(unknown(report.problem), RETRY);
   const soon = pollDelay(world, host.since);
+  if (report.is === 'absent' && host.stage === 'seen' && jobManager.is === 'unreachable') {
+    const message = `YARN does not know ${host.app}, and its JobManager does not answer. ${assumeEndedHint(host.app)}`;
+    return wait(stalled({ reason: 'EndUnproven', message }), RETRY);
+  }
   if (report.is === 'absent')
     return wait(progress('Launching', `Looking for ${host.app} on YARN.`), world.hosts[host.app] ? soon : 0);
   if (jobManager.is === 'unreachable')
@@ -121,7 +126,8 @@ export function dismantle<L extends HostingLedger>(
   if (world.attempts.get(launchKey(host.app))?.running) return wait(doing);
   if (view.report.is === 'unreachable' && !isAssumedEnded(world, host.app)) {
     const { reason, message } = view.report.problem;
-    return wait(unknown({ reason, message: `${message} ${assumeEndedHint(host.app)}` }), RETRY);
+    const hint = reason === 'AnotherCluster' ? '' : ` ${assumeEndedHint(host.app)}`;
+    return wait(unknown({ reason, message: message + hint }), RETRY);
   }
   if (view.report.is !== 'unreachable' && !isEnded(host, view)) return end(world, host, view, failure);
   const lingers = ifPresent(view.leftoverContainers)?.is === 'live' && !isAssumedEnded(world, host.app);
@@ -130,9 +136,6 @@ export function dismantle<L extends HostingLedger>(
     withoutHost(world.ledger, host),
   );
 }
-
-export const assumeEndedHint = (id: string): string =>
-  `If you know that ${id} has stopped, say so with the annotation ${ASSUME_ENDED}=${id}.`;
 
 /** While paused or on hold, a step that would change anything becomes a report of why it does not. */
 export function unlessFrozen<L extends HostingLedger>(

@@ -1,6 +1,6 @@
 import type { Settings } from '../../../flink/flink.ts';
 import { type ApplicationReport, hasEnded } from '../../../hadoop/yarn.ts';
-import { isJobManagerOf, ownReport } from '../../../launch/observe.ts';
+import { isJobManagerOf, ownReport, resourceManagersOf } from '../../../launch/observe.ts';
 import { graceOf } from '../../../launch/settings.ts';
 import type { TenantClients } from '../../../launch/tenant-clients.ts';
 import type { Host } from '../../../ledger/host.ts';
@@ -36,7 +36,11 @@ export async function findRunning(clients: TenantClients, app: string): Promise<
   const settings = await flink.configuration();
   const cluster = clients.cluster.metadata.name;
   const host = { app, cluster, address, since: report.startedTime, graceMs: graceOf(settings), loads: 0, nodes: [] };
-  return { host: { ...host, owned: false, stage: 'seen' }, report, settings };
+  return {
+    host: { ...host, resourceManagers: resourceManagersOf(clients), owned: false, stage: 'seen' },
+    report,
+    settings,
+  };
 }
 
 export const isSession = (settings: Settings): boolean =>

@@ -1,4 +1,5 @@
 /** Proves a run over, then finds the state that it left. No other run starts until both are done. */
+import { assumeEndedHint } from '../../../api/annotations.ts';
 import { explainProgramError, lostTaskManager } from '../../../flink/errors.ts';
 import type { JobResult, JobSummary } from '../../../flink/flink.ts';
 import { silentAt } from '../../../launch/life.ts';
@@ -13,7 +14,7 @@ import {
   withRun,
 } from '../../../ledger/job.ts';
 import { ifPresent } from '../../../runtime/observation.ts';
-import { assumeEndedHint, released } from '../../hosts/rules.ts';
+import { released } from '../../hosts/rules.ts';
 import { isAssumedEnded, viewOf } from '../../hosts/world.ts';
 import { ask, pollDelay, progress, refusalOf, RETRY, stalled, unknown, wait } from '../../loop/step.ts';
 import { submitKey } from '../actions/commands.ts';
@@ -72,7 +73,7 @@ function byYarn(world: World, run: Run, host: Host): Step {
   const leftoverContainers = ifPresent(view.leftoverContainers);
   const ended = `YARN has ${view.report.is === 'absent' ? 'forgotten' : 'ended'} ${host.app}`;
   if (view.leftoverContainers?.is === 'unreachable') return wait(unknown(view.leftoverContainers.problem), RETRY);
-  const soon = pollDelay(world, host.releasedAt ?? world.now);
+  const soon = pollDelay(world, host.releasedAt ?? host.since);
   if (leftoverContainers?.is !== 'unknown')
     return wait(progress('WaitingForContainers', `${ended}. Waiting for its containers to stop.`), soon);
   const doubt = `${ended}, but ${leftoverContainers.nodes.join(', ') || 'its nodes'} cannot confirm that its containers have stopped.`;
