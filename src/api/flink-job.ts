@@ -78,11 +78,19 @@ const upgrade = z.object({
   strategy: z
     .enum(['auto', 'new-cluster', 'stop-first'])
     .default('auto')
-    .describe('auto takes the shortest pause; new-cluster never reuses a cluster; stop-first never has two at once.'),
+    .describe(
+      'auto takes the shortest pause; new-cluster never reuses a cluster; stop-first never has two with TaskManagers at once.',
+    ),
   preflight: z
     .boolean()
     .default(true)
     .describe('Runs the new main() once, without starting its job, before the old run is stopped.'),
+  preflightOn: z
+    .enum(['auto', 'live'])
+    .default('auto')
+    .describe(
+      'auto tries main() in a JobManager of its own, where there is room; live deploys sooner, but a main() that ends its JVM ends the old run.',
+    ),
   rollback: z.boolean().default(true).describe('Goes back to the last stable version if the new one fails.'),
   stableTimeout: duration.default('5m').describe('How long a new version has to complete its first checkpoint.'),
 });

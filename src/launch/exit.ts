@@ -2,11 +2,12 @@
 import { parseArchive } from '../flink/archive.ts';
 import { tellingLines } from '../flink/errors.ts';
 import type { JobId, JobResult, JobSummary } from '../flink/flink.ts';
+import { FENCE } from '../hadoop/submission.ts';
 import type { ApplicationReport } from '../hadoop/yarn.ts';
-import { MiB } from '../runtime/bytes.ts';
-import type { Problem } from '../runtime/problem.ts';
-import { bestEffort } from '../runtime/observation.ts';
 import { flinkClusterId, type Host } from '../ledger/host.ts';
+import { MiB } from '../runtime/bytes.ts';
+import { bestEffort } from '../runtime/observation.ts';
+import type { Problem } from '../runtime/problem.ts';
 import type { TenantClients } from './tenant-clients.ts';
 
 export type ArchivedJob = JobSummary & JobResult;
@@ -58,7 +59,7 @@ export async function readOutput(
 const NOT_ITS_FAULT = /exitCode: -10[0126]\b|preempted|\*lost\* node/i;
 
 export const wasLost = (report: ApplicationReport | undefined): boolean =>
-  !report || (report.state === 'FAILED' && NOT_ITS_FAULT.test(report.diagnostics));
+  !report || report.type === FENCE || (report.state === 'FAILED' && NOT_ITS_FAULT.test(report.diagnostics));
 
 const firstLines = (diagnostics: string): string =>
   diagnostics
@@ -69,6 +70,8 @@ const firstLines = (diagnostics: string): string =>
 
 export function causeOfExit(app: string, report: ApplicationReport | undefined, logTail = ''): Problem {
   if (!report) return { reason: 'ApplicationForgotten', message: `YARN no longer knows application ${app}.` };
+  if (report.type === FENCE)
+    return { reason: 'LaunchExpired', message: `The launch of ${app} was held up, so its id was given up unused.` };
   const said = firstLines(report.diagnostics);
   if (report.state === 'KILLED')
     return { reason: 'ApplicationKilled', message: `Application ${app} was killed. ${said}`.trim() };

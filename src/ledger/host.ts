@@ -33,7 +33,7 @@ export const host = z.object({
   archive: z.string().optional(),
   /** How long a TaskManager can go on working after it has lost its JobManager. */
   graceMs: z.number(),
-  /** When to replace it, because the token that its new containers need is nearing its end; and why the last try failed. */
+  /** When to replace it, because the token that its new containers need is nearing its end. `failure` is only read: see `run.postponed`. */
   renewal: z.object({ at: z.number(), failure: z.string().optional() }).optional(),
   /** How many programs its JobManager has loaded, each of which may leak classes. */
   loads: z.number(),

@@ -80,6 +80,10 @@ const run = z.object({
   stop: z
     .object({ trigger: id, format: z.enum(['native', 'canonical']), at: z.number(), failure: problem.optional() })
     .optional(),
+  /** Since when a stop has been waiting for it to work again. */
+  downSince: z.number().optional(),
+  /** A planned move that has failed, and when it is tried again. */
+  postponed: z.object({ until: z.number(), failure: z.string() }).optional(),
   cancelledAt: z.number().optional(),
   /** Why we gave it up while it was live. */
   verdict: z.object({ outcome, cause: problem }).optional(),

@@ -8,7 +8,7 @@ import type { HostView } from '../../launch/observe.ts';
 import type { Host } from '../../ledger/host.ts';
 import type { Home, HostingLedger } from '../../ledger/hosting.ts';
 import { ifPresent } from '../../runtime/observation.ts';
-import type { Moment } from '../loop/step.ts';
+import { failureOf, type Moment } from '../loop/step.ts';
 
 export type Hosted = Namespaced<HostSpec, HostStatus>;
 
@@ -55,3 +55,9 @@ export function isUp(world: HostingWorld, { app }: Host): boolean {
 /** Where the host's JobManager has just answered. */
 export const answeringAt = (world: HostingWorld, app: string): string | undefined =>
   ifPresent(viewOf(world, app).jobManager)?.address;
+
+/** A pause, a hold, or an outage of YARN or HDFS. */
+export const isHeldUp = (world: HostingWorld): boolean =>
+  isFrozen(world) ||
+  Object.values(world.hosts).some(({ report }) => report.is === 'unreachable') ||
+  [...world.attempts.keys()].some((key) => failureOf(world, { key })?.reason === 'HdfsUnreachable');

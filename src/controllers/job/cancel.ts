@@ -3,7 +3,7 @@ import { SECOND } from '../../runtime/clock.ts';
 import { ifPresent } from '../../runtime/observation.ts';
 import { awaitJobManager, released } from '../hosts/rules.ts';
 import { viewOf } from '../hosts/world.ts';
-import { pollDelay, progress, retry } from '../loop/step.ts';
+import { deadline, pollDelay, progress, retry } from '../loop/step.ts';
 import { cancel } from './actions/commands.ts';
 import { hostOfRun, type Step, summaryOf, type World } from './world.ts';
 
@@ -17,7 +17,8 @@ export function cancelling(world: World, run: Run): Step {
   if (run.cancelledAt === undefined) return { ledger: withRun(ledger, run, { stage: 'stopping', cancelledAt: now }) };
   const address = ifPresent(viewOf(world, host.app).jobManager)?.address;
   const hasNoJob = host.address === undefined || (address !== undefined && !summaryOf(world, run));
-  if (host.owned && (hasNoJob || now >= run.cancelledAt + CANCEL_TIMEOUT)) return { ledger: released(world, host) };
+  if (host.owned && (hasNoJob || now >= deadline(world, run.cancelledAt, CANCEL_TIMEOUT)))
+    return { ledger: released(world, host) };
   const doing = progress('Stopping', `Cancelling job ${run.id}. ${run.verdict?.cause.message ?? ''}`.trim());
   if (address === undefined) return awaitJobManager(world, host);
   return retry(world, cancel({ ...host, address }, run), doing, pollDelay(world, run.cancelledAt));

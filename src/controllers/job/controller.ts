@@ -10,7 +10,7 @@ import { jobKeyOf } from '../../snapshots/catalogue.ts';
 import type { Context, Controller } from '../context.ts';
 import { hostPolls, jobManagerPoll } from '../hosts/polls.ts';
 import { clientConfig } from '../hosts/present.ts';
-import { viewOf } from '../hosts/world.ts';
+import { isHeldUp, viewOf } from '../hosts/world.ts';
 import { Loop } from '../loop/loop.ts';
 import type { Poll } from '../loop/pollers.ts';
 import { PATTERN } from './health.ts';
@@ -70,6 +70,7 @@ export function jobController(context: Context): Controller {
     store: jobs,
     observe: (job, attempts) => observeJob(context, job, attempts),
     reconcile,
+    isHeldUp,
     present,
     polls: (world) => polls(context, world),
     initialPoll: (job) => initialPoll(context, job),

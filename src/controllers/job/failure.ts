@@ -1,13 +1,12 @@
 /** What a failure costs: nothing, one of the restarts, or the revision. */
 import { millisOf } from '../../api/fields.ts';
-import { withHost } from '../../ledger/hosting.ts';
-import { type Ledger, liveRun } from '../../ledger/job.ts';
+import { type Ledger, liveRun, withRun } from '../../ledger/job.ts';
 import { backoff, MINUTE, SECOND } from '../../runtime/clock.ts';
 import type { Problem } from '../../runtime/problem.ts';
 import { progress, wait } from '../loop/step.ts';
 import type { Finding } from './finding.ts';
 import type { RunGoal } from './goal.ts';
-import { hostOfRun, isOnTrial, type Step, type World } from './world.ts';
+import { isOnTrial, type Step, type World } from './world.ts';
 
 export const rejecting = (ledger: Ledger, revision: string, cause: Problem): Ledger => ({
   ...ledger,
@@ -48,12 +47,15 @@ export function backOff({ ledger: { retry }, now }: World): Step | undefined {
   return wait(progress('BackingOff', `About to start again. ${retry.cause.message}`), retry.at - now);
 }
 
-const NEXT_RENEWAL = 10 * MINUTE;
-
-/** The next run cannot be got ready. Only an edit is at fault for that: a planned move is put off, and the old run goes on. */
+/**
+ * The next run cannot be got ready. Only an edit is at fault for that. Any other goal is tried again later, and a run
+ * that was to be moved goes on where it is.
+ */
 export function failPlan(world: World, ledger: Ledger, goal: RunGoal, cause: Problem): Ledger {
+  if (goal.cause === 'edit') return rejecting(ledger, goal.revision, cause);
+  const unplanned = { ...ledger, plan: undefined };
   const run = liveRun(ledger);
-  if (goal.cause !== 'renewal' || !run) return rejecting(ledger, goal.revision, cause);
-  const renewal = { at: world.now + NEXT_RENEWAL, failure: cause.message };
-  return withHost({ ...ledger, plan: undefined }, { ...hostOfRun(world, run), renewal });
+  if (!run) return restarting(world, unplanned, goal.revision, cause);
+  const until = world.now + (goal.cause === 'renewal' ? 10 * MINUTE : MINUTE);
+  return withRun(unplanned, run, { postponed: { until, failure: cause.message } });
 }

@@ -54,7 +54,7 @@ export function moveDue(world: World, run: Run): 'session-move' | 'renewal' | un
 export function isServing(world: World, hash: string | undefined): boolean {
   const run = liveRun(world.ledger);
   if (!run || run.revision !== hash || run.stage === 'stopping') return false;
-  return !moveDue(world, run);
+  return !moveDue(world, run) || world.now < (run.postponed?.until ?? 0);
 }
 
 export function goalFor(world: World, revision: string, isDeclared: boolean): RunGoal {

@@ -10,6 +10,7 @@ import { awaitJobManager } from '../hosts/rules.ts';
 import { answeringAt, isUp, viewOf } from '../hosts/world.ts';
 import { pollDelay, progress, ready, type Wait, wait } from '../loop/step.ts';
 import { checkpoint } from './actions/commands.ts';
+import { moveDue } from './goal.ts';
 import { hostOfRun, isOnTrial, isStateful, summaryOf, type World } from './world.ts';
 
 /** So many failures, or failed checkpoints, in a row are a pattern. */
@@ -75,10 +76,12 @@ export function warningOf(world: World, run: Run): Problem | undefined {
   if (failing && failing.count >= PATTERN) {
     return { reason: 'CheckpointsFailing', message: `Checkpoints have stopped completing: ${failing.cause}` };
   }
-  const unmoved = hostOfRun(world, run).renewal?.failure;
-  if (unmoved !== undefined) {
-    const message = `The job needs a new cluster before its launch token ends, and the last try failed. ${unmoved}`;
-    return { reason: 'HandoverFailed', message };
+  const move = hostOfRun(world, run).renewal ? 'renewal' : moveDue(world, run);
+  const unmoved = run.postponed?.failure ?? hostOfRun(world, run).renewal?.failure;
+  if (unmoved !== undefined && move !== undefined) {
+    const need =
+      move === 'renewal' ? 'a new cluster before its launch token ends' : "to move to its session's new cluster";
+    return { reason: 'HandoverFailed', message: `The job needs ${need}, and the last try failed. ${unmoved}` };
   }
   const isExposed =
     run.checkpoints === 'off' || run.checkpoints === 'not-retained' || (run.checkpointed && !run.checkpointsIn);

@@ -6,7 +6,7 @@ import type { Problem } from '../../runtime/problem.ts';
 import { launchKey } from '../hosts/actions.ts';
 import { released } from '../hosts/rules.ts';
 import { viewOf } from '../hosts/world.ts';
-import { refusalOf, type Wait } from '../loop/step.ts';
+import { deadline, refusalOf, type Wait } from '../loop/step.ts';
 import { failPlan } from './failure.ts';
 import type { RunGoal } from './goal.ts';
 import { isOnTrial, type Step, type World } from './world.ts';
@@ -17,7 +17,7 @@ export function untilTimeout(world: World, { goal, plan }: { goal: RunGoal; plan
   const host = hostOf(ledger, plan.host.app);
   if (!host || plan.path === 'in-place' || viewOf(world, host.app).report.is === 'unreachable') return waiting;
   const refusal = refusalOf(world, { key: launchKey(host.app) });
-  const isLate = now >= host.since + millisOf(resource.spec.upgrade.stableTimeout);
+  const isLate = now >= deadline(world, host.since, millisOf(resource.spec.upgrade.stableTimeout));
   const isBeside = plan.path === 'handover' && liveRun(ledger) !== undefined;
   const mayFallBack = isBeside || (!liveRun(ledger) && isOnTrial(ledger, plan.revision));
   if (!(refusal || isLate) || !mayFallBack) return waiting;

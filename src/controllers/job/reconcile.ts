@@ -23,9 +23,11 @@ function letGo(world: World): Step | undefined {
   return isOrphan || isHomeless(findHome(world, journalFormat)) ? FINISHED : undefined;
 }
 
-function untilDeadline(world: World): Wait | undefined {
-  const left = (deadlineOf(world) ?? 0) - world.now;
-  return left > 0 ? wait(progress('Running', 'The deadline is still ahead.'), left) : undefined;
+/** Wakes the job at its deadline, and when a move that was put off is due again. */
+function untilDue(world: World): Wait | undefined {
+  const times = [deadlineOf(world), liveRun(world.ledger)?.postponed?.until];
+  const delays = times.flatMap((at = 0) => (at > world.now ? [at - world.now] : []));
+  return delays.length > 0 ? wait(progress('Running', 'Nothing is due yet.'), Math.min(...delays)) : undefined;
 }
 
 /** A spec that is not met outranks the progress of the older revision, but not its trouble. */
@@ -49,13 +51,7 @@ export function reconcile(world: World): Step {
   if (first) return first;
   const state = stateOf(world);
   const ruled = decide(world, state);
-  const all = alongside(
-    ruled,
-    state.obstacle,
-    releaseHosts(world, state.goal),
-    untilRenewal(world),
-    untilDeadline(world),
-  );
+  const all = alongside(ruled, state.obstacle, releaseHosts(world, state.goal), untilRenewal(world), untilDue(world));
   const step = isNote(all) ? all : { ...all, report: reportOf(world, state, all.report) };
   // Finding out how a run ended changes nothing, so that goes on during a pause.
   const isFindingOut = state.is === 'Concluding' && (isNote(ruled) || ruled.wants.length > 0);

@@ -1,27 +1,44 @@
 /** Writes down what has been observed. Nothing here starts or stops anything, so it goes on while the job is paused. */
 import { millisOf } from '../../api/fields.ts';
+import type { FlinkJobSpec } from '../../api/flink-job.ts';
 import { rootCause } from '../../flink/errors.ts';
 import { type CheckpointSettings, isProcessing, type JobSummary } from '../../flink/flink.ts';
+import { type Ledger, liveRun, type Run } from '../../ledger/job.ts';
+import type { RunSpec } from '../../ledger/revision.ts';
 import { MINUTE } from '../../runtime/clock.ts';
 import { digest, sameJson } from '../../runtime/ids.ts';
-import type { Problem } from '../../runtime/problem.ts';
 import { ifPresent } from '../../runtime/observation.ts';
+import type { Problem } from '../../runtime/problem.ts';
 import { trackHosts } from '../hosts/rules.ts';
 import { isDeleting, viewOf } from '../hosts/world.ts';
-import type { Note } from '../loop/step.ts';
-import { isSuspended } from './goal.ts';
-import { type Ledger, liveRun, type Run } from '../../ledger/job.ts';
+import { deadline, type Note } from '../loop/step.ts';
 import { submitKey } from './actions/commands.ts';
+import { declaredRevision, isSuspended } from './goal.ts';
 import { hostOfRun, isMultiPart, isOnTrial, type Step, summaryOf, type World } from './world.ts';
+
+/** The defaults that were added after the first release are left out, since the API server adds them to stored specs. */
+function specDigest({ upgrade: { preflightOn, ...upgrade }, ...spec }: FlinkJobSpec): string {
+  return digest({ ...spec, upgrade: preflightOn === 'auto' ? upgrade : { ...upgrade, preflightOn } });
+}
+
+/** A digest of what bears on a run. It is the stored one for as long as the spec is only another spelling of the same revision. */
+function runDigest(world: World): string {
+  const { ledger, resource, declared } = world;
+  const { allowNonRestoredState, initialSavepointPath, upgradeMode } = resource.spec.job;
+  const of = (spec: RunSpec): string => digest([spec, allowNonRestoredState, initialSavepointPath, upgradeMode]);
+  const asWritten = of(declared);
+  const known = asWritten === ledger.basis?.run ? undefined : ledger.revisions[declaredRevision(world) ?? '']?.spec;
+  if (!known) return asWritten;
+  // A revision carries on a nonce that its spec has dropped.
+  const withoutNonces = of({ ...known, restartNonce: declared.restartNonce, redeployNonce: declared.redeployNonce });
+  return withoutNonces === ledger.basis?.run ? withoutNonces : of(known);
+}
 
 /** An edit gives a failed job a fresh chance. While an old revision runs on, only an edit that bears on the run does. */
 function noteSpec(world: World): Note<Ledger> | undefined {
-  const { ledger, resource, declared, now } = world;
-  const { allowNonRestoredState, initialSavepointPath, upgradeMode } = resource.spec.job;
-  const basis = {
-    spec: digest(resource.spec),
-    run: digest([declared, allowNonRestoredState, initialSavepointPath, upgradeMode]),
-  };
+  const { ledger, resource, now } = world;
+  const spec = specDigest(resource.spec);
+  const basis = spec === ledger.basis?.spec ? ledger.basis : { spec, run: runDigest(world) };
   const isNewRun = basis.run !== ledger.basis?.run;
   const forgives = isNewRun || (basis.spec !== ledger.basis?.spec && !liveRun(ledger));
   const isActive = !isSuspended(world) && !isDeleting(world);
@@ -79,7 +96,7 @@ function failedTrial(world: World, run: Run): Problem | undefined {
   if (failures.length >= FAILURES_ON_TRIAL)
     return { reason: 'JobFailed', message: `The job keeps failing: ${lastFailure}` };
   const { stableTimeout } = world.resource.spec.upgrade;
-  if (world.now < run.since + millisOf(stableTimeout) || isExcused(world, run)) return undefined;
+  if (world.now < deadline(world, run.since, millisOf(stableTimeout)) || isExcused(world, run)) return undefined;
   const why = lastFailure ?? checkpoints?.failing?.cause ?? 'Its tasks never all ran.';
   return { reason: 'NotStable', message: `The job completed no checkpoint within ${stableTimeout}. ${why}` };
 }

@@ -5,12 +5,12 @@ import type { Report } from '../../kube/conditions.ts';
 import { FINALIZER, type Key, keyOf, type Store } from '../../kube/store.ts';
 import { WorkQueue } from '../../kube/work-queue.ts';
 import { sameJson } from '../../runtime/ids.ts';
-import { NotYet, problemOf } from '../../runtime/problem.ts';
+import { NotYet, problemOf, Unreachable } from '../../runtime/problem.ts';
 import type { Context, Controller } from '../context.ts';
+import { type Poll, Pollers } from './pollers.ts';
 import { Redactor } from './redactor.ts';
-import { Pollers, type Poll } from './pollers.ts';
 import { settle } from './settle.ts';
-import { type Moment, RETRY, type ActionContext, type Step } from './step.ts';
+import { type ActionContext, type Moment, RETRY, type Step } from './step.ts';
 import { Tasks } from './tasks.ts';
 
 type Reconciled = Namespaced<unknown, { conditions?: Condition[]; ledger?: unknown }>;
@@ -21,12 +21,22 @@ export interface Reconciler<R extends Reconciled, L, W extends Moment & { ledger
   store: Store<R>;
   observe(resource: R, attempts: Moment['attempts']): Promise<W>;
   reconcile(world: W): Step<L>;
+  /** Whether the operator is kept from working on it, so that no timeout should run. */
+  isHeldUp?(world: W): boolean;
   present(world: W, report: Report): NonNullable<R['status']>;
   polls(world: W): Poll[];
   /** What would show, without a pass, that a resource which an earlier operator left Ready no longer is. */
   initialPoll?(resource: R): Poll | undefined;
   /** A ConfigMap to keep beside the resource; without data, to remove. */
   configMap?(world: W): { name: string; data: Record<string, string> | undefined };
+}
+
+/** What is kept of a resource between passes. */
+interface Memory {
+  uid: string;
+  tasks: Tasks;
+  redactor: Redactor;
+  workingSince: number;
 }
 
 /** A pass only waits for replies, so silent JobManagers must not be able to take every place. */
@@ -64,7 +74,7 @@ export class Loop<R extends Reconciled, L, W extends Moment & { ledger: L }> imp
   readonly #kind: Reconciler<R, L, W>;
   readonly #queue: WorkQueue;
   readonly #pollers: Pollers;
-  readonly #tasks = new Map<Key, { uid: string; tasks: Tasks; redactor: Redactor }>();
+  readonly #memories = new Map<Key, Memory>();
   readonly #writing = new Map<Key, R['status']>();
 
   constructor(context: Context, kind: Reconciler<R, L, W>) {
@@ -109,14 +119,14 @@ export class Loop<R extends Reconciled, L, W extends Moment & { ledger: L }> imp
     return sameJson([now.metadata, now.status], [{ ...before.metadata, resourceVersion }, written]);
   }
 
-  #memoryOf(resource: R): { tasks: Tasks; redactor: Redactor } {
+  #memoryOf(resource: R): Memory {
     const key = keyOf(resource);
     const { uid } = resource.metadata;
-    const known = this.#tasks.get(key);
+    const known = this.#memories.get(key);
     if (known?.uid === uid) return known;
     const tasks = new Tasks(this.#context, { kind: this.#kind.name, key }, () => this.#queue.add(key));
-    const memory = { uid, tasks, redactor: new Redactor(this.#context) };
-    this.#tasks.set(key, memory);
+    const memory = { uid, tasks, redactor: new Redactor(this.#context), workingSince: this.#context.clock.now() };
+    this.#memories.set(key, memory);
     return memory;
   }
 
@@ -128,17 +138,20 @@ export class Loop<R extends Reconciled, L, W extends Moment & { ledger: L }> imp
       await store.setFinalizer(found, true);
       return 0;
     }
-    this.#tasks.delete(key);
+    this.#memories.delete(key);
     this.#pollers.watch(key, []);
     return undefined;
   }
 
   async #reconcile(resource: R): Promise<number | undefined> {
     const kind = this.#kind;
-    const { tasks, redactor } = this.#memoryOf(resource);
+    const memory = this.#memoryOf(resource);
+    const { tasks, redactor } = memory;
     await redactor.learn(resource);
     const seen = tasks.snapshot();
-    const { world, wait, used } = settle(redactor.conceal(await kind.observe(resource, seen)), (each: W) =>
+    const observed = redactor.conceal(await kind.observe(resource, seen));
+    if (kind.isHeldUp?.(observed)) memory.workingSince = observed.now;
+    const { world, wait, used } = settle({ ...observed, workingSince: memory.workingSince }, (each: W) =>
       kind.reconcile(each),
     );
     if (wait.finished) {
@@ -165,6 +178,9 @@ export class Loop<R extends Reconciled, L, W extends Moment & { ledger: L }> imp
     this.#writing.set(key, status);
     try {
       return await this.#kind.store.writeStatus(resource, status);
+    } catch (error) {
+      if (error instanceof Unreachable) this.#memoryOf(resource).workingSince = this.#context.clock.now();
+      throw error;
     } finally {
       this.#writing.delete(key);
     }

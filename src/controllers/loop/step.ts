@@ -43,6 +43,8 @@ export interface Moment {
   now: number;
   /** By key, as they stood before anything was observed: an observation is never older than an outcome. */
   attempts: ReadonlyMap<string, Attempt>;
+  /** Since when this process has been able to work on the resource without a break. */
+  workingSince?: number;
 }
 
 /** Write this down, then decide again. */
@@ -80,6 +82,10 @@ export const RETRY = 5 * SECOND;
 /** How soon to look again at something that began at `since`: often at first, less so as it drags on. */
 export const pollDelay = ({ now }: Moment, since: number, atMost = 5 * SECOND): number =>
   Math.min(Math.max((now - since) / 40, 100), atMost);
+
+/** When something that began at `since` has had its time. The operator's downtime, a pause or an outage start it anew. */
+export const deadline = ({ workingSince = 0 }: Moment, since: number, allowed: number): number =>
+  Math.max(since, workingSince) + allowed;
 
 export const attemptOf = <T>({ attempts }: Moment, { key }: Action<T>): Attempt<T> | undefined =>
   attempts.get(key) as Attempt<T> | undefined;
@@ -125,6 +131,7 @@ export function alongside<L>(main: Step<L>, ...others: (Step<L> | undefined)[]):
   return {
     ...(main as Wait),
     wants: waits.flatMap(({ wants }) => wants),
+    held: waits.flatMap(({ held = [] }) => held),
     after: delays.length > 0 ? Math.min(...delays) : undefined,
   };
 }

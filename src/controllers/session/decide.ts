@@ -1,5 +1,6 @@
 /** Keeps one host up for the spec. A successor warms up beside it, and the old one goes when its jobs have left. */
 import { FORCE_DELETE } from '../../api/annotations.ts';
+import { FENCE } from '../../hadoop/submission.ts';
 import { isEnded } from '../../launch/observe.ts';
 import type { Host } from '../../ledger/host.ts';
 import { hostOf, isReleased, withHost } from '../../ledger/hosting.ts';
@@ -43,7 +44,7 @@ function handleHostExit(world: World): Step | undefined {
   if (!host) return undefined;
   const view = viewOf(world, host.app);
   const without = { ...ledger, ...(host.app === ledger.current ? { current: undefined } : { successor: undefined }) };
-  if (!isEnded(host, view)) return { ledger: without };
+  if (!isEnded(host, view) || ifPresent(view.report)?.type === FENCE) return { ledger: without };
   const revision = host.origin?.revision ?? '';
   const isAgain = ledger.setback?.revision === revision && now < host.since + HEALTHY_LIFE;
   const count = isAgain ? (ledger.setback?.count ?? 0) + 1 : 1;

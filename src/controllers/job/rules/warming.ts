@@ -2,7 +2,7 @@
 import { isEnded } from '../../../launch/observe.ts';
 import type { Host } from '../../../ledger/host.ts';
 import { withHost } from '../../../ledger/hosting.ts';
-import type { Ledger } from '../../../ledger/job.ts';
+import { type Ledger, liveRun } from '../../../ledger/job.ts';
 import { ifPresent } from '../../../runtime/observation.ts';
 import { bringUp } from '../../hosts/rules.ts';
 import { viewOf } from '../../hosts/world.ts';
@@ -22,7 +22,7 @@ function handleHostExit(world: World, { goal, plan, host }: Warming): Step {
   if (!host.owned || !isEnded(host, view) || ledger.run?.app === host.app) return { ledger };
   const doing = progress('Launching', `Finding out why ${host.app} ended.`);
   return ask(world, diagnoseHostExit(host, ifPresent(view.report)), doing, (finding) =>
-    goal.cause === 'renewal' && finding.cause && finding.outcome !== 'lost'
+    goal.cause !== 'edit' && liveRun(ledger) && finding.cause && finding.outcome !== 'lost'
       ? failPlan(world, ledger, goal, finding.cause)
       : applyFailure(world, ledger, plan.revision, finding),
   );
