@@ -54,6 +54,8 @@ export interface CheckpointSettings {
   intervalMs?: number;
   /** Whether checkpoints outlive a cancelled job. */
   retained: boolean;
+  /** The state backend's class, such as `ForStStateBackend`. */
+  backend?: string;
 }
 
 export type SavepointFormat = 'native' | 'canonical';

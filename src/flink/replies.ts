@@ -168,13 +168,15 @@ export const checkpoints = z
 export const checkpointSettings = z
   .object({
     interval: z.number(),
+    state_backend: z.string().nullish(),
     externalization: z.object({ enabled: z.boolean(), delete_on_cancellation: z.boolean() }),
   })
   .transform(
-    ({ interval, externalization }): CheckpointSettings => ({
+    ({ interval, externalization, state_backend: backend }): CheckpointSettings => ({
       // "Never" is the largest long.
       ...(interval > 0 && Number.isSafeInteger(interval) && { intervalMs: interval }),
       retained: externalization.enabled && !externalization.delete_on_cancellation,
+      ...(backend && { backend }),
     }),
   );
 

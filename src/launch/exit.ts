@@ -1,7 +1,7 @@
 /** What a host leaves to tell how it, and its jobs, ended. */
-import { parseArchive } from '../flink/archive.ts';
+import { type ArchivedJob, parseArchive } from '../flink/archive.ts';
 import { tellingLines } from '../flink/errors.ts';
-import type { JobId, JobResult, JobSummary } from '../flink/flink.ts';
+import type { JobId } from '../flink/flink.ts';
 import { FENCE } from '../hadoop/submission.ts';
 import type { ApplicationReport } from '../hadoop/yarn.ts';
 import { flinkClusterId, type Host } from '../ledger/host.ts';
@@ -9,8 +9,6 @@ import { MiB } from '../runtime/bytes.ts';
 import { bestEffort } from '../runtime/observation.ts';
 import type { Problem } from '../runtime/problem.ts';
 import type { TenantClients } from './tenant-clients.ts';
-
-export type ArchivedJob = JobSummary & JobResult;
 
 const LARGEST_ARCHIVE = 256 * MiB;
 

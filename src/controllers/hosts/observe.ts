@@ -48,10 +48,8 @@ export async function observeSurroundings(
   ]);
   const maintenanceOf = (cluster: string): Surroundings['maintenance'] =>
     context.clusters.get(cluster)?.spec.maintenance;
-  const isHeld = ledger.hosts.some(({ cluster }) => maintenanceOf(cluster) === 'hold');
-  return {
-    location,
-    hosts: Object.fromEntries(views),
-    maintenance: isHeld ? 'hold' : maintenanceOf(resource.spec.cluster),
-  };
+  // A spec that names no usable cluster leaves the resource where it was.
+  const cluster = ('failure' in location && ledger.homes[0]?.cluster) || resource.spec.cluster;
+  const isHeld = ledger.hosts.some((host) => maintenanceOf(host.cluster) === 'hold');
+  return { location, hosts: Object.fromEntries(views), maintenance: isHeld ? 'hold' : maintenanceOf(cluster) };
 }

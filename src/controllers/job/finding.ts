@@ -3,7 +3,10 @@ import type { JobResult, JobSummary } from '../../flink/flink.ts';
 import type { Ending, Run } from '../../ledger/job.ts';
 
 /** How a run ended by the evidence alone, before what we asked of it is taken into account. */
-export type Finding = Omit<Ending, 'at'>;
+export interface Finding extends Omit<Ending, 'at'> {
+  /** Flink has no trace of a stop with a savepoint. */
+  neverStopped?: boolean;
+}
 
 export function findingOf({ id, state, tasks }: JobSummary, known: JobResult | undefined): Finding {
   const result = known && { netRuntimeMs: known.netRuntimeMs, accumulators: known.accumulators };

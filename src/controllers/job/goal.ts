@@ -74,5 +74,7 @@ export function fallbackGoal(world: World): Goal {
   const isFinal = run?.ending?.outcome === 'succeeded' || run?.ending?.outcome === 'unknown';
   const candidates = isFinal ? [] : [liveRun(world.ledger)?.revision, stable, run?.revision];
   const revision = candidates.find((hash) => hash !== undefined && !rejected[hash]);
-  return revision === undefined ? { run: false, why: 'blocked' } : goalFor(world, revision, false);
+  if (revision === undefined) return { run: false, why: 'blocked' };
+  const { cluster } = revisionOf(world.ledger, revision).spec;
+  return world.isSuspending(cluster) ? { run: false, why: 'suspended' } : goalFor(world, revision, false);
 }

@@ -114,6 +114,7 @@ export async function observeJob(context: Context, resource: FlinkJob, attempts:
     crowded,
     requested: newest(savepointsOf(context.savepoints, resource).map(takenBy)),
     sessions: observeSessions(context, resource, ledger),
+    isSuspending: (cluster) => context.clusters.get(cluster)?.spec.maintenance === 'suspend',
     warming: () => (liveRun(ledger) ? warmingQueues(context, resource) : []),
   });
 }

@@ -56,7 +56,10 @@ function phaseOf(world: World, report: Report): Phase {
   if (run && isAtWork(world, run, report)) return isUpgrading(world, report) ? 'Upgrading' : 'Running';
   // It has not arrived until its cluster is gone.
   if (state === 'progressing' && (isDone(world) || isSuspended(world))) return ledger.run ? 'Running' : 'Pending';
-  if (state !== 'stalled' || run || ledger.plan || isComing(world, stateOf(world))) return transition(world);
+  if (state !== 'stalled' || run || ledger.plan) return transition(world);
+  const named = stateOf(world);
+  if (isComing(world, named)) return transition(world);
+  if (named.is === 'Idle' && named.goal.why === 'suspended') return 'Suspended';
   const hasTried = ledger.run || Object.keys(ledger.rejected).length > 0 || reason === 'DeadlineExceeded';
   return hasTried ? 'Failed' : 'Pending';
 }

@@ -71,6 +71,7 @@ function withProgress(world: World, run: Run, job: JobSummary): Run {
     name: job.name,
     batch,
     processingSince: run.processingSince ?? (isProcessing(job, batch) ? world.now : undefined),
+    downSince: isProcessing(job) ? undefined : run.downSince,
     checkpoints: run.checkpoints ?? (checkpointSettings && kindOf(checkpointSettings)),
     // main() can send them somewhere else than we did.
     ...(latest && { checkpointed: true, checkpointsIn: latest.path?.replace(/\/chk-\d+\/?$/, '') }),

@@ -44,6 +44,8 @@ export interface World extends HostingWorld<Ledger> {
   crowded: string[];
   /** The queues, as `cluster/queue`, in which another job is warming a host. Few decisions ask, so it is looked up then. */
   warming(): string[];
+  /** Whether a YarnCluster has `maintenance: suspend`. */
+  isSuspending(cluster: string): boolean;
   /** The newest of its completed FlinkSavepoints. It is only shown: no run starts from it unless the spec names it. */
   requested?: Taken;
 }

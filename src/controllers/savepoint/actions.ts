@@ -1,8 +1,9 @@
 import type { FlinkSavepoint } from '../../api/flink-savepoint.ts';
+import { formatFor } from '../../flink/savepoint-format.ts';
 import { keyOf } from '../../kube/store.ts';
-import type { Action } from '../loop/step.ts';
-import { jobKeyOf } from '../../snapshots/catalogue.ts';
 import type { Request } from '../../ledger/savepoint.ts';
+import { jobKeyOf } from '../../snapshots/catalogue.ts';
+import type { Action } from '../loop/step.ts';
 import { jobsNeeding } from './needs.ts';
 
 export const trigger = ({ spec }: FlinkSavepoint, request: Request, address: string): Action<void> => ({
@@ -13,7 +14,7 @@ export const trigger = ({ spec }: FlinkSavepoint, request: Request, address: str
     await flink.triggerSavepoint(request.run, {
       trigger: request.trigger,
       folder: request.folder,
-      format: spec.formatType,
+      format: await formatFor(flink, request.run, spec.formatType),
     });
   },
 });

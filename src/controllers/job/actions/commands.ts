@@ -1,5 +1,6 @@
 /** What is asked of a JobManager. Each is safe to repeat, and safe if it arrives late. */
 import type { Flink, Program } from '../../../flink/flink.ts';
+import { formatFor } from '../../../flink/savepoint-format.ts';
 import type { Run } from '../../../ledger/job.ts';
 import type { Revision } from '../../../ledger/revision.ts';
 import { sleep } from '../../../runtime/clock.ts';
@@ -63,7 +64,11 @@ export const stop = (host: Reachable, run: Run, { trigger, format }: NonNullable
   changes: 'anything',
   async run(ctx) {
     const flink = await flinkOf(ctx, host);
-    await flink.stop(run.id, { trigger, format, folder: `${run.stopsIn}/${trigger}` });
+    await flink.stop(run.id, {
+      trigger,
+      format: await formatFor(flink, run.id, format),
+      folder: `${run.stopsIn}/${trigger}`,
+    });
     await follow(ctx, 30, async () => (await flink.savepoint(run.id, trigger))?.is === 'pending');
   },
 });

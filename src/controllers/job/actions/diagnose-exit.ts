@@ -1,7 +1,8 @@
 /** How a run or a host ended, when no JobManager is left to ask. */
+import type { ArchivedJob } from '../../../flink/archive.ts';
 import { explainProgramError } from '../../../flink/errors.ts';
 import { type ApplicationReport, hasEnded } from '../../../hadoop/yarn.ts';
-import { type ArchivedJob, causeOfExit, readArchives, readLogTail, readOutput, wasLost } from '../../../launch/exit.ts';
+import { causeOfExit, readArchives, readLogTail, readOutput, wasLost } from '../../../launch/exit.ts';
 import type { TenantClients } from '../../../launch/tenant-clients.ts';
 import type { Host } from '../../../ledger/host.ts';
 import type { Run } from '../../../ledger/job.ts';
@@ -66,7 +67,8 @@ async function endOf(
   if (multiPart) return wholeProgram(archived, report, death);
   const [job] = archived;
   // A program that is refused for its second job has had its first cancelled.
-  if (job && death.outcome !== 'refused') return findingOf(job, job);
+  if (job && death.outcome !== 'refused')
+    return { ...findingOf(job, job), neverStopped: job.checkpoints && !job.checkpoints.stoppedWith };
   // Flink 2 ends such a cluster as a success, and logs nothing.
   if (host.boots && run.stage === 'intended' && report?.finalStatus === 'SUCCEEDED')
     return { outcome: 'refused', cause: NO_JOB };

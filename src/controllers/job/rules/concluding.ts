@@ -14,6 +14,7 @@ import {
   withRun,
 } from '../../../ledger/job.ts';
 import { ifPresent } from '../../../runtime/observation.ts';
+import type { Problem } from '../../../runtime/problem.ts';
 import { released } from '../../hosts/rules.ts';
 import { isAssumedEnded, viewOf } from '../../hosts/world.ts';
 import { ask, pollDelay, progress, refusalOf, RETRY, stalled, unknown, wait } from '../../loop/step.ts';
@@ -26,8 +27,13 @@ import { endingOf, type Finding, findingOf } from '../finding.ts';
 import type { Concluding } from '../state.ts';
 import { hostOfRun, type Step, type World } from '../world.ts';
 
-const over = ({ ledger, now }: World, run: Run, finding: Finding): Ledger =>
-  withRun(ledger, run, { stage: 'over', ending: endingOf(run, finding, now) });
+const UNSENT: Problem = { reason: 'SavepointLost', message: 'The job ended before Flink was asked to stop it.' };
+
+function over({ ledger, now }: World, run: Run, { neverStopped, ...finding }: Finding): Ledger {
+  // Its folder is searched all the same, since Flink forgets a request within minutes.
+  const stop = run.stop && neverStopped ? { failure: UNSENT, ...run.stop } : run.stop;
+  return withRun(ledger, run, { stage: 'over', stop, ending: endingOf(run, finding, now) });
+}
 
 function findingWithDetails({ details, now }: World, host: Host, job: JobSummary, result: JobResult): Finding {
   const hasStray = details.failures?.some(({ at, trace }) => at > now - host.graceMs && lostTaskManager(trace));
@@ -52,10 +58,17 @@ function byFlink(world: World, run: Run, host: Host, job: JobSummary): Step {
     return { ledger: over(world, run, { ...findingOf(job, undefined), savepoint: stop.path }) };
   }
   const result = ifPresent(details.result);
-  const isStopping = job.state === 'FINISHED' && stop?.is === 'pending';
+  const isStopping =
+    job.state === 'FINISHED' && (stop?.is === 'pending' || details.stop?.savepoint.is === 'unreachable');
   if (!result || isStopping)
-    return wait(details.result?.is === 'unreachable' ? unknown(details.result.problem) : doing, isStopping ? 10 : 250);
-  const finding = findingWithDetails(world, host, job, result);
+    return wait(
+      details.result?.is === 'unreachable' ? unknown(details.result.problem) : doing,
+      stop?.is === 'pending' ? 10 : 250,
+    );
+  const finding = {
+    ...findingWithDetails(world, host, job, result),
+    neverStopped: details.stop?.savepoint.is === 'absent',
+  };
   return { ledger: over(world, run, inDriversWords(finding, revisionOf(world.ledger, run.revision), details.output)) };
 }
 

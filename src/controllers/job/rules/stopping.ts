@@ -1,13 +1,13 @@
 /** Ends the live run when the goal is something else, in the way that keeps its state. */
 import { millisOf } from '../../../api/fields.ts';
-import { isProcessing, type JobSummary } from '../../../flink/flink.ts';
+import { isProcessing } from '../../../flink/flink.ts';
 import type { Host } from '../../../ledger/host.ts';
 import { type Run, withRun } from '../../../ledger/job.ts';
 import { MINUTE, SECOND } from '../../../runtime/clock.ts';
 import { ifPresent } from '../../../runtime/observation.ts';
 import { awaitJobManager } from '../../hosts/rules.ts';
 import { isDeleting, isUp, viewOf } from '../../hosts/world.ts';
-import { alongside, pollDelay, progress, retry, RETRY, stalled, wait } from '../../loop/step.ts';
+import { alongside, deadline, pollDelay, progress, retry, RETRY, stalled, wait } from '../../loop/step.ts';
 import { stop } from '../actions/commands.ts';
 import { cancelling } from '../cancel.ts';
 import type { Goal } from '../goal.ts';
@@ -16,14 +16,17 @@ import { isRedeploy } from '../restore-point.ts';
 import type { Stopping } from '../state.ts';
 import { hostOfRun, isStateful, type Step, summaryOf, type World } from '../world.ts';
 
+const keepsCheckpoints = ({ checkpoints, checkpointsIn }: Run): boolean =>
+  checkpoints === 'retained' && checkpointsIn !== undefined;
+
 function needsSavepoint(world: World, goal: Goal, run: Run): boolean {
   const { spec } = world.resource;
   if (run.batch) return false;
   if (isDeleting(world)) return spec.deletionPolicy ? spec.deletionPolicy === 'savepoint' : isStateful(world);
   if (!isStateful(world) || (goal.run && isRedeploy(world.ledger, goal.revision))) return false;
-  const checkpointWillDo =
-    run.checkpointed && run.checkpoints === 'retained' && world.ledger.plan?.sameRuntime !== false;
-  return spec.job.upgradeMode === 'savepoint' || world.maintenance === 'suspend' || !checkpointWillDo;
+  const checkpointWillDo = run.checkpointed && keepsCheckpoints(run) && world.ledger.plan?.sameRuntime !== false;
+  const isMaintenance = world.maintenance === 'suspend' || world.isSuspending(hostOfRun(world, run).cluster);
+  return spec.job.upgradeMode === 'savepoint' || isMaintenance || !checkpointWillDo;
 }
 
 const wayOut = (world: World): string =>
@@ -43,12 +46,32 @@ function following(world: World, run: Run, host: Host, request: NonNullable<Run[
 
 const RETRY_SAVEPOINT = MINUTE;
 
-/** Flink restarts a job after a stop that failed, which says nothing about the job's health. */
-const AFTERMATH = 30 * SECOND;
+/** A job that restarts inside Flink gets so long to come back, which covers the loss of a TaskManager. */
+const RESTART_TIME = 2 * MINUTE;
 
-function isFailing(world: World, { stop }: Run, job: JobSummary): boolean {
-  const isRecovering = stop?.failure !== undefined && world.now < stop.at + AFTERMATH;
-  return isCrashLooping(world) || (!isProcessing(job) && !isRecovering);
+/** Whether it is known that a cancellation would take no state with it. */
+function survivesCancel({ details }: World, run: Run): boolean {
+  if (run.checkpointed) return keepsCheckpoints(run);
+  const isKnownToHaveNone =
+    details.checkpoints !== undefined || (run.processingSince === undefined && run.from !== 'missing');
+  return run.checkpoints === 'retained' || run.checkpoints === 'off' || isKnownToHaveNone;
+}
+
+/** A job that does not work cannot take a savepoint. It is waited for, but must not keep its own fix out for ever. */
+function withoutSavepoint(world: World, run: Run): Step | undefined {
+  const { ledger, now } = world;
+  const { report } = health(world, run);
+  if (run.processingSince !== undefined && !isCrashLooping(world)) {
+    if (run.downSince === undefined) return { ledger: withRun(ledger, run, { downSince: now }) };
+    const message = `Waiting for job ${run.id} to work again, so that it can stop with a savepoint. ${report.message}`;
+    if (now < deadline(world, run.downSince, RESTART_TIME)) return wait(progress('JobRestarting', message), SECOND);
+  }
+  // A deletion can wait.
+  if (isDeleting(world) && run.checkpointed) return undefined;
+  if (survivesCancel(world, run)) return cancelling(world, run);
+  const way = isDeleting(world) ? wayOut(world) : 'To stop it without its state, set job.upgradeMode to stateless.';
+  const message = `Job ${run.id} cannot take a savepoint, and a cancellation would delete its checkpoints. ${way} ${report.message}`;
+  return wait(stalled({ reason: 'NoRecoveryPoint', message }), RETRY);
 }
 
 /** A savepoint that fails leaves the job running. The stop is tried again after a while. */
@@ -78,9 +101,11 @@ function savepointing(world: World, goal: Goal, run: Run): Step {
   }
   if (run.stage === 'stopping' && run.stop) return following(world, run, host, run.stop);
 
-  // A job that is not working cannot take a savepoint, and must not keep its own fix out. A deletion can wait.
-  if (isFailing(world, run, job) && !(isDeleting(world) && run.checkpointed)) return cancelling(world, run);
-  const waiting = afterFailure(world, run) ?? (goal.run ? untilStable(world, run) : undefined);
+  const isWorking = isProcessing(job) && !isCrashLooping(world);
+  const waiting =
+    (isWorking ? undefined : withoutSavepoint(world, run)) ??
+    afterFailure(world, run) ??
+    (goal.run ? untilStable(world, run) : undefined);
   if (waiting) return waiting;
   const format = ledger.plan?.sameRuntime === false ? 'canonical' : resource.spec.savepoints.formatType;
   return { ledger: withRun(ledger, run, { stage: 'stopping', stop: { trigger: world.freshId, format, at: now } }) };
