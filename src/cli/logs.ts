@@ -1,6 +1,6 @@
 import type { FlinkJob } from '../api/flink-job.ts';
 import type { FlinkSession } from '../api/flink-session.ts';
-import { ledgerOf } from '../ledger/job.ts';
+import { readableLedgerOf } from '../ledger/job.ts';
 import { type ApplicationReport, belongsTo, type Container, hasEnded } from '../hadoop/yarn.ts';
 import { ownReport } from '../launch/observe.ts';
 import type { TenantClients } from '../launch/tenant-clients.ts';
@@ -26,7 +26,7 @@ const AT_EACH_LOOK = MiB;
 const OVERLAP = 4096;
 
 function applicationOf(resource: FlinkJob | FlinkSession, previous = false): string {
-  const ledger = isJob(resource) ? ledgerOf(resource) : undefined;
+  const ledger = isJob(resource) ? readableLedgerOf(resource) : undefined;
   const known = [resource.status?.application?.id, ledger?.run?.app, ...(ledger?.past ?? []).map(({ app }) => app)];
   const app = [...new Set(known.filter(Boolean))][previous ? 1 : 0];
   if (app) return app;

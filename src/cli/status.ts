@@ -3,7 +3,7 @@ import { type FlinkSession, flinkSessionKind } from '../api/flink-session.ts';
 import type { Vertex } from '../flink/graph.ts';
 import { type LiveStatus, liveStatusOf } from '../inspect/live-status.ts';
 import { keyOf } from '../kube/store.ts';
-import { ledgerOf } from '../ledger/job.ts';
+import { readableLedgerOf } from '../ledger/job.ts';
 import { systemClock as clock } from '../runtime/clock.ts';
 import { messageOf, Refused } from '../runtime/problem.ts';
 import { isJob, type KubeOptions, Kubernetes } from './access/kubernetes.ts';
@@ -76,7 +76,7 @@ const graphRows = (graph: Vertex[] = []): string[][] => [
 ];
 
 function runRows(job: FlinkJob): string[][] {
-  const { run, past } = ledgerOf(job);
+  const { run, past = [] } = readableLedgerOf(job) ?? {};
   const current = run && { ...run, ...run.ending, endedAt: run.ending?.at, outcome: run.ending?.outcome ?? 'current' };
   const runs = [...(current ? [current] : []), ...past].slice(0, 5);
   return [

@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import type { FlinkJob } from '../api/flink-job.ts';
-import { sameJson } from '../runtime/ids.ts';
 import { shorten } from '../runtime/shorten.ts';
 import { host } from './host.ts';
 import { blankLedger, hostingLedger, problem } from './hosting.ts';
 import type { JournalFormat } from './journal.ts';
+import { ledgerReader } from './reader.ts';
 import { type Revision, revision } from './revision.ts';
 import { autoscaled } from './scaling.ts';
 
@@ -158,30 +158,9 @@ export const journalFormat: JournalFormat<Ledger> = {
   }),
 };
 
-function parse({ metadata, status }: FlinkJob): Ledger {
-  if (status?.ledger === undefined) return blank(metadata.uid);
-  const copy = ledger.parse(status.ledger);
-  // Ledgers are most of what a large fleet holds in memory, so an equal copy is not kept.
-  return sameJson(copy, status.ledger) ? (status.ledger as Ledger) : copy;
-}
-
-/** Each version of a resource is parsed once, however many neighbours look at it. */
-const parsed = new WeakMap<FlinkJob, Ledger>();
-
-export function ledgerOf(job: FlinkJob): Ledger {
-  const known = parsed.get(job) ?? parse(job);
-  parsed.set(job, known);
-  return known;
-}
-
-/** For those who only look on. The job's own pass reports a ledger that cannot be read. */
-export function readableLedgerOf(job: FlinkJob | undefined): Ledger | undefined {
-  try {
-    return job && ledgerOf(job);
-  } catch {
-    return undefined;
-  }
-}
+const reader = ledgerReader(ledger, ({ metadata }: FlinkJob) => blank(metadata.uid));
+export const ledgerOf = reader.own;
+export const readableLedgerOf = reader.readable;
 
 export const liveRun = ({ run }: Ledger): Run | undefined => (run?.stage === 'over' ? undefined : run);
 

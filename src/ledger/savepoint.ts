@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { FlinkSavepoint } from '../api/flink-savepoint.ts';
 import { problem } from './hosting.ts';
+import { ledgerReader } from './reader.ts';
 
 /** What one run is asked for. */
 const request = z.object({
@@ -25,6 +26,8 @@ const ledger = z.object({
 });
 export type Ledger = z.output<typeof ledger>;
 
-export const ledgerOf = ({ status }: FlinkSavepoint): Ledger => ledger.parse(status?.ledger ?? { format: 1 });
+const reader = ledgerReader<FlinkSavepoint, Ledger>(ledger, () => ({ format: 1 }));
+export const ledgerOf = reader.own;
+export const readableLedgerOf = reader.readable;
 
 export const isFinal = ({ path, failure }: Ledger): boolean => path !== undefined || failure !== undefined;

@@ -4,6 +4,7 @@ import type { HostSpec } from '../api/host-spec.ts';
 import type { Host } from './host.ts';
 import { blankLedger, hostingLedger, hostOf, isReleased, problem } from './hosting.ts';
 import type { JournalFormat } from './journal.ts';
+import { ledgerReader } from './reader.ts';
 import { hostRevision } from './revision.ts';
 
 const ledger = hostingLedger.extend({
@@ -25,8 +26,9 @@ const blank = (line: string): Ledger => ({ ...blankLedger(line), revisions: {} }
 
 export const journalFormat: JournalFormat<Ledger> = { schema: ledger, inherit: blank };
 
-export const ledgerOf = ({ metadata, status }: FlinkSession): Ledger =>
-  status?.ledger === undefined ? blank(metadata.uid) : ledger.parse(status.ledger);
+const reader = ledgerReader(ledger, ({ metadata }: FlinkSession) => blank(metadata.uid));
+export const ledgerOf = reader.own;
+export const readableLedgerOf = reader.readable;
 
 /** What a session offers to jobs. */
 export interface Offer {
@@ -36,8 +38,8 @@ export interface Offer {
 }
 
 export function offerOf(session: FlinkSession | undefined): Offer | undefined {
-  if (!session) return undefined;
-  const known = ledgerOf(session);
+  const known = readableLedgerOf(session);
+  if (!known) return undefined;
   const host = hostOf(known, known.current);
   const revision = known.revisions[host?.origin?.revision ?? ''];
   return host && revision && !isReleased(host)

@@ -2,7 +2,7 @@
 import type { FlinkJob } from '../api/flink-job.ts';
 import type { FlinkSavepoint } from '../api/flink-savepoint.ts';
 import { type Key, keyOf, type Store } from '../kube/store.ts';
-import { ledgerOf } from '../ledger/savepoint.ts';
+import { readableLedgerOf } from '../ledger/savepoint.ts';
 
 export const jobKeyOf = ({ metadata, spec }: FlinkSavepoint): Key => `${metadata.namespace}/${spec.jobName}`;
 
@@ -38,7 +38,7 @@ export interface Taken {
 
 /** Nothing unless it is complete and here to stay. Its time is that of the request, which precedes the run's stop. */
 export function takenBy(savepoint: FlinkSavepoint): Taken | undefined {
-  const { request, path } = ledgerOf(savepoint);
+  const { request, path } = readableLedgerOf(savepoint) ?? {};
   return request && path !== undefined && !savepoint.metadata.deletionTimestamp ? { path, at: request.at } : undefined;
 }
 

@@ -4,7 +4,7 @@ import type { Namespaced } from '../../api/resource.ts';
 import { type Lookup, lookup } from '../../kube/lookup.ts';
 import type { Host } from '../../ledger/host.ts';
 import { hostOf, isReleased } from '../../ledger/hosting.ts';
-import { type Ledger, ledgerOf, liveRun, readableLedgerOf } from '../../ledger/job.ts';
+import { type Ledger, liveRun, readableLedgerOf } from '../../ledger/job.ts';
 import type { Context } from '../context.ts';
 
 const byLedger = (termsOf: (ledger: Ledger) => (string | undefined)[]): Lookup<FlinkJob> =>
@@ -23,7 +23,7 @@ const byActivity = byLedger((ledger) =>
 export const jobsAt = byLedger(({ hosts, plan }) => [...hosts.map(({ app }) => app), plan?.host.app]);
 
 const others = (jobs: FlinkJob[], { metadata }: Namespaced): Ledger[] =>
-  jobs.filter((job) => job.metadata.uid !== metadata.uid).map(ledgerOf);
+  jobs.filter((job) => job.metadata.uid !== metadata.uid).flatMap((job) => readableLedgerOf(job) ?? []);
 
 export const queueOf = ({ cluster, origin }: Host): string => `${cluster}/${origin?.queue}`;
 

@@ -5,7 +5,7 @@ import { FINALIZER, type Key, keyOf } from '../../kube/store.ts';
 import { WorkQueue } from '../../kube/work-queue.ts';
 import { SECOND } from '../../runtime/clock.ts';
 import type { Context, Controller } from '../context.ts';
-import { clustersOf, type Dependant, dependantsOf } from './dependants.ts';
+import { clustersOf, type Dependant, dependantsOf } from '../hosts/dependants.ts';
 import { observeCluster } from './observe.ts';
 import { present } from './present.ts';
 

@@ -2,12 +2,13 @@ import type { FlinkJob } from '../../api/flink-job.ts';
 import { sameSpec } from '../../api/resource.ts';
 import { type Checkpoints, isProcessing, type JobSummary } from '../../flink/flink.ts';
 import { hostOf } from '../../ledger/hosting.ts';
-import { type Ledger, ledgerOf, liveRun, readableLedgerOf } from '../../ledger/job.ts';
+import { type Ledger, liveRun, readableLedgerOf } from '../../ledger/job.ts';
 import { offerOf } from '../../ledger/session.ts';
 import { MINUTE } from '../../runtime/clock.ts';
 import { ifPresent } from '../../runtime/observation.ts';
 import { jobKeyOf } from '../../snapshots/catalogue.ts';
 import type { Context, Controller } from '../context.ts';
+import { dependsOn } from '../hosts/dependants.ts';
 import { hostPolls, jobManagerPoll } from '../hosts/polls.ts';
 import { clientConfig } from '../hosts/present.ts';
 import { isHeldUp, viewOf } from '../hosts/world.ts';
@@ -68,6 +69,9 @@ export function jobController(context: Context): Controller {
   const loop = new Loop<FlinkJob, Ledger, World>(context, {
     name: 'FlinkJob',
     store: jobs,
+    ledgerOf: readableLedgerOf,
+    whileUnreadable: { phase: 'Unknown' },
+    needsNoCleanup: ({ spec }) => spec.deletionPolicy === 'orphan',
     observe: (job, attempts) => observeJob(context, job, attempts),
     reconcile,
     isHeldUp,
@@ -85,8 +89,7 @@ export function jobController(context: Context): Controller {
   jobs.onChange((now, before) => announceDecision(context, now, before));
   clusters.onChange((now, before) => {
     const name = (now ?? before)?.metadata.name;
-    if (!sameSpec(now, before))
-      wakeIf((job) => job.spec.cluster === name || ledgerOf(job).hosts.some(({ cluster }) => cluster === name));
+    if (!sameSpec(now, before)) wakeIf((job) => dependsOn(job, name));
   });
   sessions.onChange((now, before) => {
     const { namespace, name } = (now ?? before)?.metadata ?? {};
@@ -94,7 +97,7 @@ export function jobController(context: Context): Controller {
     wakeIf(
       (job) =>
         job.metadata.namespace === namespace &&
-        (job.spec.session?.name === name || ledgerOf(job).hosts.some(({ owned }) => !owned)),
+        (job.spec.session?.name === name || (readableLedgerOf(job)?.hosts ?? []).some(({ owned }) => !owned)),
     );
   });
   context.savepoints.onChange((now, before) => {

@@ -1,24 +1,30 @@
 /** observe → decide → save → act, for any namespaced kind. */
 import type { Namespaced } from '../../api/resource.ts';
 import type { Condition } from '../../api/status.ts';
-import type { Report } from '../../kube/conditions.ts';
+import { conditionsOf, type Report } from '../../kube/conditions.ts';
 import { FINALIZER, type Key, keyOf, type Store } from '../../kube/store.ts';
 import { WorkQueue } from '../../kube/work-queue.ts';
+import { UNREADABLE } from '../../ledger/reader.ts';
 import { sameJson } from '../../runtime/ids.ts';
 import { NotYet, problemOf, Unreachable } from '../../runtime/problem.ts';
 import type { Context, Controller } from '../context.ts';
 import { type Poll, Pollers } from './pollers.ts';
 import { Redactor } from './redactor.ts';
 import { settle } from './settle.ts';
-import { type ActionContext, type Moment, RETRY, type Step } from './step.ts';
+import { type ActionContext, type Moment, RETRY, stalled, type Step } from './step.ts';
 import { Tasks } from './tasks.ts';
 
-type Reconciled = Namespaced<unknown, { conditions?: Condition[]; ledger?: unknown }>;
+type Reconciled = Namespaced<unknown, { observedGeneration?: number; conditions?: Condition[]; ledger?: unknown }>;
 
 /** What is particular to one kind. Only `observe` does I/O. */
 export interface Reconciler<R extends Reconciled, L, W extends Moment & { ledger: L }> {
   name: string;
   store: Store<R>;
+  /** Nothing if it cannot be read. Then the resource is only reported as stalled, with `whileUnreadable` in its status. */
+  ledgerOf(resource: R): L | undefined;
+  whileUnreadable?: Partial<R['status']>;
+  /** Whether a deletion could go ahead even so. */
+  needsNoCleanup?(resource: R): boolean;
   observe(resource: R, attempts: Moment['attempts']): Promise<W>;
   reconcile(world: W): Step<L>;
   /** Whether the operator is kept from working on it, so that no timeout should run. */
@@ -133,13 +139,31 @@ export class Loop<R extends Reconciled, L, W extends Moment & { ledger: L }> imp
   async #pass(key: Key): Promise<number | undefined> {
     const { store } = this.#kind;
     const found = store.get(key);
-    if (found?.metadata.finalizers?.includes(FINALIZER)) return this.#reconcile(found);
+    if (found?.metadata.finalizers?.includes(FINALIZER))
+      return this.#kind.ledgerOf(found) ? this.#reconcile(found) : this.#stall(found);
     if (found && !found.metadata.deletionTimestamp) {
       await store.setFinalizer(found, true);
       return 0;
     }
     this.#memories.delete(key);
     this.#pollers.watch(key, []);
+    return undefined;
+  }
+
+  async #stall(resource: R): Promise<undefined> {
+    const { store, whileUnreadable } = this.#kind;
+    const { generation, deletionTimestamp } = resource.metadata;
+    this.#pollers.watch(keyOf(resource), []);
+    if (deletionTimestamp && this.#kind.needsNoCleanup?.(resource))
+      return void (await store.setFinalizer(resource, false));
+    const report = stalled(UNREADABLE);
+    const conditions = conditionsOf(report, {
+      before: resource.status?.conditions,
+      generation,
+      now: this.#context.clock.now(),
+    });
+    await this.#save(resource, { ...resource.status, ...whileUnreadable, observedGeneration: generation, conditions });
+    this.#announce(resource, report);
     return undefined;
   }
 

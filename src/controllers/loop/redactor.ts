@@ -51,7 +51,7 @@ const keysOf = ({ flinkConfigurationFrom = [], files = [], job, program = job }:
 function specsOf(resource: Namespaced<unknown, { ledger?: unknown }> | undefined): Secretive[] {
   const ledger = resource?.status?.ledger as { revisions?: Record<string, { spec: unknown }> } | undefined;
   return [resource, ...Object.values(ledger?.revisions ?? {})].flatMap((each) =>
-    each ? [each.spec as Secretive] : [],
+    each?.spec ? [each.spec as Secretive] : [],
   );
 }
 

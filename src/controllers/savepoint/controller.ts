@@ -4,7 +4,7 @@ import type { Context, Controller } from '../context.ts';
 import { Loop } from '../loop/loop.ts';
 import { savepointsOf } from '../../snapshots/catalogue.ts';
 import { decide } from './decide.ts';
-import type { Ledger } from '../../ledger/savepoint.ts';
+import { type Ledger, readableLedgerOf } from '../../ledger/savepoint.ts';
 import { observeSavepoint, type World } from './observe.ts';
 
 function phaseOf({ request, path, failure }: Ledger, { reason }: Report): FlinkSavepointStatus['phase'] {
@@ -30,6 +30,8 @@ export function savepointController(context: Context): Controller {
   const loop = new Loop<FlinkSavepoint, Ledger, World>(context, {
     name: 'FlinkSavepoint',
     store: savepoints,
+    ledgerOf: readableLedgerOf,
+    needsNoCleanup: ({ spec }) => !spec.disposeOnDelete,
     observe: (savepoint, attempts) => observeSavepoint(context, savepoint, attempts),
     reconcile: decide,
     present,

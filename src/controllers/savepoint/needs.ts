@@ -1,5 +1,5 @@
 import type { FlinkJob } from '../../api/flink-job.ts';
-import { ledgerOf, pathOf } from '../../ledger/job.ts';
+import { pathOf, readableLedgerOf } from '../../ledger/job.ts';
 import type { Request } from '../../ledger/savepoint.ts';
 
 /**
@@ -9,7 +9,9 @@ import type { Request } from '../../ledger/savepoint.ts';
 export function jobsNeeding({ folder }: Request, jobs: FlinkJob[]): FlinkJob[] {
   const name = folder.slice(folder.lastIndexOf('/'));
   return jobs.filter((job) => {
-    const { run, resume } = ledgerOf(job);
-    return [job.spec.job.initialSavepointPath, pathOf(run?.from), pathOf(resume)].some((path) => path?.includes(name));
+    const ledger = readableLedgerOf(job);
+    // Of a ledger that cannot be read, any part may be a path that matters.
+    const recorded = ledger ? [pathOf(ledger.run?.from), pathOf(ledger.resume)] : [JSON.stringify(job.status?.ledger)];
+    return [job.spec.job.initialSavepointPath, ...recorded].some((path) => path?.includes(name));
   });
 }

@@ -5,7 +5,7 @@ import { hasEnded } from '../../hadoop/yarn.ts';
 import { isJobManagerOf, ownReport } from '../../launch/observe.ts';
 import type { TenantClients } from '../../launch/tenant-clients.ts';
 import { hostOf } from '../../ledger/hosting.ts';
-import { ledgerOf as jobLedgerOf, liveRun } from '../../ledger/job.ts';
+import { readableLedgerOf as jobLedgerOf, liveRun } from '../../ledger/job.ts';
 import { isFinal, type Ledger, ledgerOf, type Request } from '../../ledger/savepoint.ts';
 import { ifPresent, type Observation, observe } from '../../runtime/observation.ts';
 import { type Problem, problemOf, Refused, Unreachable } from '../../runtime/problem.ts';
@@ -43,7 +43,7 @@ async function locate(
   { app, run }: Request,
   job?: FlinkJob,
 ): Promise<{ address?: string; over: boolean }> {
-  const ledger = job && jobLedgerOf(job);
+  const ledger = jobLedgerOf(job);
   const host = ledger && hostOf(ledger, app);
   if (host) return { address: host.address, over: liveRun(ledger)?.id !== run };
   const report = await ownReport(clients, app);

@@ -5,14 +5,14 @@ import type { FlinkSavepoint } from '../../api/flink-savepoint.ts';
 import { timestamp } from '../../kube/conditions.ts';
 import { type Key, keyOf } from '../../kube/store.ts';
 import { WorkQueue } from '../../kube/work-queue.ts';
-import { ledgerOf as jobLedgerOf } from '../../ledger/job.ts';
-import { isFinal, ledgerOf } from '../../ledger/savepoint.ts';
+import { isFinal, ledgerOf, readableLedgerOf } from '../../ledger/savepoint.ts';
 import { MINUTE } from '../../runtime/clock.ts';
 import { digest } from '../../runtime/ids.ts';
 import { Refused } from '../../runtime/problem.ts';
 import { jobKeyOf, savepointsOf } from '../../snapshots/catalogue.ts';
 import { scheduleOf } from '../../snapshots/schedule.ts';
 import type { Context, Controller } from '../context.ts';
+import { clustersOf } from '../hosts/dependants.ts';
 import { isDeleting, isPaused } from '../hosts/world.ts';
 import { jobsNeeding } from './needs.ts';
 import { targetOf } from './target.ts';
@@ -34,10 +34,11 @@ function nameOf({ metadata: { name } }: FlinkJob, time: number): string {
 const scheduledOf = ({ savepoints }: Context, job: FlinkJob): FlinkSavepoint[] =>
   savepointsOf(savepoints, job)
     .filter(({ metadata }) => metadata.labels?.[SCHEDULED] === 'true')
+    .filter((each) => readableLedgerOf(each))
     .sort((a, b) => createdAt(b) - createdAt(a) || b.metadata.name.localeCompare(a.metadata.name));
 
 function isResting({ clusters }: Context, resource: FlinkJob): boolean {
-  const used = [resource.spec.cluster, ...jobLedgerOf(resource).hosts.map(({ cluster }) => cluster)];
+  const used = [resource.spec.cluster, ...clustersOf(resource)];
   const inMaintenance = used.some((name) => clusters.get(name)?.spec.maintenance !== undefined);
   return inMaintenance || asksForSuspension(resource.spec) || isPaused({ resource }) || isDeleting({ resource });
 }

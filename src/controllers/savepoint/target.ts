@@ -2,7 +2,7 @@
 import type { FlinkJob } from '../../api/flink-job.ts';
 import type { Condition } from '../../api/status.ts';
 import { homeOn, hostOf } from '../../ledger/hosting.ts';
-import { ledgerOf, liveRun } from '../../ledger/job.ts';
+import { liveRun, readableLedgerOf } from '../../ledger/job.ts';
 import type { Ledger, Request } from '../../ledger/savepoint.ts';
 import { SECOND } from '../../runtime/clock.ts';
 import type { Reason } from '../../runtime/reason.ts';
@@ -13,8 +13,8 @@ export type Target = Pick<Request, 'run' | 'app' | 'cluster'> & { home: string }
 
 /** A streaming run that has got going, and is not on its way out. */
 export function targetOf(job: FlinkJob | undefined): Target | undefined {
-  if (!job || job.metadata.deletionTimestamp) return undefined;
-  const ledger = ledgerOf(job);
+  const ledger = readableLedgerOf(job);
+  if (!ledger || job?.metadata.deletionTimestamp) return undefined;
   const run = liveRun(ledger);
   if (run?.stage !== 'seen' || run.batch || run.processingSince === undefined || run.verdict) return undefined;
   const cluster = hostOf(ledger, run.app)?.cluster ?? '';
@@ -43,8 +43,8 @@ export function awaitRun({ resource, ledger, job, now }: World): Step<Ledger> {
   const fail = (reason: Reason, message: string): Step<Ledger> => ({
     ledger: { ...ledger, failure: { reason, message } },
   });
-  const { run } = ledgerOf(job);
-  const isRunning = liveRun(ledgerOf(job)) !== undefined;
+  const { run } = readableLedgerOf(job) ?? {};
+  const isRunning = run !== undefined && run.stage !== 'over';
   const isComplete = conditionOf(job, 'Complete') !== undefined;
   const ready = conditionOf(job, 'Ready');
   if (run?.batch && (isComplete || ready?.reason === 'Running'))

@@ -5,15 +5,16 @@ import type { Phase } from '../../api/status.ts';
 import { isTerminal } from '../../flink/flink.ts';
 import { DEFAULT_JVM_OPTIONS } from '../../flink/versions.ts';
 import { conditionsOf, type Report } from '../../kube/conditions.ts';
+import { readableLedgerOf as jobLedgerOf } from '../../ledger/job.ts';
+import { type Ledger, readableLedgerOf } from '../../ledger/session.ts';
 import { ifPresent } from '../../runtime/observation.ts';
 import type { Context, Controller } from '../context.ts';
-import { clientConfig, presentHost } from '../hosts/present.ts';
+import { dependsOn } from '../hosts/dependants.ts';
 import { hostPolls } from '../hosts/polls.ts';
+import { clientConfig, presentHost } from '../hosts/present.ts';
 import { isDeleting, viewOf } from '../hosts/world.ts';
-import { ledgerOf as jobLedgerOf } from '../../ledger/job.ts';
 import { Loop } from '../loop/loop.ts';
 import { decide } from './decide.ts';
-import { type Ledger, ledgerOf } from '../../ledger/session.ts';
 import { observeSession, type World } from './world.ts';
 
 function phaseOf(world: World, { state, reason }: Report): Phase {
@@ -51,7 +52,7 @@ function present(world: World, report: Report): FlinkSessionStatus {
 
 /** What a session needs to know of a job. */
 function visitOf(job: FlinkJob | undefined): string[] {
-  const { run, plan, hosts = [] } = job ? jobLedgerOf(job) : {};
+  const { run, plan, hosts = [] } = jobLedgerOf(job) ?? {};
   return hosts.some(({ owned }) => !owned)
     ? [run?.app ?? '', plan?.host.app ?? '', `${run?.id} ${run?.stage === 'over'}`]
     : [];
@@ -62,6 +63,8 @@ export function sessionController(context: Context): Controller {
   const loop = new Loop<FlinkSession, Ledger, World>(context, {
     name: 'FlinkSession',
     store: sessions,
+    ledgerOf: readableLedgerOf,
+    whileUnreadable: { phase: 'Unknown' },
     observe: (session, attempts) => observeSession(context, session, attempts),
     reconcile: decide,
     present,
@@ -72,17 +75,17 @@ export function sessionController(context: Context): Controller {
       data: clientConfig(world, world.ledger.current, { 'env.java.opts.client': DEFAULT_JVM_OPTIONS }),
     }),
   });
-  const wakeIf = (concerns: (session: FlinkSession, ledger: Ledger) => boolean): void => {
-    for (const session of sessions.list()) if (concerns(session, ledgerOf(session))) loop.wake(session);
+  const wakeIf = (concerns: (session: FlinkSession) => boolean): void => {
+    for (const session of sessions.list()) if (concerns(session)) loop.wake(session);
   };
   clusters.onChange((now, before) => {
     const name = (now ?? before)?.metadata.name;
-    if (!sameSpec(now, before))
-      wakeIf(({ spec }, { hosts }) => spec.cluster === name || hosts.some(({ cluster }) => cluster === name));
+    if (!sameSpec(now, before)) wakeIf((session) => dependsOn(session, name));
   });
   jobs.onChange((now, before) => {
     const [is, was] = [visitOf(now), visitOf(before)];
-    if (is.join() !== was.join()) wakeIf((_, { hosts }) => hosts.some(({ app }) => [...is, ...was].includes(app)));
+    if (is.join() !== was.join())
+      wakeIf((session) => (readableLedgerOf(session)?.hosts ?? []).some(({ app }) => [...is, ...was].includes(app)));
   });
   return loop;
 }
