@@ -3,9 +3,9 @@ import { sameJson } from '../runtime/ids.ts';
 import { Refused } from '../runtime/problem.ts';
 import { type ApiServer, tolerate } from './api-server.ts';
 import { type Cache, slim, type Versioned } from './cache.ts';
-import { type OwnerReference, ownedBy, pathOf } from './collection.ts';
+import { ownedBy, type OwnerReference, pathOf } from './collection.ts';
 import type { Events } from './events.ts';
-import { Conflict, type Core, type Data, type Event, keyOf } from './store.ts';
+import { Conflict, type Core, type Data, type Event, type Key, keyOf } from './store.ts';
 import type { Selection } from './watch.ts';
 
 /** A ConfigMap or a Secret. */
@@ -81,6 +81,14 @@ export class ApiCore implements Core {
       .then(slim, tolerate(409));
     if (!written) throw new Conflict(`ConfigMap ${namespace}/${name} has changed`);
     this.#published.put(written);
+  }
+
+  onPublishedChange(kind: string, listener: (owner: Key) => void): void {
+    this.#published.onChange((now, before) => {
+      const owner = before?.metadata.ownerReferences?.find((each) => each.kind === kind);
+      if (!owner || (now && sameJson(now.data, before?.data))) return;
+      listener(keyOf({ metadata: { namespace: before?.metadata.namespace, name: owner.name } }));
+    });
   }
 
   emit(about: Resource, event: Event): void {

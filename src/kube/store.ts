@@ -55,6 +55,8 @@ export interface Core {
    * Writes only on a difference, and refuses to touch one that belongs to somebody else.
    */
   publish(owner: Resource, name: string, data: Record<string, string> | undefined): Promise<void>;
+  /** Calls back with its owner's key when a published ConfigMap of an owner of this kind is changed or removed. */
+  onPublishedChange?(kind: string, listener: (owner: Key) => void): void;
   /** Best effort: never fails, and nobody waits for it. */
   emit(about: Resource, event: Event): void;
 }

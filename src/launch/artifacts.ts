@@ -1,16 +1,28 @@
 import { createHash } from 'node:crypto';
+import { buffer } from 'node:stream/consumers';
 import type { FileSpec } from '../api/host-spec.ts';
 import { checkFileSize, type Spool, type Spooled } from '../flink/spool.ts';
 import type { Stored } from '../ledger/revision.ts';
 import type { Bytes, Source } from '../runtime/bytes.ts';
-import { Refused } from '../runtime/problem.ts';
+import { Refused, unlessRefused } from '../runtime/problem.ts';
+import { readKey, type References } from './references.ts';
 import type { TenantClients } from './tenant-clients.ts';
 
 export interface ArtifactStore {
   clients: TenantClients;
   spool: Spool;
+  references: References;
   /** Where the copies go. */
   folder: string;
+  /** Fetch and check everything, but write nothing. */
+  isDryRun?: boolean;
+}
+
+/** Where a file comes from. With `deployed`, only the bytes of that copy will do. */
+interface Origin {
+  uri: string;
+  sha256?: string;
+  deployed?: Stored;
 }
 
 /** A URL's credentials and query may be secret. */
@@ -36,16 +48,30 @@ function checkSha256(what: string, found: string, expected: string | undefined):
   throw new Refused('ChecksumMismatch', `The SHA-256 of ${what} is ${found}, but the spec expects ${expected}.`);
 }
 
+/** After a move to another cluster, the copy may be out of this user's reach. */
+async function openCopy({ hdfs }: TenantClients, { uri }: Stored): Promise<Bytes | undefined> {
+  return hdfs.qualify(uri) === undefined ? undefined : hdfs.open(uri).catch(unlessRefused);
+}
+
+function checkDeployed(what: string, found: string, deployed: Stored | undefined): void {
+  if (deployed === undefined || deployed.sha256 === found) return;
+  throw new Refused(
+    'ArtifactNotFound',
+    `The deployed copy of ${what} is gone, and the source has other bytes now. Change restartNonce to deploy those.`,
+  );
+}
+
 async function fetched<T>(
   { clients, spool }: ArtifactStore,
-  from: { uri: string; sha256?: string },
+  from: Origin,
   use: (file: Spooled) => Promise<T>,
 ): Promise<T> {
   const uri = from.uri.trim();
-  const bytes = await open(clients, uri);
+  const bytes = (from.deployed && (await openCopy(clients, from.deployed))) ?? (await open(clients, uri));
   if (bytes === undefined) throw new Refused('ArtifactNotFound', `${shown(uri)} does not exist.`);
   const file = await spool(bytes, shown(uri));
   try {
+    checkDeployed(shown(uri), file.sha256, from.deployed);
     checkSha256(shown(uri), file.sha256, from.sha256);
     return await use(file);
   } finally {
@@ -65,20 +91,25 @@ export async function put(
   return { uri, size: status.size, modifiedAt: status.modifiedAt };
 }
 
-const keep = async ({ clients, folder }: ArtifactStore, file: Spooled, suffix: string): Promise<Stored> => ({
-  ...(await put(clients, `${folder}/${file.sha256}${suffix}`, file)),
-  sha256: file.sha256,
-});
+async function keep(
+  { clients, folder, isDryRun }: ArtifactStore,
+  content: Uint8Array | Source,
+  sha256: string,
+  suffix: string,
+): Promise<Stored> {
+  const uri = `${folder}/${sha256}${suffix}`;
+  return { ...(isDryRun ? { uri, size: 0, modifiedAt: 0 } : await put(clients, uri, content)), sha256 };
+}
 
 export function storeJar(
   store: ArtifactStore,
-  jar: { uri: string; sha256?: string; entryClass?: string },
+  jar: Origin & { entryClass?: string },
 ): Promise<{ jar: Stored; entryClass: string }> {
   return fetched(store, jar, async (file) => {
     const named = jar.entryClass?.trim() || undefined;
     const manifest = await file.readJar({ entryClass: named });
     const entryClass = named ?? manifest.entryClass;
-    if (entryClass) return { jar: await keep(store, file, '.jar'), entryClass };
+    if (entryClass) return { jar: await keep(store, file, file.sha256, '.jar'), entryClass };
     throw new Refused(
       'NoEntryClass',
       `The manifest of ${shown(jar.uri)} has neither program-class nor Main-Class. Set job.entryClass.`,
@@ -104,24 +135,18 @@ export function checksumOf({ name, sha256 }: FileSpec, content: Uint8Array): str
   return found;
 }
 
-export async function storeContent(
-  { clients, folder }: ArtifactStore,
-  file: FileSpec,
-  content: Uint8Array,
-): Promise<Stored> {
+/** Copies a file from its URI or its ConfigMap, or else from the copy that is `deployed`. */
+export async function storeFile(store: ArtifactStore, file: FileSpec, deployed?: Stored): Promise<Stored> {
+  const { uri, configMapKeyRef: key } = file;
+  const suffix = suffixOf(file);
+  if (uri !== undefined)
+    return fetched(store, { ...file, uri, deployed }, (bytes) => keep(store, bytes, bytes.sha256, suffix));
+  if (!key) throw new Error('Only a URI or a ConfigMap is copied');
+  const copy = deployed && (await openCopy(store.clients, deployed));
+  const content = copy ? await buffer(copy) : (await readKey(store.references, 'ConfigMap', key)).content;
   const sha256 = checksumOf(file, content);
-  return { ...(await put(clients, `${folder}/${sha256}${suffixOf(file)}`, content)), sha256 };
-}
-
-/** Copies the files that have a URI. Those from Secrets and ConfigMaps are read at each launch instead. */
-export async function storeFiles(store: ArtifactStore, files: FileSpec[] = []): Promise<Record<string, Stored>> {
-  const copies: [string, Stored][] = [];
-  for (const file of files) {
-    if (file.uri === undefined) continue;
-    const suffix = suffixOf(file);
-    copies.push([file.name, await fetched(store, { ...file, uri: file.uri }, (bytes) => keep(store, bytes, suffix))]);
-  }
-  return Object.fromEntries(copies);
+  checkDeployed(file.name, sha256, deployed);
+  return keep(store, content, sha256, suffix);
 }
 
 export const sourceOf = ({ hdfs }: TenantClients, { uri, size }: Stored): Source => ({

@@ -22,7 +22,7 @@ export interface Launch {
 }
 
 /** Flink deletes this folder when it shuts down, so nothing that we need afterwards may be in it. */
-export const stagingFolder = ({ folder }: Launch): string => `${folder}/staging`;
+export const stagingFolder = ({ folder }: { folder: string }): string => `${folder}/staging`;
 
 /** Without `exec`, YARN watches a shell and calls the container gone while its JVM still works. */
 const TASK_MANAGER_COMMAND = 'exec %java% %jvmmem% %jvmopts% %logging% %class% %args% %redirects%';

@@ -205,3 +205,9 @@ export function history({ run, past }: Ledger): PastRun[] {
   const latest = { id, app, revision, since, outcome: ending.outcome, endedAt: ending.at, cause, ...folders };
   return [latest, ...past];
 }
+
+/** Takes in the copies of a revision's files, which may have been made anew. */
+export const withCopies = (known: Ledger, hash: string, { jar, files }: Revision): Ledger => ({
+  ...known,
+  revisions: { ...known.revisions, [hash]: { ...revisionOf(known, hash), jar, files } },
+});

@@ -34,3 +34,9 @@ export const problemOf = (error: unknown): Problem => ({
   reason: error instanceof Failure ? error.reason : 'InternalError',
   message: messageOf(error),
 });
+
+/** For `catch`, where a definite no is as good as nothing. */
+export function unlessRefused(error: unknown): undefined {
+  if (error instanceof Refused) return undefined;
+  throw error;
+}

@@ -117,7 +117,7 @@ function audit<L extends HostingLedger>(
   const outcome = attemptOf(world, reading)?.outcome;
   if (!outcome || 'failure' in outcome) return alongside(step, { report: READING, wants: [reading] });
   if (outcome.value) return { ledger: absorb(world, journalFormat, home, outcome.value), used: reading.key };
-  return { ...step, held: [reading] };
+  return { ...step, held: [...(step.held ?? []), reading] };
 }
 
 /** Holds back the step's actions until the journal has the ledger. */
@@ -158,7 +158,7 @@ export function journaled<L extends HostingLedger>(
   return {
     report: isBlocked ? writing.report : step.report,
     wants: [write, ...step.wants.filter(isFree)],
-    held,
+    held: [...held, ...(step.held ?? [])],
     after: step.after,
   };
 }

@@ -1,14 +1,15 @@
-import { type HostSpec, hostSpec } from '../../api/host-spec.ts';
-import { type ArtifactStore, storeFiles } from '../../launch/artifacts.ts';
+import { type FileSpec, type HostSpec, hostSpec } from '../../api/host-spec.ts';
+import { type ArtifactStore, storeFile } from '../../launch/artifacts.ts';
 import { pickDistribution } from '../../launch/distribution.ts';
 import { declaredSettings } from '../../launch/settings.ts';
 import type { TenantClients } from '../../launch/tenant-clients.ts';
 import { type HostingLedger, workFolder } from '../../ledger/hosting.ts';
-import type { HostRevision } from '../../ledger/revision.ts';
+import type { HostRevision, Stored } from '../../ledger/revision.ts';
 import { sameJson } from '../../runtime/ids.ts';
 import { bestEffort } from '../../runtime/observation.ts';
 import { Refused } from '../../runtime/problem.ts';
-import type { ActionContext } from '../loop/step.ts';
+import { type Action, type ActionContext, failureOf } from '../loop/step.ts';
+import type { HostingWorld } from './world.ts';
 
 /** What is left out of `spec` is taken from the revision, so dropping a nonce or adding a right checksum changes nothing. */
 export const hostEssence = (spec: HostSpec, revision: HostRevision): unknown => ({
@@ -53,42 +54,118 @@ function bounded<T>(revision: T): T {
   );
 }
 
-/** Lends a fresh folder for a revision's files, and removes it again if `fill` fails. */
-export async function withArtifactStore<T>(
-  ctx: ActionContext,
+export const artifactStoreOf = (
+  { context, references }: ActionContext,
   clients: TenantClients,
-  ledger: HostingLedger,
+  folder: string,
+): ArtifactStore => ({
+  clients,
+  references,
+  folder,
+  spool: context.spool,
+});
+
+/** Fills a fresh folder with a revision's files, and removes it again if `fill` fails. */
+export const resolving = <T>(
+  world: HostingWorld,
+  key: string,
   fill: (store: ArtifactStore) => Promise<T>,
-): Promise<T> {
-  const [home] = ledger.homes;
-  if (!home) throw new Error('A revision needs a home');
-  const folder = `${workFolder(ledger, home)}/files/${ctx.context.ids()}`;
-  try {
-    return bounded(await fill({ clients, spool: ctx.context.spool, folder }));
-  } catch (error) {
-    // A spec that is refused is tried again and again, which should write nothing.
-    if (await bestEffort(clients.hdfs.status(folder))) await bestEffort(clients.hdfs.remove(folder));
-    throw error;
+): Action<T> => ({
+  key,
+  changes: 'nothing',
+  async run(ctx) {
+    const { ledger, resource } = world;
+    const [home] = ledger.homes;
+    if (!home) throw new Error('A revision needs a home');
+    const clients = await ctx.clients(resource.spec.cluster);
+    const store = artifactStoreOf(ctx, clients, `${workFolder(ledger, home)}/files/${ctx.context.ids()}`);
+    // A spec that has failed is tried again and again, which should write nothing.
+    if (failureOf(world, { key })) bounded(await fill({ ...store, isDryRun: true }));
+    try {
+      return bounded(await fill(store));
+    } catch (error) {
+      if (await bestEffort(clients.hdfs.status(store.folder))) await bestEffort(clients.hdfs.remove(store.folder));
+      throw error;
+    }
+  },
+});
+
+/** The revisions whose bytes a new one keeps. Only another source, checksum or `restartNonce` asks for new bytes. */
+export const keptBy = <R extends HostRevision>({ restartNonce }: HostSpec, deployed: (R | undefined)[]): R[] =>
+  deployed.filter(
+    (each): each is R => each !== undefined && (restartNonce ?? each.spec.restartNonce) === each.spec.restartNonce,
+  );
+
+export const hasChecksum = (copy: Stored | undefined, sha256: string | undefined): copy is Stored =>
+  copy !== undefined && (sha256?.toLowerCase() ?? copy.sha256) === copy.sha256;
+
+/** Copies the files, each from the copy that is deployed if there is one. */
+export async function storeFiles(
+  store: ArtifactStore,
+  files: FileSpec[],
+  kept: HostRevision[],
+): Promise<Record<string, Stored>> {
+  const sourceOf = ({ uri, configMapKeyRef }: FileSpec): unknown => uri?.trim() ?? configMapKeyRef;
+  const copies: [string, Stored][] = [];
+  for (const file of files) {
+    const candidates = kept.flatMap((revision) =>
+      (revision.spec.files ?? [])
+        .filter((old) => sameJson(sourceOf(old), sourceOf(file)))
+        .map(({ name }) => revision.files[name]),
+    );
+    copies.push([
+      file.name,
+      await storeFile(
+        store,
+        file,
+        candidates.find((copy) => hasChecksum(copy, file.sha256)),
+      ),
+    ]);
   }
+  return Object.fromEntries(copies);
 }
 
-/** A spec that names no Flink version keeps the one that it had, if the cluster has that. */
+/**
+ * Copies the files that have a URI; those from Secrets and ConfigMaps are read at each launch instead. A spec that names
+ * no Flink version keeps the one that it had, if the cluster has that. `deployed` has the last revision first.
+ */
 export async function pinHost(
   store: ArtifactStore,
   spec: HostSpec,
-  previous: HostRevision | undefined,
+  deployed: (HostRevision | undefined)[],
 ): Promise<HostRevision> {
   const { cluster } = store.clients;
+  const [previous] = deployed;
   declaredSettings(bounded(spec));
   const kept = cluster.spec.distributions.find(({ name }) => name === previous?.distribution);
   const pinned =
     spec.flinkVersion ?? (previous?.spec.cluster === spec.cluster ? previous.distribution || undefined : kept?.name);
+  const withUri = (spec.files ?? []).filter(({ uri }) => uri !== undefined);
   return {
     spec: { ...hostSpec.parse(spec), restartNonce: spec.restartNonce ?? previous?.spec.restartNonce },
     distribution: pickDistribution(cluster, pinned).name,
-    files: await storeFiles(store, spec.files),
+    files: await storeFiles(store, withUri, keptBy(spec, deployed)),
     folder: store.folder,
   };
+}
+
+/** The copy as HDFS has it now. One that somebody has removed is made again. */
+export async function restored(
+  { clients }: ArtifactStore,
+  copy: Stored,
+  storeAgain: () => Promise<Stored>,
+): Promise<Stored> {
+  const status = await clients.hdfs.status(copy.uri);
+  return status ? { ...copy, modifiedAt: status.modifiedAt } : storeAgain();
+}
+
+export async function restoreFiles<R extends HostRevision>(store: ArtifactStore, revision: R): Promise<R> {
+  const files = { ...revision.files };
+  for (const file of revision.spec.files ?? []) {
+    const copy = Object.hasOwn(files, file.name) ? files[file.name] : undefined;
+    if (copy) files[file.name] = await restored(store, copy, () => storeFile(store, file, copy));
+  }
+  return { ...revision, files };
 }
 
 /** Removes the copies of files that no revision in the ledger needs, those of interrupted fetches included. */

@@ -145,7 +145,8 @@ export function unlessFrozen<L extends HostingLedger>(
 ): Step<L> {
   if (!isFrozen(world)) return step;
   if (looking) return looking;
-  if (!isNote(step) && step.report.state !== 'progressing') return { ...step, wants: [], held: step.wants };
+  if (!isNote(step) && step.report.state !== 'progressing')
+    return { ...step, wants: [], held: [...step.wants, ...(step.held ?? [])] };
   const until = isPaused(world) ? `the annotation ${PAUSED} is removed` : 'the YarnCluster is no longer on hold';
   // A wait that asks for nothing is an observation, and worth passing on.
   const observed = isNote(step) || step.wants.length > 0 ? 'There is work to do.' : step.report.message;

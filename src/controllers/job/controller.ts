@@ -14,6 +14,7 @@ import { clientConfig } from '../hosts/present.ts';
 import { isHeldUp, viewOf } from '../hosts/world.ts';
 import { Loop } from '../loop/loop.ts';
 import type { Poll } from '../loop/pollers.ts';
+import { filesPoll } from './actions/verify-files.ts';
 import { PATTERN } from './health.ts';
 import { observeJob } from './observe.ts';
 import { currentApp, present } from './present.ts';
@@ -51,7 +52,8 @@ function polls(context: Context, world: World): Poll[] {
   if (!run || run.batch || !cluster || !address) return ofHosts;
   const { namespace, uid } = resource.metadata;
   const where = { namespace, uid, cluster, address, id: run.id };
-  return [...ofHosts, checkpointPoll(context, where, details.checkpoints)];
+  const ofFiles = filesPoll(context, world, run);
+  return [...ofHosts, checkpointPoll(context, where, details.checkpoints), ...(ofFiles ? [ofFiles] : [])];
 }
 
 function initialPoll(context: Context, job: FlinkJob): Poll | undefined {

@@ -3,13 +3,15 @@ import type { FileSpec } from '../../api/host-spec.ts';
 import type { PythonSpec, SqlSpec } from '../../api/programs.ts';
 import { jobsOf, keySetBy, statementsOf, tidyScript } from '../../flink/sql.ts';
 import { pythonTraceback } from '../../flink/traceback.ts';
-import { type ArtifactStore, storeContent } from '../../launch/artifacts.ts';
+import type { ArtifactStore } from '../../launch/artifacts.ts';
 import { type Driven, DRIVERS, PROMPT } from '../../launch/driver.ts';
 import { readKey, type References } from '../../launch/references.ts';
 import { adviceOnReserved } from '../../launch/settings.ts';
 import type { Revision, RunSpec, Stored } from '../../ledger/revision.ts';
+import { sameJson } from '../../runtime/ids.ts';
 import { type Problem, Refused } from '../../runtime/problem.ts';
 import { shorten } from '../../runtime/shorten.ts';
+import { storeFiles } from '../hosts/revision.ts';
 import type { Finding } from './finding.ts';
 
 const LARGEST_SCRIPT_KIB = 100;
@@ -61,29 +63,34 @@ function checkScript(script: string, multiPart: boolean): void {
 }
 
 /** A script that is in the spec needs no second copy. */
-async function pinScript(references: References, sql: SqlSpec, multiPart: boolean): Promise<string | undefined> {
-  const stored = sql.configMapKeyRef && (await readKey(references, 'ConfigMap', sql.configMapKeyRef));
-  const script = stored && new TextDecoder().decode(stored.content);
-  checkScript(script ?? sql.script ?? '', multiPart);
-  return script;
+async function pinScript(
+  references: References,
+  { configMapKeyRef: key }: SqlSpec,
+  kept: Revision[],
+): Promise<string | undefined> {
+  if (!key) return undefined;
+  const deployed = kept.find(({ spec }) => sameJson(spec.program.sql?.configMapKeyRef, key));
+  return deployed?.script ?? new TextDecoder().decode((await readKey(references, 'ConfigMap', key)).content);
 }
 
 /** Code in a ConfigMap is copied like a jar, so that a restart or a rollback runs what was deployed. */
 export async function pinDriven(
   store: ArtifactStore,
-  references: References,
   { program: { python, sql, multiPart }, files = [] }: RunSpec,
   copies: Record<string, Stored>,
+  kept: Revision[],
 ): Promise<Pick<Revision, 'entryClass' | 'script' | 'files'>> {
   if (sql) {
-    return { entryClass: DRIVERS.sql.entryClass, files: copies, script: await pinScript(references, sql, multiPart) };
+    const script = await pinScript(store.references, sql, kept);
+    checkScript(script ?? sql.script ?? '', multiPart);
+    return { entryClass: DRIVERS.sql.entryClass, files: copies, script };
   }
   checkPython(python ?? {}, files);
-  const code: Record<string, Stored> = {};
-  for (const file of files) {
-    const found = file.configMapKeyRef && (await readKey(references, 'ConfigMap', file.configMapKeyRef));
-    if (found) code[file.name] = await storeContent(store, file, found.content);
-  }
+  const code = await storeFiles(
+    store,
+    files.filter(({ configMapKeyRef }) => configMapKeyRef),
+    kept,
+  );
   return { entryClass: DRIVERS.python.entryClass, files: { ...copies, ...code } };
 }
 

@@ -8,8 +8,9 @@ import { ifPresent } from '../../runtime/observation.ts';
 import type { Problem } from '../../runtime/problem.ts';
 import { awaitJobManager } from '../hosts/rules.ts';
 import { answeringAt, isUp, viewOf } from '../hosts/world.ts';
-import { pollDelay, progress, ready, type Wait, wait } from '../loop/step.ts';
+import { pollDelay, progress, ready, valueOf, type Wait, wait } from '../loop/step.ts';
 import { checkpoint } from './actions/commands.ts';
+import { type FileCheck, verifyKey } from './actions/verify-files.ts';
 import { moveDue } from './goal.ts';
 import { hostOfRun, isOnTrial, isStateful, summaryOf, type World } from './world.ts';
 
@@ -76,6 +77,8 @@ export function warningOf(world: World, run: Run): Problem | undefined {
   if (failing && failing.count >= PATTERN) {
     return { reason: 'CheckpointsFailing', message: `Checkpoints have stopped completing: ${failing.cause}` };
   }
+  const lost = valueOf<FileCheck>(world, { key: verifyKey(world.ledger) })?.problem;
+  if (lost) return lost;
   const move = hostOfRun(world, run).renewal ? 'renewal' : moveDue(world, run);
   const unmoved = run.postponed?.failure ?? hostOfRun(world, run).renewal?.failure;
   if (unmoved !== undefined && move !== undefined) {

@@ -88,7 +88,11 @@ export class Loop<R extends Reconciled, L, W extends Moment & { ledger: L }> imp
     this.#context = context;
     this.#kind = kind;
     this.#queue = new WorkQueue({ clock, log, name: kind.name, concurrency: CONCURRENCY }, (key) => this.#pass(key));
-    this.#pollers = new Pollers(clock, (key, cause) => this.#queue.add(key, cause));
+    this.#pollers = new Pollers(clock, (key, cause, outdated) => {
+      if (outdated !== undefined) this.#memories.get(key)?.tasks.discard(outdated);
+      this.#queue.add(key, cause);
+    });
+    context.core.onPublishedChange?.(kind.name, (key) => this.#queue.add(key));
     kind.store.onChange((now, before) => {
       const changed = now ?? before;
       if (changed && !this.#isOwnWrite(now, before)) this.wake(changed);

@@ -9,6 +9,10 @@ export interface Poll<T = unknown> {
   every: number;
   /** For an answer that grows with the resources that share it: the least that the period must have for each. */
   perSharer?: number;
+  /** How many of its kind may be made in one period. More take longer to get round, and cost no more. */
+  budget?: number;
+  /** The key of an action whose kept outcome no longer holds if the answer differs. */
+  outdates?: string;
   read(): Promise<T>;
   /** The part of an answer that matters to this resource. */
   sign(answer: Observation<T>): string;
@@ -21,8 +25,9 @@ interface Shared {
   cancel?: Cancel;
 }
 
-/** At most 2,250 polls in one period. More take longer to get round, and cost no more. */
-const rateOf = (period: number): Rate => ({ perTurn: 75, every: period / 30 });
+const rateOf = ({ every, budget = 2250 }: Poll): Rate => ({ perTurn: budget / 30, every: every / 30 });
+
+type Wake = (key: string, cause: Cause, outdated?: string) => void;
 
 /** Silence comes to hundreds at once, and so does its end. Neither must hold up the news of a failure. */
 function causeOf(answer: Observation<unknown> | undefined, { expected }: Poll): Cause {
@@ -35,11 +40,11 @@ export class Pollers {
   readonly #polls = new Map<string, Shared>();
   readonly #watched = new Map<string, string[]>();
   readonly #clock: Clock;
-  /** By period. */
-  readonly #limiters = new Map<number, RateLimiter>();
-  readonly #wake: (key: string, cause: Cause) => void;
+  /** By period and budget. */
+  readonly #limiters = new Map<string, RateLimiter>();
+  readonly #wake: Wake;
 
-  constructor(clock: Clock, wake: (key: string, cause: Cause) => void) {
+  constructor(clock: Clock, wake: Wake) {
     this.#clock = clock;
     this.#wake = wake;
   }
@@ -50,11 +55,11 @@ export class Pollers {
     for (const id of this.#watched.get(key) ?? []) if (!ids.includes(id)) this.#leave(key, id);
     if (ids.length > 0) this.#watched.set(key, ids);
     else this.#watched.delete(key);
-    for (const { id, every, perSharer } of polls) {
-      const shared = this.#polls.get(id) ?? this.#open(id, every, perSharer);
+    for (const poll of polls) {
+      const shared = this.#polls.get(poll.id) ?? this.#open(poll);
       shared.watchers.set(
         key,
-        polls.filter((poll) => poll.id === id),
+        polls.filter(({ id }) => id === poll.id),
       );
     }
   }
@@ -72,10 +77,12 @@ export class Pollers {
     this.#polls.delete(id);
   }
 
-  #open(id: string, every: number, perSharer = 0): Shared {
+  #open(poll: Poll): Shared {
+    const { id, every, budget, perSharer = 0 } = poll;
+    const kind = `${every} ${budget}`;
     const shared: Shared = { watchers: new Map() };
-    const limiter = this.#limiters.get(every) ?? new RateLimiter(this.#clock, rateOf(every));
-    this.#limiters.set(every, limiter);
+    const limiter = this.#limiters.get(kind) ?? new RateLimiter(this.#clock, rateOf(poll));
+    this.#limiters.set(kind, limiter);
     const later = (): void => {
       if (this.#polls.get(id) !== shared) return;
       const delay = Math.max(every, shared.watchers.size * perSharer);
@@ -93,7 +100,7 @@ export class Pollers {
     const answer = await observe(first?.[0]?.read() ?? Promise.resolve(undefined)).catch(() => undefined);
     for (const [key, polls] of watchers) {
       const surprised = polls.find((poll) => !answer || poll.sign(answer) !== poll.expected);
-      if (surprised) this.#wake(key, causeOf(answer, surprised));
+      if (surprised) this.#wake(key, causeOf(answer, surprised), surprised.outdates);
     }
   }
 }

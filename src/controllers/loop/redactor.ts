@@ -1,11 +1,11 @@
 /** A program that is given a secret may repeat it in an exception or a log, which status, Events and our log then quote. */
 import type { KeyRef } from '../../api/fields.ts';
-import type { Namespaced } from '../../api/resource.ts';
 import type { SqlSpec } from '../../api/programs.ts';
+import type { Namespaced } from '../../api/resource.ts';
 import { spellingsOf } from '../../flink/sql.ts';
-import { MASK, SHORTEST_SECRET } from '../../launch/logging.ts';
 import type { Data } from '../../kube/store.ts';
-import { Refused } from '../../runtime/problem.ts';
+import { MASK, SHORTEST_SECRET } from '../../launch/logging.ts';
+import { unlessRefused } from '../../runtime/problem.ts';
 import type { Context } from '../context.ts';
 import type { Action } from './step.ts';
 
@@ -77,10 +77,7 @@ export class Redactor {
     );
     for (const { name, key } of [...own, ...lent].flatMap(keysOf)) {
       if (this.#keys.get(name)?.has(key)) continue;
-      const data = await core.read('Secret', namespace, name).catch((error: unknown) => {
-        if (error instanceof Refused) return undefined;
-        throw error;
-      });
+      const data = await core.read('Secret', namespace, name).catch(unlessRefused);
       this.#keys.set(name, new Set(this.#keys.get(name)).add(key));
       this.#note(name, data);
     }

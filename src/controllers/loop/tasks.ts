@@ -47,6 +47,11 @@ export class Tasks {
     }
   }
 
+  /** Drops an outcome that no longer holds, so that the action runs again. */
+  discard(key: string): void {
+    if (!this.#tasks.get(key)?.running) this.#tasks.delete(key);
+  }
+
   /** Starts the actions that are due, and says how long it is until the next one is. */
   start(actions: Action[], seen: ReadonlyMap<string, Attempt>, ctx: ActionContext): number | undefined {
     const delays = actions.flatMap((action) => {

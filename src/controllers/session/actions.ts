@@ -8,32 +8,41 @@ import type { Ledger } from '../../ledger/session.ts';
 import { digest } from '../../runtime/ids.ts';
 import { NotYet, type Problem } from '../../runtime/problem.ts';
 import { draft, isLaunchable, launch } from '../hosts/actions.ts';
-import { pinHost, pruneFiles, withArtifactStore } from '../hosts/revision.ts';
+import { artifactStoreOf, pinHost, pruneFiles, resolving, restoreFiles } from '../hosts/revision.ts';
 import type { Action } from '../loop/step.ts';
 import type { World } from './world.ts';
 
-export const resolve = ({ resource, ledger, location }: World): Action<HostRevision> => ({
-  key: `resolve:${digest([resource.metadata.generation, location])}`,
-  changes: 'nothing',
-  async run(ctx) {
-    const clients = await ctx.clients(resource.spec.cluster);
-    const previous =
-      ledger.revisions[hostOf(ledger, ledger.current)?.origin?.revision ?? ''] ?? Object.values(ledger.revisions)[0];
-    return withArtifactStore(ctx, clients, ledger, (store) => pinHost(store, resource.spec, previous));
-  },
-});
+export function resolve(world: World): Action<HostRevision> {
+  const { resource, ledger, location } = world;
+  const previous =
+    ledger.revisions[hostOf(ledger, ledger.current)?.origin?.revision ?? ''] ?? Object.values(ledger.revisions)[0];
+  return resolving(world, `resolve:${digest([resource.metadata.generation, location])}`, (store) =>
+    pinHost(store, resource.spec, [previous]),
+  );
+}
 
-export const draftHost = ({ ledger, location }: World, hash: string, revision: HostRevision): Action<Host> => ({
+export const draftHost = (
+  { ledger, location }: World,
+  hash: string,
+  recorded: HostRevision,
+): Action<{ host: Host; revision: HostRevision }> => ({
   key: `draft:${digest([hash, location])}`,
   changes: 'nothing',
   async run(ctx) {
-    const { cluster } = revision.spec;
+    const { cluster } = recorded.spec;
     const clients = await ctx.clients(cluster);
     const home = homeOn(ledger, cluster);
     if (!home) throw new NotYet('Preparing', `The session has no folder on YarnCluster ${cluster} yet.`);
+    const revision = await restoreFiles(artifactStoreOf(ctx, clients, recorded.folder), recorded);
     const blueprint = await drawBlueprint(clients, ctx.references, revision);
     // Its jobs may come to ask how they ended after the host has been swept away.
-    return draft(ctx, clients, { blueprint }, { revision: hash, work: workFolder(ledger, home), keepsArchive: true });
+    const host = await draft(
+      ctx,
+      clients,
+      { blueprint },
+      { revision: hash, work: workFolder(ledger, home), keepsArchive: true },
+    );
+    return { host, revision };
   },
 });
 

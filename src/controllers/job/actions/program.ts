@@ -42,13 +42,20 @@ export async function programOf(ctx: ActionContext, clients: TenantClients, revi
 
 type Start = Pick<Run, 'id' | 'from' | 'allowNonRestoredState' | 'checkpointsIn'>;
 
+/** Without it, Flink would put the checkpoints of all runs into one folder, where none can be told from another. */
+const FOLDER_FOR_EACH_RUN = { 'execution.checkpointing.create-subdir': 'true' };
+
 /** Checkpoints go where the ledger says, whatever has been edited since. */
 export const requestOf = (program: Program, { id, from, allowNonRestoredState, checkpointsIn }: Start): JobRequest => ({
   ...program,
   id,
   allowNonRestoredState,
   restoreFrom: pathOf(from),
-  settings: { ...program.settings, ...(checkpointsIn && { [CHECKPOINT_DIR]: checkpointsIn.replace(/\/[^/]*$/, '') }) },
+  settings: {
+    ...program.settings,
+    ...FOLDER_FOR_EACH_RUN,
+    ...(checkpointsIn && { [CHECKPOINT_DIR]: checkpointsIn.replace(/\/[^/]*$/, '') }),
+  },
 });
 
 /** The host that a revision needs. Only one that boots is told of the run. */

@@ -1,6 +1,6 @@
 /** Removes what earlier runs left and nothing needs. Only folders that the ledger names as ours are ever removed. */
 import { hostOf } from '../../../ledger/hosting.ts';
-import { type Ledger, neededRevisions, type PastRun, pathOf, type Run } from '../../../ledger/job.ts';
+import { type Ledger, type PastRun, pathOf, type Run } from '../../../ledger/job.ts';
 import { ifPresent } from '../../../runtime/observation.ts';
 import { snapshotStoreFor } from '../../../snapshots/store.ts';
 import { jarsOn } from '../../admission/neighbours.ts';
@@ -15,6 +15,10 @@ export async function removeFolders(ctx: ActionContext, { homes }: Ledger, folde
   for (const folder of folders) await snapshotStoreFor(clients, folder)?.remove(folder);
 }
 
+/** main() or a setting can send checkpoints to a folder that others use too. Only one named by the run's id is ours. */
+export const ownCheckpoints = ({ id, checkpointsIn }: PastRun): string | undefined =>
+  checkpointsIn?.endsWith(`/${id}`) ? checkpointsIn : undefined;
+
 /** Compares paths alone, since a person may leave out the file system's name. */
 export const holds = (folder: string, path: string | undefined): boolean => {
   const bare = (uri: string): string => uri.trim().replace(/^\w+:\/\/[^/]*/, '');
@@ -26,14 +30,14 @@ export const holds = (folder: string, path: string | undefined): boolean => {
  * file with an earlier run. The snapshot that it started from stays all the same, and so does one that the spec names.
  */
 function expired({ ledger, resource }: World, run: Run): string[] {
-  const checkpoints = ledger.past.flatMap(({ checkpointsIn }) => checkpointsIn ?? []);
+  const checkpoints = ledger.past.flatMap((past) => ownCheckpoints(past) ?? []);
   const savepoints = ledger.past.flatMap(({ stopsIn }) => stopsIn ?? []).slice(resource.spec.savepoints.keep);
   const inUse = [pathOf(run.from), resource.spec.job.initialSavepointPath, run.checkpointsIn, run.stopsIn];
   return [...checkpoints, ...savepoints].filter((folder) => !inUse.some((path) => holds(folder, path)));
 }
 
 /** Gives the folders that it removed. */
-export const prune = (world: World, run: Run, declared: string | undefined): Action<string[]> => ({
+export const prune = (world: World, run: Run): Action<string[]> => ({
   key: `prune:${run.id}:${world.resource.metadata.generation}`,
   changes: 'anything',
   async run(ctx) {
@@ -41,7 +45,7 @@ export const prune = (world: World, run: Run, declared: string | undefined): Act
     const folders = expired(world, run);
     await ctx.confirm(({ metadata }) => metadata.generation === resource.metadata.generation);
     await removeFolders(ctx, ledger, folders);
-    await pruneFiles(ctx, ledger, Object.values(neededRevisions(ledger, declared)));
+    await pruneFiles(ctx, ledger, Object.values(ledger.revisions));
     const host = hostOf(ledger, run.app);
     const address = ifPresent(viewOf(world, run.app).jobManager)?.address;
     if (host && address && !host.boots && run.from !== 'missing')
@@ -53,11 +57,11 @@ export const prune = (world: World, run: Run, declared: string | undefined): Act
 /** Runs whose folders are gone are remembered up to this number, for people to read. */
 const REMEMBERED = 10;
 
-export function pruned(ledger: Ledger, removed: string[], declared: string | undefined): Ledger {
+export function pruned(ledger: Ledger, removed: string[]): Ledger {
   const unless = (folder: string | undefined): string | undefined =>
     folder && !removed.includes(folder) ? folder : undefined;
   const past = ledger.past
-    .map((run): PastRun => ({ ...run, checkpointsIn: unless(run.checkpointsIn), stopsIn: unless(run.stopsIn) }))
+    .map((run): PastRun => ({ ...run, checkpointsIn: unless(ownCheckpoints(run)), stopsIn: unless(run.stopsIn) }))
     .filter((run, index) => index < REMEMBERED || run.checkpointsIn || run.stopsIn);
-  return { ...ledger, past, revisions: neededRevisions(ledger, declared), untidy: undefined };
+  return { ...ledger, past, untidy: undefined };
 }

@@ -2,11 +2,20 @@ import { isClusterLevel } from '../../../flink/settings.ts';
 import { storeJar } from '../../../launch/artifacts.ts';
 import { USER_JAR } from '../../../launch/blueprint.ts';
 import { declaredSettings } from '../../../launch/settings.ts';
-import type { Revision, RunSpec } from '../../../ledger/revision.ts';
+import type { TenantClients } from '../../../launch/tenant-clients.ts';
+import type { Revision, RunSpec, Stored } from '../../../ledger/revision.ts';
 import { digest } from '../../../runtime/ids.ts';
 import { Refused } from '../../../runtime/problem.ts';
-import { pinHost, withArtifactStore } from '../../hosts/revision.ts';
-import type { Action } from '../../loop/step.ts';
+import {
+  artifactStoreOf,
+  hasChecksum,
+  keptBy,
+  pinHost,
+  resolving,
+  restored,
+  restoreFiles,
+} from '../../hosts/revision.ts';
+import type { Action, ActionContext } from '../../loop/step.ts';
 import { pinDriven } from '../driver.ts';
 import { styleOf } from '../revision.ts';
 import type { World } from '../world.ts';
@@ -24,26 +33,39 @@ function refuseClusterSettings(spec: RunSpec): void {
   );
 }
 
+function deployedJar({ program: { jarURI, jarSha256 } }: RunSpec, kept: Revision[]): Stored | undefined {
+  return kept.find(({ spec, jar }) => spec.program.jarURI?.trim() === jarURI?.trim() && hasChecksum(jar, jarSha256))
+    ?.jar;
+}
+
 /** Turns the spec into a revision: fetches and checks its files, copies them, and pins the distribution. */
-export const resolve = ({ declared, ledger, resource, location }: World): Action<Revision> => ({
-  key: `resolve:${digest([resource.metadata.generation, declared, location])}`,
-  changes: 'nothing',
-  async run(ctx) {
-    const clients = await ctx.clients(declared.cluster);
-    const previous = ledger.revisions[ledger.run?.revision ?? ''];
+export function resolve(world: World): Action<Revision> {
+  const { declared, ledger, resource, location } = world;
+  return resolving(world, `resolve:${digest([resource.metadata.generation, declared, location])}`, async (store) => {
+    const deployed = [ledger.run?.revision, ledger.stable].map((hash) => ledger.revisions[hash ?? '']);
+    const kept = keptBy(declared, deployed);
     const isBorrowed = styleOf({ spec: declared }).host === 'borrowed';
     if (isBorrowed) refuseClusterSettings(declared);
-    return withArtifactStore(ctx, clients, ledger, async (store) => {
-      const { spec, ...pinned } = await pinHost(store, declared, previous);
-      const { jarURI: uri, jarSha256: sha256, entryClass } = declared.program;
-      return {
-        ...pinned,
-        ...(await (uri === undefined
-          ? pinDriven(store, ctx.references, declared, pinned.files)
-          : storeJar(store, { uri, sha256, entryClass }))),
-        ...(isBorrowed && { distribution: '' }),
-        spec: { ...declared, ...spec, redeployNonce: declared.redeployNonce ?? previous?.spec.redeployNonce },
-      };
-    });
-  },
-});
+    const { spec, ...pinned } = await pinHost(store, declared, deployed);
+    const { jarURI: uri, jarSha256: sha256, entryClass } = declared.program;
+    return {
+      ...pinned,
+      ...(await (uri === undefined
+        ? pinDriven(store, declared, pinned.files, kept)
+        : storeJar(store, { uri, sha256, entryClass, deployed: deployedJar(declared, kept) }))),
+      ...(isBorrowed && { distribution: '' }),
+      spec: { ...declared, ...spec, redeployNonce: declared.redeployNonce ?? deployed[0]?.spec.redeployNonce },
+    };
+  });
+}
+
+/** The revision with all its copies in place. Those that are gone are fetched again, if their sources have the same bytes. */
+export async function restoreCopies(ctx: ActionContext, clients: TenantClients, revision: Revision): Promise<Revision> {
+  const store = artifactStoreOf(ctx, clients, revision.folder);
+  const { jar: deployed, entryClass } = revision;
+  const uri = revision.spec.program.jarURI ?? '';
+  const jar =
+    deployed &&
+    (await restored(store, deployed, async () => (await storeJar(store, { uri, entryClass, deployed })).jar));
+  return restoreFiles(store, { ...revision, jar });
+}

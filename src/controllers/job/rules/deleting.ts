@@ -1,6 +1,6 @@
 import { history, journalFormat, pathOf } from '../../../ledger/job.ts';
 import { finalize } from '../../hosts/finalize.ts';
-import { holds, removeFolders } from '../actions/prune.ts';
+import { holds, ownCheckpoints, removeFolders } from '../actions/prune.ts';
 import { isStateful, type Step, type World } from '../world.ts';
 
 /** Removes all that the job has on HDFS, but for the state that a namesake would resume from. */
@@ -10,7 +10,7 @@ export function finishDeletion(world: World): Step {
   const past = history(ledger);
   const isOwn = resume === 'missing' || (typeof resume === 'object' && resume.kind !== 'named');
   const keepsState = isOwn && (!run || isStateful(world));
-  const checkpoints = past.flatMap(({ checkpointsIn }) => checkpointsIn ?? []);
+  const checkpoints = past.flatMap((each) => ownCheckpoints(each) ?? []);
   const isNeeded = (folder: string): boolean => keepsState && (resume === 'missing' || holds(folder, pathOf(resume)));
   const clear = checkpoints.filter((folder) => !isNeeded(folder));
   const keeps = { past, lastSavepoint, resume: keepsState ? resume : undefined };

@@ -1,5 +1,9 @@
-import { alongside, ask, progress } from '../../loop/step.ts';
+import { neededRevisions, type Run, withCopies } from '../../../ledger/job.ts';
+import { digestOf } from '../../../ledger/journal.ts';
+import { sameJson } from '../../../runtime/ids.ts';
+import { alongside, ask, progress, retry, valueOf, wait } from '../../loop/step.ts';
 import { prune, pruned } from '../actions/prune.ts';
+import { verifyFiles } from '../actions/verify-files.ts';
 import type { Aim } from '../check-spec.ts';
 import { declaredRevision } from '../goal.ts';
 import { health } from '../health.ts';
@@ -8,17 +12,35 @@ import type { Running } from '../state.ts';
 import type { Step, World } from '../world.ts';
 
 function tidy(world: World, { run, obstacle }: Running & Partial<Aim>): Step | undefined {
+  const { ledger } = world;
   // While the spec is being fetched again and again, its files look like litter.
   const declared = declaredRevision(world);
   const isFetching = obstacle !== undefined && declared === undefined;
   // A host that is still on its way out needs the files that it was launched from.
-  const isAlone = world.ledger.hosts.every(({ app }) => app === run.app);
-  if (!world.ledger.untidy || !run.stable || isFetching || !isAlone) return undefined;
-  return ask(world, prune(world, run, declared), progress('Pruning', 'Removing old files.'), (removed) =>
-    pruned(world.ledger, removed, declared),
+  const isAlone = ledger.hosts.every(({ app }) => app === run.app);
+  if (!ledger.untidy || !run.stable || isFetching || !isAlone) return undefined;
+  // Revisions leave the ledger before their files go, so that a spec which returns to one fetches it again.
+  const revisions = neededRevisions(ledger, declared);
+  if (Object.keys(revisions).length < Object.keys(ledger.revisions).length) return { ledger: { ...ledger, revisions } };
+  return ask(world, prune(world, run), progress('Pruning', 'Removing old files.'), (removed) =>
+    pruned(ledger, removed),
   );
 }
 
-/** Reports the run's health, keeps it at its size, and removes what earlier runs left. */
+/** The outcome is kept, since status shows it, until a poll finds that it no longer holds. */
+function keepFiles(world: World, run: Run): Step | undefined {
+  const { ledger } = world;
+  if (!run.stable || ledger.journal.digest !== digestOf(ledger)) return undefined;
+  const action = verifyFiles(world, run);
+  const check = valueOf(world, action);
+  const doing = progress('Running', "Verifying the job's files.");
+  if (!check) return retry(world, action, doing);
+  if (check.lacksJournal)
+    return { ledger: { ...ledger, journal: { ...ledger.journal, digest: '' } }, used: action.key };
+  const mended = withCopies(ledger, run.revision, check.revision);
+  return sameJson(mended, ledger) ? { ...wait(doing), held: [action] } : { ledger: mended, used: action.key };
+}
+
+/** Reports the run's health, keeps it at its size and its files in place, and removes what earlier runs left. */
 export const keepRunning = (world: World, state: Running & Partial<Aim>): Step =>
-  alongside(scaled(world, health(world, state.run)), tidy(world, state));
+  alongside(scaled(world, health(world, state.run)), tidy(world, state), keepFiles(world, state.run));
