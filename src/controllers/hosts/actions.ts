@@ -123,5 +123,5 @@ export const sweep = (host: Host): Action<void> => ({
   ...onHost('sweep', host, ({ hdfs, tenant }) =>
     hdfs.remove(host.origin?.folder ?? `/user/${tenant.user}/.flink/${host.app}`),
   ),
-  changes: 'anything',
+  changes: 'removes',
 });

@@ -11,7 +11,7 @@ import {
   type Wait,
   wait,
 } from '../loop/step.ts';
-import { append, entryAfter } from './journal-files.ts';
+import { append, entryAfter, unlessOverQuota } from './journal-files.ts';
 import { absorb } from './journal.ts';
 import type { HostingWorld } from './world.ts';
 
@@ -51,8 +51,9 @@ async function removeFiles<L extends HostingLedger>(
       await clients.hdfs.remove(`${each.folder}/runs`);
       await clients.hdfs.removeIfEmpty(each.folder);
     } else {
-      const { written, entry } = await append(ctx, { home: each, ledger, schema }, true);
-      if (!written && each === home) return entry;
+      // Without this entry, a namesake finds the same state, as it would after a loss of etcd.
+      const last = await append(ctx, { home: each, ledger, schema }, true).catch(unlessOverQuota);
+      if (last?.written === false && each === home) return last.entry;
     }
   }
   return undefined;
@@ -73,7 +74,7 @@ export function finalize<L extends HostingLedger & { revisions: object }>(
   const doing = progress('Deleting', 'Removing files from HDFS.');
   const action: Action<Entry<L> | undefined> = {
     key: `vacate:${ledger.journal.n}`,
-    changes: 'anything',
+    changes: 'removes',
     run: (ctx) => removeFiles(ctx, world, journalFormat, cleanup),
   };
   if ([...world.attempts].some(([key, { running }]) => running && key !== action.key)) return wait(doing);

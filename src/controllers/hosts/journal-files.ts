@@ -49,6 +49,11 @@ export async function entryAfter<L extends HostingLedger>(
   return newest > known ? read(clients, journal, newest) : undefined;
 }
 
+export function unlessOverQuota(error: unknown): undefined {
+  if (error instanceof Refused && error.reason === 'HdfsQuotaExceeded') return undefined;
+  throw error;
+}
+
 /** Writes the ledger as the next entry, or else returns the entry that is in its way. */
 export async function append<L extends HostingLedger>(
   ctx: ActionContext,
@@ -66,7 +71,12 @@ export async function append<L extends HostingLedger>(
   const { uid, creationTimestamp: created } = ctx.resource.metadata;
   const entry = { n, deleted, created, ledger };
   const text = entryText(clients.ownerId, uid, entry);
-  if (numbers.includes(newest) || !(await clients.hdfs.create(`${home.folder}/runs/${n}`, text))) {
+  const create = (): Promise<boolean> => clients.hdfs.create(`${home.folder}/runs/${n}`, text);
+  const makeRoomAndCreate = async (): Promise<boolean> => {
+    for (const old of numbers.slice(1)) await clients.hdfs.remove(`${home.folder}/runs/${old}`);
+    return create();
+  };
+  if (numbers.includes(newest) || !((await create().catch(unlessOverQuota)) ?? (await makeRoomAndCreate()))) {
     return { written: false, entry: await read(clients, journal, newest) };
   }
   // Nobody waits for this, and the next entry tries again.

@@ -120,6 +120,9 @@ function audit<L extends HostingLedger>(
   return { ...step, held: [...(step.held ?? []), reading] };
 }
 
+const WITHOUT_ROOM =
+  'Free some space, or raise the quota. A job needs no room to be suspended with job.upgradeMode last-state, or deleted with deletionPolicy cancel.';
+
 /** Holds back the step's actions until the journal has the ledger. */
 export function journaled<L extends HostingLedger>(
   world: HostingWorld<L>,
@@ -150,13 +153,17 @@ export function journaled<L extends HostingLedger>(
   );
   if (isNote(writing)) return writing;
   const failure = failureOf(world, write);
+  const isFull = failure?.reason === 'HdfsQuotaExceeded';
   // A deletion must be able to stop its application even if the folder cannot be written.
   const isFree = ({ changes }: Action): boolean =>
-    changes === 'nothing' || (failure !== undefined && isDeleting(world) && (changes === 'ends' || isUnused));
+    changes === 'nothing' ||
+    (isFull && changes !== 'anything') ||
+    (failure !== undefined && isDeleting(world) && (changes === 'ends' || isUnused));
   const held = step.wants.filter((action) => !isFree(action));
   const isBlocked = held.length > 0 || failure?.reason === 'StateFolderTaken';
+  const blocked = isFull ? { ...writing.report, message: `${writing.report.message} ${WITHOUT_ROOM}` } : writing.report;
   return {
-    report: isBlocked ? writing.report : step.report,
+    report: isBlocked ? blocked : step.report,
     wants: [write, ...step.wants.filter(isFree)],
     held: [...held, ...(step.held ?? [])],
     after: step.after,

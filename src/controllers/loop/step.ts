@@ -24,8 +24,11 @@ export interface ActionContext {
 export interface Action<T = unknown> {
   /** `verb:subject`. The same key means the same action. */
   key: string;
-  /** `nothing` may run before the journal has the ledger; `ends` may also do so in a deletion that has no journal. */
-  changes: 'nothing' | 'ends' | 'anything';
+  /**
+   * `nothing` may run before the journal has the ledger. `ends` may also do so in a deletion whose journal cannot be
+   * written. With HDFS's quota full, so may that and `removes`, since they make room.
+   */
+  changes: 'nothing' | 'ends' | 'removes' | 'anything';
   /** For one that measures: the rest between its runs, in place of a back-off. */
   every?: number;
   run(ctx: ActionContext): Promise<T>;
