@@ -36,6 +36,7 @@ type Observations = Pick<
   Flink,
   | 'configuration'
   | 'overview'
+  | 'version'
   | 'graph'
   | 'isBatch'
   | 'result'
@@ -62,6 +63,7 @@ function observations(rest: Rest): Observations {
   return {
     configuration: () => rest.ask('/jobmanager/config', replies.configuration),
     overview: () => rest.ask('/overview', replies.overview),
+    version: () => rest.ask('/config', replies.version),
     graph: (job) => readGraph(rest, jobPath(job)),
     async isBatch(job) {
       const plan = await rest.find(`${jobPath(job)}/plan`, replies.jobType);

@@ -97,6 +97,8 @@ export interface JobRequest extends Program {
 export interface Flink extends Scaling {
   configuration(): Promise<Settings>;
   overview(): Promise<{ taskManagers: number; slots: number; freeSlots: number }>;
+  /** Such as `1.20.3`. */
+  version(): Promise<string>;
   jobs(): Promise<JobSummary[]>;
   graph(job: JobId): Promise<Vertex[] | undefined>;
   /** `undefined` also while the job initialises. */

@@ -32,6 +32,8 @@ export const configuration = z
     (entries): Settings => withCurrentNames(Object.fromEntries(entries.map(({ key, value }) => [key, value]))),
   );
 
+export const version = z.object({ 'flink-version': z.string().max(100) }).transform((reply) => reply['flink-version']);
+
 export const overview = z
   .object({ taskmanagers: count, 'slots-total': count, 'slots-available': count })
   .transform((reply) => ({

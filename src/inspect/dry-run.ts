@@ -40,6 +40,7 @@ const YARN_READS = [
 const FLINK_READS = [
   'configuration',
   'overview',
+  'version',
   'jobs',
   'vertices',
   'requirements',

@@ -142,6 +142,8 @@ const ledger = hostingLedger.extend({
   autoscaled: autoscaled.optional(),
   /** The application of an adoption that has been carried out. */
   adopted: z.string().optional(),
+  /** The folder with our claim on the adopted job, until a later run has taken its place. */
+  claim: z.string().optional(),
   /** Older runs' files have yet to be pruned. */
   untidy: z.boolean().optional(),
 });

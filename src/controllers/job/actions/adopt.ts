@@ -1,9 +1,15 @@
 import { isTerminal, type JobSummary } from '../../../flink/flink.ts';
-import type { Host } from '../../../ledger/host.ts';
 import { keyOf } from '../../../kube/store.ts';
-import { Refused } from '../../../runtime/problem.ts';
-import type { Action } from '../../loop/step.ts';
+import { readDistribution } from '../../../launch/distribution.ts';
+import type { TenantClients } from '../../../launch/tenant-clients.ts';
+import type { Host } from '../../../ledger/host.ts';
+import type { Revision } from '../../../ledger/revision.ts';
+import { digest } from '../../../runtime/ids.ts';
+import { Refused, unlessRefused } from '../../../runtime/problem.ts';
+import { alreadyManaged, claimJob } from '../../admission/adoption-claim.ts';
 import { managerOf } from '../../admission/neighbours.ts';
+import type { Action } from '../../loop/step.ts';
+import { styleOf } from '../revision.ts';
 import { findRunning, isSession } from './borrow.ts';
 import { CHECKPOINT_DIR } from './program.ts';
 
@@ -11,6 +17,9 @@ export interface AdoptedJob {
   host: Host;
   id: string;
   checkpointsIn?: string;
+  /** The one that its later runs get. */
+  distribution: string;
+  claim: string;
 }
 
 function pick(app: string, jobs: JobSummary[], wanted: string | undefined): JobSummary {
@@ -30,26 +39,57 @@ function pick(app: string, jobs: JobSummary[], wanted: string | undefined): JobS
       );
 }
 
-/** Finds a job that somebody else started. Its application becomes ours only if it exists for that job alone. */
+const minorOf = (version: string): string => version.split(/[.-]/, 2).join('.');
+
+/** A job heals from its checkpoints, which are only sure to restore on the Flink that wrote them. */
+async function distributionFor({ hdfs, cluster }: TenantClients, revision: Revision, running: string): Promise<string> {
+  if (styleOf(revision).host === 'borrowed') return revision.distribution;
+  const named = revision.spec.flinkVersion;
+  const allowed = cluster.spec.distributions.filter(({ name }) => (named ?? name) === name);
+  const offered = await Promise.all(
+    allowed.map(async (each) => ({
+      ...each,
+      version: (await readDistribution(hdfs, each).catch(unlessRefused))?.version,
+    })),
+  );
+  const match =
+    offered.find(({ version }) => version === running) ??
+    offered.find(({ version = '' }) => minorOf(version) === minorOf(running));
+  if (match) return match.name;
+  const advice =
+    named === undefined
+      ? `YarnCluster ${cluster.metadata.name} has no distribution of Flink ${minorOf(running)}. Publish one.`
+      : `flinkVersion names another. Adopt the job on its own version first, and change flinkVersion afterwards.`;
+  throw new Refused('FlinkVersionMismatch', `The job runs on Flink ${running}, and ${advice}`);
+}
+
+/** Finds and claims a job that somebody else started. Its application becomes ours only if it exists for that job alone. */
 export const findJobToAdopt = (
-  cluster: string,
+  revision: Revision,
   { applicationId, jobId }: { applicationId: string; jobId?: string },
 ): Action<AdoptedJob> => ({
-  key: `adopt:${cluster}:${applicationId}:${jobId}`,
+  key: `adopt:${digest(revision)}:${applicationId}:${jobId}`,
   changes: 'nothing',
   async run(ctx) {
-    const clients = await ctx.clients(cluster);
+    const clients = await ctx.clients(revision.spec.cluster);
     const { host, settings } = await findRunning(clients, applicationId);
-    const jobs = await clients.flink(host.address).jobs();
-    const { id } = pick(applicationId, jobs, jobId);
+    const flink = clients.flink(host.address);
+    const { id } = pick(applicationId, await flink.jobs(), jobId);
     const manager = managerOf(ctx.context, id);
-    if (manager) throw new Refused('AlreadyManaged', `Job ${id} belongs to FlinkJob ${keyOf(manager)}.`);
+    if (manager) throw alreadyManaged(id, keyOf(manager));
+    const distribution = await distributionFor(clients, revision, await flink.version());
+    const claim = await claimJob(ctx, clients, applicationId, id);
+    // A claim goes when its job has ended, so one that was free proves nothing unless the job still runs.
+    const jobs = await flink.jobs();
+    pick(applicationId, jobs, id);
     const isAlone = !isSession(settings) && jobs.every((job) => job.id === id || isTerminal(job));
     const dir = settings[CHECKPOINT_DIR]?.replace(/\/+$/, '');
     return {
       host: { ...host, ...(isAlone && { owned: true, boots: true }) },
       id,
       checkpointsIn: dir && `${dir}/${id}`,
+      distribution,
+      claim,
     };
   },
 });

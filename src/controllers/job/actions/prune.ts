@@ -33,7 +33,8 @@ function expired({ ledger, resource }: World, run: Run): string[] {
   const checkpoints = ledger.past.flatMap((past) => ownCheckpoints(past) ?? []);
   const savepoints = ledger.past.flatMap(({ stopsIn }) => stopsIn ?? []).slice(resource.spec.savepoints.keep);
   const inUse = [pathOf(run.from), resource.spec.job.initialSavepointPath, run.checkpointsIn, run.stopsIn];
-  return [...checkpoints, ...savepoints].filter((folder) => !inUse.some((path) => holds(folder, path)));
+  const claims = ledger.claim !== undefined && run.from !== 'missing' ? [ledger.claim] : [];
+  return [...checkpoints, ...savepoints, ...claims].filter((folder) => !inUse.some((path) => holds(folder, path)));
 }
 
 /** Gives the folders that it removed. */
@@ -63,5 +64,5 @@ export function pruned(ledger: Ledger, removed: string[]): Ledger {
   const past = ledger.past
     .map((run): PastRun => ({ ...run, checkpointsIn: unless(ownCheckpoints(run)), stopsIn: unless(run.stopsIn) }))
     .filter((run, index) => index < REMEMBERED || run.checkpointsIn || run.stopsIn);
-  return { ...ledger, past, untidy: undefined };
+  return { ...ledger, past, claim: unless(ledger.claim), untidy: undefined };
 }

@@ -1,4 +1,5 @@
 import { withHost } from '../../../ledger/hosting.ts';
+import { revisionOf } from '../../../ledger/job.ts';
 import { ask, progress } from '../../loop/step.ts';
 import { findJobToAdopt } from '../actions/adopt.ts';
 import type { Adopting } from '../state.ts';
@@ -6,11 +7,14 @@ import type { Step, World } from '../world.ts';
 
 /** Seeds the ledger with a job that is running already. The spec is taken to describe it, so nothing restarts. */
 export function adopt(world: World, { revision, wanted }: Adopting): Step {
-  const { ledger, resource, now } = world;
+  const { ledger, now } = world;
+  const described = revisionOf(ledger, revision);
   const doing = progress('Adopting', `Looking for the job in ${wanted.applicationId}.`);
-  return ask(world, findJobToAdopt(resource.spec.cluster, wanted), doing, ({ host, id, checkpointsIn }) => ({
+  return ask(world, findJobToAdopt(described, wanted), doing, ({ host, id, checkpointsIn, distribution, claim }) => ({
     ...withHost(ledger, host),
+    revisions: { ...ledger.revisions, [revision]: { ...described, distribution } },
     adopted: host.app,
+    claim,
     stable: revision,
     resume: undefined,
     plan: undefined,

@@ -6,13 +6,13 @@ import { isStateful, type Step, type World } from '../world.ts';
 /** Removes all that the job has on HDFS, but for the state that a namesake would resume from. */
 export function finishDeletion(world: World): Step {
   const { ledger } = world;
-  const { run, resume, lastSavepoint } = ledger;
+  const { run, resume, lastSavepoint, claim } = ledger;
   const past = history(ledger);
   const isOwn = resume === 'missing' || (typeof resume === 'object' && resume.kind !== 'named');
   const keepsState = isOwn && (!run || isStateful(world));
   const checkpoints = past.flatMap((each) => ownCheckpoints(each) ?? []);
   const isNeeded = (folder: string): boolean => keepsState && (resume === 'missing' || holds(folder, pathOf(resume)));
-  const clear = checkpoints.filter((folder) => !isNeeded(folder));
-  const keeps = { past, lastSavepoint, resume: keepsState ? resume : undefined };
+  const clear = [...checkpoints.filter((folder) => !isNeeded(folder)), ...(claim ? [claim] : [])];
+  const keeps = { past, lastSavepoint, claim, resume: keepsState ? resume : undefined };
   return finalize(world, journalFormat, { keepsState, keeps, clear: (ctx) => removeFolders(ctx, ledger, clear) });
 }
