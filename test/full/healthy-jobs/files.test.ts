@@ -104,7 +104,7 @@ describe('a checkpoint folder that others use too', () => {
   it('keeps their files when a job with create-subdir: false is deleted', async () => {
     const job = new CountingJob(suite, 'orders');
     const folder = `${suite.hdfsDir}/checkpoints`;
-    await suite.hdfs.mkdir(folder, 'flink');
+    for (const each of [suite.hdfsDir, folder]) await suite.hdfs.mkdir(each, 'flink');
     await suite.hdfs.put(`${folder}/theirs`, 'precious');
     const flinkConfiguration = { 'execution.checkpointing': { dir: `hdfs://${folder}`, 'create-subdir': false } };
     await job.create('only', { mode: 'application', flinkVersion: '2.3', flinkConfiguration });

@@ -44,7 +44,8 @@ describe('new code for a job on a cluster of its own', () => {
   });
 
   for (const [how, options, reason, cause] of [
-    ['calls System.exit from a ForkJoin thread', ['--exit-in-pool', '42'], /^PreflightFailed$/, /\b42\b/],
+    // Flink halts a JVM that is slow to shut down, with a code of its own.
+    ['calls System.exit from a ForkJoin thread', ['--exit-in-pool', '42'], /^PreflightFailed$/, /\b(42|239)\b/],
     ['crashes its JVM', ['--crash'], /^PreflightFailed$/, /SIGSEGV|\b134\b/],
     ['fills the heap', ['--fill-heap'], /^(PreflightFailed|MainThrew)$/, /OutOfMemoryError|heap/],
   ]) {
