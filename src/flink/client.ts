@@ -1,10 +1,11 @@
 import { MINUTE, SECOND } from '../runtime/clock.ts';
 import type { Http } from '../runtime/http.ts';
-import { type Failure, Refused } from '../runtime/problem.ts';
 import { bestEffort } from '../runtime/observation.ts';
+import { type Failure, Refused } from '../runtime/problem.ts';
 import { explainProgramError, rootCause } from './errors.ts';
 import { type Flink, isTerminal, type JobId, type JobRequest, type Program, type SavepointRequest } from './flink.ts';
 import { readGraph } from './graph.ts';
+import { readJvmMemory } from './jvm-memory.ts';
 import { withEveryName } from './names.ts';
 import * as replies from './replies.ts';
 import { type Call, type Complaint, isNotFound, isUnknownRoute, json, multipart, Rest } from './rest.ts';
@@ -37,6 +38,7 @@ type Observations = Pick<
   | 'configuration'
   | 'overview'
   | 'version'
+  | 'memory'
   | 'graph'
   | 'isBatch'
   | 'result'
@@ -64,6 +66,7 @@ function observations(rest: Rest): Observations {
     configuration: () => rest.ask('/jobmanager/config', replies.configuration),
     overview: () => rest.ask('/overview', replies.overview),
     version: () => rest.ask('/config', replies.version),
+    memory: () => readJvmMemory(rest),
     graph: (job) => readGraph(rest, jobPath(job)),
     async isBatch(job) {
       const plan = await rest.find(`${jobPath(job)}/plan`, replies.jobType);

@@ -1,5 +1,6 @@
 import type { Source } from '../runtime/bytes.ts';
 import type { Vertex } from './graph.ts';
+import type { JvmMemory } from './jvm-memory.ts';
 import type { Scaling } from './scaling.ts';
 
 export type JobId = string;
@@ -99,6 +100,8 @@ export interface Flink extends Scaling {
   overview(): Promise<{ taskManagers: number; slots: number; freeSlots: number }>;
   /** Such as `1.20.3`. */
   version(): Promise<string>;
+  /** Flink fetches these when asked, so an answer is from the call before, and the first is `undefined`. */
+  memory(): Promise<JvmMemory | undefined>;
   jobs(): Promise<JobSummary[]>;
   graph(job: JobId): Promise<Vertex[] | undefined>;
   /** `undefined` also while the job initialises. */

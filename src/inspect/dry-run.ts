@@ -41,6 +41,7 @@ const FLINK_READS = [
   'configuration',
   'overview',
   'version',
+  'memory',
   'jobs',
   'vertices',
   'requirements',

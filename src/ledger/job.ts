@@ -100,8 +100,12 @@ const plan = z.object({
   host,
   /** Whether the new host would fit if the old run were stopped first. */
   fitsInstead: z.boolean(),
+  /** A JobManager of its own, in which main() has yet to be tried. */
+  preflightHost: host.optional(),
   /** The host on which the jar has yet to be loaded, and main() tried, before the old run stops. */
   loadOn: z.string().optional(),
+  /** That host only gets the jar: main() has been tried elsewhere, or must not be tried there. */
+  uploadOnly: z.boolean().optional(),
   checkpointDir: z.string(),
   /** Whether a snapshot of the old run's own form will do for the new. */
   sameRuntime: z.boolean(),

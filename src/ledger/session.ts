@@ -1,11 +1,10 @@
 import { z } from 'zod';
 import type { FlinkSession } from '../api/flink-session.ts';
-import type { HostSpec } from '../api/host-spec.ts';
 import type { Host } from './host.ts';
 import { blankLedger, hostingLedger, hostOf, isReleased, problem } from './hosting.ts';
 import type { JournalFormat } from './journal.ts';
 import { ledgerReader } from './reader.ts';
-import { hostRevision } from './revision.ts';
+import { hostRevision, type HostRevision } from './revision.ts';
 
 const ledger = hostingLedger.extend({
   revisions: z.record(z.string(), hostRevision),
@@ -33,8 +32,7 @@ export const readableLedgerOf = reader.readable;
 /** What a session offers to jobs. */
 export interface Offer {
   host: Host;
-  spec: HostSpec;
-  distribution: string;
+  revision: HostRevision;
 }
 
 export function offerOf(session: FlinkSession | undefined): Offer | undefined {
@@ -42,7 +40,5 @@ export function offerOf(session: FlinkSession | undefined): Offer | undefined {
   if (!known) return undefined;
   const host = hostOf(known, known.current);
   const revision = known.revisions[host?.origin?.revision ?? ''];
-  return host && revision && !isReleased(host)
-    ? { host, spec: revision.spec, distribution: revision.distribution }
-    : undefined;
+  return host && revision && !isReleased(host) ? { host, revision } : undefined;
 }

@@ -459,7 +459,7 @@ spec:
                   properties:
                     strategy:
                       default: auto
-                      description: auto takes the shortest pause; new-cluster never reuses a cluster; stop-first never has two at once.
+                      description: auto takes the shortest pause; new-cluster never reuses a cluster; stop-first never has two with TaskManagers at once.
                       type: string
                       enum:
                         - auto
@@ -469,6 +469,13 @@ spec:
                       default: true
                       description: Runs the new main() once, without starting its job, before the old run is stopped.
                       type: boolean
+                    preflightOn:
+                      default: auto
+                      description: auto tries main() in a JobManager of its own, where there is room; live deploys sooner, but a main() that ends its JVM ends the old run.
+                      type: string
+                      enum:
+                        - auto
+                        - live
                     rollback:
                       default: true
                       description: Goes back to the last stable version if the new one fails.

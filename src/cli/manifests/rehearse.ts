@@ -4,6 +4,7 @@ import type { FlinkSession } from '../../api/flink-session.ts';
 import type { Context } from '../../controllers/context.ts';
 import { type Design, draft, launchOf } from '../../controllers/hosts/actions.ts';
 import type { HostingWorld } from '../../controllers/hosts/world.ts';
+import { checkRestorable } from '../../controllers/job/actions/check-state.ts';
 import { CHECKPOINT_DIR, designOf, programOf, requestOf } from '../../controllers/job/actions/program.ts';
 import { resolve as resolveJob } from '../../controllers/job/actions/resolve.ts';
 import { observeJob } from '../../controllers/job/observe.ts';
@@ -17,6 +18,7 @@ import type { JobRequest, Settings } from '../../flink/flink.ts';
 import type { Submission } from '../../hadoop/yarn.ts';
 import { drawBlueprint } from '../../launch/blueprint.ts';
 import { configFile } from '../../launch/launch-context.ts';
+import { resolveSettings } from '../../launch/settings.ts';
 import { rehearse } from '../../launch/staging.ts';
 import { type Home, workFolder } from '../../ledger/hosting.ts';
 import { Refused } from '../../runtime/problem.ts';
@@ -85,6 +87,7 @@ export async function rehearseJob(context: Context, job: FlinkJob): Promise<Rend
     checkpointsIn: `${program.settings[CHECKPOINT_DIR] ?? `${home.folder}/checkpoints`}/JOB_ID`,
   };
   const style = styleOf(revision);
+  checkRestorable(job.spec, (await resolveSettings(clients, ctx.references, [revision.spec])).settings, run.from);
   return {
     ...(style.host === 'own' && (await launching(ctx, world, home, await designOf(ctx, clients, revision, run)))),
     ...(style.start === 'submit' && { job: masked(requestOf(program, run)) }),

@@ -16,6 +16,7 @@ import {
   RETRY,
   type Step,
   wait,
+  type Wait,
 } from '../loop/step.ts';
 import { append, entryAfter } from './journal-files.ts';
 import { type HostingWorld, isDeleting } from './world.ts';
@@ -106,7 +107,7 @@ function audit<L extends HostingLedger>(
   world: HostingWorld<L>,
   journalFormat: JournalFormat<L>,
   home: Home,
-  step: Step<L>,
+  step: Wait,
 ): Step<L> {
   const { ledger } = world;
   const reading: Action<Entry<L> | undefined> = {

@@ -7,6 +7,7 @@ import { amend } from './rules/amending.ts';
 import { conclude } from './rules/concluding.ts';
 import { finishDeletion } from './rules/deleting.ts';
 import { rest } from './rules/idle.ts';
+import { loadJar } from './rules/loading.ts';
 import { planRun } from './rules/planning.ts';
 import { preflight } from './rules/preflight.ts';
 import { awaitRelease } from './rules/releasing.ts';
@@ -37,10 +38,12 @@ export function decide(world: World, state: JobState = stateOf(world)): Step {
       return fetchRevision(world);
     case 'Planning':
       return planRun(world, state);
-    case 'Warming':
-      return warm(world, state);
     case 'Preflight':
       return preflight(world, state);
+    case 'Warming':
+      return warm(world, state);
+    case 'Loading':
+      return loadJar(world, state);
     case 'Stopping':
       return stopRun(world, state);
     case 'Starting':

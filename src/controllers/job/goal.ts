@@ -78,3 +78,7 @@ export function fallbackGoal(world: World): Goal {
   const { cluster } = revisionOf(world.ledger, revision).spec;
   return world.isSuspending(cluster) ? { run: false, why: 'suspended' } : goalFor(world, revision, false);
 }
+
+/** Whether the goal's main() has yet to run anywhere. */
+export const isNewCode = ({ ledger }: World, { revision, cause }: RunGoal): boolean =>
+  cause === 'edit' && ledger.run?.revision !== revision;

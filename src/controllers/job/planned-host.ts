@@ -1,14 +1,20 @@
-/** What becomes of a plan whose host is late. */
+/** What becomes of a plan whose host is late, or ends. */
 import { millisOf } from '../../api/fields.ts';
+import { isEnded } from '../../launch/observe.ts';
 import { hostOf, withHost } from '../../ledger/hosting.ts';
 import { liveRun, type Plan } from '../../ledger/job.ts';
+import type { Ledger } from '../../ledger/session.ts';
+import { ifPresent } from '../../runtime/observation.ts';
 import type { Problem } from '../../runtime/problem.ts';
 import { launchKey } from '../hosts/actions.ts';
 import { released } from '../hosts/rules.ts';
 import { viewOf } from '../hosts/world.ts';
-import { deadline, refusalOf, type Wait } from '../loop/step.ts';
-import { failPlan } from './failure.ts';
+import { ask, deadline, progress, refusalOf, type Wait } from '../loop/step.ts';
+import { diagnoseHostExit } from './actions/diagnose-exit.ts';
+import { applyFailure, failPlan } from './failure.ts';
+import type { Finding } from './finding.ts';
 import type { RunGoal } from './goal.ts';
+import type { Preflight, Warming } from './state.ts';
 import { isOnTrial, type Step, type World } from './world.ts';
 
 /** A new host has `stableTimeout` to be ready, if there is something to fall back on. `waiting` says what it lacks. */
@@ -32,4 +38,34 @@ export function untilTimeout(world: World, { goal, plan }: { goal: RunGoal; plan
     message: `The new cluster was not ready within ${resource.spec.upgrade.stableTimeout}. ${waiting.report.message}`,
   };
   return { ledger: failPlan(world, released(world, host), goal, refusal ?? late) };
+}
+
+function afterExit(world: World, { goal, plan, host }: Preflight | Warming, finding: Finding): Ledger {
+  const ledger: Ledger = { ...world.ledger, plan: undefined };
+  const { outcome, cause } = finding;
+  const isLive = liveRun(ledger) !== undefined;
+  if (!cause || outcome === 'lost') return applyFailure(world, ledger, goal.revision, finding);
+  const isLoading = plan.loadOn === host.app && host.address !== undefined;
+  const wasTryingMain = host.preflight || (isLive && isLoading && world.resource.spec.upgrade.preflight);
+  if (wasTryingMain && outcome === 'failed') {
+    const message = `The JobManager that was to try the new main() has died. ${cause.message}`;
+    return failPlan(world, ledger, goal, { reason: 'PreflightFailed', message });
+  }
+  return isLive && goal.cause !== 'edit'
+    ? failPlan(world, ledger, goal, cause)
+    : applyFailure(world, ledger, goal.revision, finding);
+}
+
+/** A host of the plan has ended, or was given up, before it had done its work. */
+export function handleHostExit(world: World, state: Preflight | Warming): Step {
+  const { ledger } = world;
+  const { host } = state;
+  const view = viewOf(world, host.app);
+  // The end of a host that had a run is that run's failure.
+  if (!host.owned || !isEnded(host, view) || ledger.run?.app === host.app)
+    return { ledger: { ...ledger, plan: undefined } };
+  const doing = progress('Launching', `Finding out why ${host.app} ended.`);
+  return ask(world, diagnoseHostExit(host, ifPresent(view.report)), doing, (finding) =>
+    afterExit(world, state, finding),
+  );
 }

@@ -12,7 +12,7 @@ import { makePlan } from './actions/plan.ts';
 import { declaredRevision, isDone, isServing, isSuspended } from './goal.ts';
 import { warningOf } from './health.ts';
 import { presentScale } from './scaling/present.ts';
-import { type JobState, stateOf } from './state.ts';
+import { stateOf } from './state.ts';
 import { isMultiPart, jobsOn, summaryOf, type World } from './world.ts';
 
 function isAtWork(world: World, run: Run, { reason }: Report): boolean {
@@ -42,9 +42,17 @@ function isUpgrading(world: World, { state }: Report): boolean {
   );
 }
 
-/** An older revision is being planned in place of the declared one, and has not been refused. */
-const isComing = (world: World, state: JobState): boolean =>
-  state.is === 'Planning' && failureOf(world, makePlan(world, state.target))?.state !== 'stalled';
+/** For a stalled job that has neither a run nor a plan for one. */
+function stalledPhase(world: World): Phase {
+  const { run, rejected } = world.ledger;
+  const state = stateOf(world);
+  // An older revision is being planned in place of the declared one, and has not been refused.
+  if (state.is === 'Planning' && failureOf(world, makePlan(world, state.target))?.state !== 'stalled')
+    return transition(world);
+  const why = state.goal?.run === false ? state.goal.why : undefined;
+  if (state.is === 'Idle' && why === 'suspended') return 'Suspended';
+  return run || Object.keys(rejected).length > 0 || why === 'deadline' ? 'Failed' : 'Pending';
+}
 
 function phaseOf(world: World, report: Report): Phase {
   const { state, reason } = report;
@@ -56,12 +64,7 @@ function phaseOf(world: World, report: Report): Phase {
   if (run && isAtWork(world, run, report)) return isUpgrading(world, report) ? 'Upgrading' : 'Running';
   // It has not arrived until its cluster is gone.
   if (state === 'progressing' && (isDone(world) || isSuspended(world))) return ledger.run ? 'Running' : 'Pending';
-  if (state !== 'stalled' || run || ledger.plan) return transition(world);
-  const named = stateOf(world);
-  if (isComing(world, named)) return transition(world);
-  if (named.is === 'Idle' && named.goal.why === 'suspended') return 'Suspended';
-  const hasTried = ledger.run || Object.keys(ledger.rejected).length > 0 || reason === 'DeadlineExceeded';
-  return hasTried ? 'Failed' : 'Pending';
+  return state !== 'stalled' || run || ledger.plan ? transition(world) : stalledPhase(world);
 }
 
 function jobOf(world: World, run: Run): FlinkJobStatus['job'] {
@@ -75,7 +78,7 @@ function jobOf(world: World, run: Run): FlinkJobStatus['job'] {
 export const currentApp = ({ ledger }: World): string | undefined =>
   liveRun(ledger)?.app ??
   ledger.hosts.find(({ app }) => app === ledger.plan?.host.app)?.app ??
-  ledger.hosts.at(-1)?.app;
+  ledger.hosts.findLast(({ preflight }) => !preflight)?.app;
 
 export function present(world: World, report: Report): FlinkJobStatus {
   const { resource, ledger, now } = world;

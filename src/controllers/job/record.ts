@@ -16,9 +16,14 @@ import { submitKey } from './actions/commands.ts';
 import { declaredRevision, isSuspended } from './goal.ts';
 import { hostOfRun, isMultiPart, isOnTrial, type Step, summaryOf, type World } from './world.ts';
 
+const specDigests = new WeakMap<FlinkJobSpec, string>();
+
 /** The defaults that were added after the first release are left out, since the API server adds them to stored specs. */
-function specDigest({ upgrade: { preflightOn, ...upgrade }, ...spec }: FlinkJobSpec): string {
-  return digest({ ...spec, upgrade: preflightOn === 'auto' ? upgrade : { ...upgrade, preflightOn } });
+function specDigest(spec: FlinkJobSpec): string {
+  const { preflightOn, ...upgrade } = spec.upgrade;
+  const known = specDigests.get(spec) ?? digest(preflightOn === 'auto' ? { ...spec, upgrade } : spec);
+  specDigests.set(spec, known);
+  return known;
 }
 
 /** A digest of what bears on a run. It is the stored one for as long as the spec is only another spelling of the same revision. */

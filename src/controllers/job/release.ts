@@ -17,7 +17,8 @@ const isOccupied = ({ run, resume }: Ledger, { app }: Host): boolean =>
   run?.app === app && (run.stage !== 'over' || resume === undefined);
 
 /** A planned host that has died stays until the plan is dropped: the cause is read from it, and a plan would add it again. */
-const isInUse = (ledger: Ledger, host: Host): boolean => isOccupied(ledger, host) || ledger.plan?.host.app === host.app;
+const isInUse = (ledger: Ledger, host: Host): boolean =>
+  isOccupied(ledger, host) || [ledger.plan?.host.app, ledger.plan?.preflightHost?.app].includes(host.app);
 
 /** The old host stays for so long after a handover, so that a quick failure gets a quick rollback. */
 const STANDBY = 30 * SECOND;
@@ -30,7 +31,7 @@ function isWanted(world: World, goal: Goal | undefined, host: Host): boolean {
   const { ledger, now } = world;
   const run = liveRun(ledger);
   if (isInUse(ledger, host)) return true;
-  if (host.boots) return false;
+  if (host.boots || host.preflight) return false;
   if (!goal?.run) return !goal;
   if (!run || !isServing(world, goal.revision)) return !ledger.plan || isHandingOver(ledger, host);
   return host.owned && !run.stable && host.app === ledger.past[0]?.app && now < run.since + STANDBY;

@@ -5,7 +5,7 @@ import { isEnded } from '../../launch/observe.ts';
 import type { Host } from '../../ledger/host.ts';
 import { hostOf, isReleased } from '../../ledger/hosting.ts';
 import { type Ending, liveRun, type Plan, type RestorePoint, type Run } from '../../ledger/job.ts';
-import { MINUTE } from '../../runtime/clock.ts';
+import { MINUTE, SECOND } from '../../runtime/clock.ts';
 import { ifPresent } from '../../runtime/observation.ts';
 import type { Problem } from '../../runtime/problem.ts';
 import { answeringAt, isAssumedEnded, isDeleting, isUp, viewOf } from '../hosts/world.ts';
@@ -58,9 +58,18 @@ export interface Warming {
   awaits: 'application' | 'jobManager' | 'slots' | 'exit';
 }
 
-/** The new main() has yet to be tried, on `host`. */
+/** The new main() has yet to be tried, in a JobManager of its own. That is gone again before anything else happens. */
 export interface Preflight {
   is: 'Preflight';
+  goal: RunGoal;
+  plan: Plan;
+  host: Host;
+  awaits: 'application' | 'jobManager' | 'main' | 'exit' | 'release';
+}
+
+/** The jar has yet to be uploaded to a running host, and perhaps main() tried there. */
+export interface Loading {
+  is: 'Loading';
   goal: RunGoal;
   plan: Plan;
   host: Host;
@@ -104,7 +113,7 @@ export interface WithoutRun {
   is: 'Releasing' | 'StateMissing' | 'Deleting';
 }
 
-type Pursuing = Planning | Warming | Preflight | Stopping | Starting | Running | Idle | WithoutRun;
+type Pursuing = Planning | Preflight | Warming | Loading | Stopping | Starting | Running | Idle | WithoutRun;
 
 /** Until there is a goal, nothing is started, stopped or released for the sake of the spec. */
 export type JobState = (Concluding | Abandoning | Adopting | Checking | Submitting | Pursuing) & Partial<Aim>;
@@ -155,11 +164,27 @@ function isSubmitting(world: World, run: Run, goal: Goal | undefined): boolean {
   return !(isUnwanted && owned && (boots || world.now > run.since + MINUTE));
 }
 
+/** A JobManager that shuts down takes CPU time and room, which would lengthen the pause. But it is not worth a long wait. */
+const SHUTDOWN = 30 * SECOND;
+
 function preflightOf(world: World, goal: RunGoal, plan: Plan): Preflight | undefined {
+  const { ledger, now } = world;
+  const at = (awaits: Preflight['awaits'], host: Host): Preflight => ({ is: 'Preflight', goal, plan, host, awaits });
+  if (!plan.preflightHost) {
+    const leaving = ledger.hosts.find(({ preflight, releasedAt = now }) => preflight && now < releasedAt + SHUTDOWN);
+    return leaving && liveRun(ledger)?.stage === 'seen' ? at('release', leaving) : undefined;
+  }
+  const host = hostOf(ledger, plan.preflightHost.app);
+  if (!host) return at('application', plan.preflightHost);
+  return at(isReleased(host) ? 'exit' : isUp(world, host) ? 'main' : 'jobManager', host);
+}
+
+function loadingOf(world: World, goal: RunGoal, plan: Plan): Loading | undefined {
   const host = liveRun(world.ledger) && hostOf(world.ledger, plan.loadOn);
   // An old host that does not answer must not keep a new one from replacing it.
-  const isUsable = host && (host.app === plan.host.app || answeringAt(world, host.app) !== undefined);
-  return isUsable ? { is: 'Preflight', goal, plan, host } : undefined;
+  const isUsable =
+    host && (host.app === plan.host.app || (!plan.uploadOnly && answeringAt(world, host.app) !== undefined));
+  return isUsable ? { is: 'Loading', goal, plan, host } : undefined;
 }
 
 function lacksItsSlots(world: World, { path }: Plan, { app, origin }: Host): boolean {
@@ -168,7 +193,7 @@ function lacksItsSlots(world: World, { path }: Plan, { app, origin }: Host): boo
 }
 
 /** What can be done for the next run before the old one stops, or before the new one is noted. */
-function preparation(world: World, goal: RunGoal, plan: Plan): Warming | Preflight | undefined {
+function preparation(world: World, goal: RunGoal, plan: Plan): Warming | Loading | undefined {
   const run = liveRun(world.ledger);
   const host = hostOf(world.ledger, plan.host.app);
   const warming = (awaits: Warming['awaits']): Warming => ({
@@ -179,7 +204,7 @@ function preparation(world: World, goal: RunGoal, plan: Plan): Warming | Preflig
     awaits,
   });
   if (host && isReleased(host)) return warming('exit');
-  if (run && plan.path === 'stop-first') return preflightOf(world, goal, plan);
+  if (run && plan.path === 'stop-first') return loadingOf(world, goal, plan);
   if (!host) {
     // A host that boots is noted together with its run.
     const isNeeded = !plan.host.boots && (run || startingPoint(world, goal.revision) !== 'missing');
@@ -188,7 +213,7 @@ function preparation(world: World, goal: RunGoal, plan: Plan): Warming | Preflig
   // Once the old run is stopping, it has to be seen through whatever becomes of the new host.
   if (run?.stage === 'stopping') return undefined;
   if (!isUp(world, host)) return warming('jobManager');
-  return preflightOf(world, goal, plan) ?? (lacksItsSlots(world, plan, host) ? warming('slots') : undefined);
+  return loadingOf(world, goal, plan) ?? (lacksItsSlots(world, plan, host) ? warming('slots') : undefined);
 }
 
 function towards(world: World, goal: Goal): Pursuing {
@@ -197,7 +222,7 @@ function towards(world: World, goal: Goal): Pursuing {
   if (run && isServing(world, wantedRevision(goal))) return { is: 'Running', run };
   if (goal.run) {
     if (!plan || needsPlan(world, goal)) return { is: 'Planning', target: goal };
-    const preparing = preparation(world, goal, plan);
+    const preparing = preflightOf(world, goal, plan) ?? preparation(world, goal, plan);
     if (preparing) return preparing;
     const from = run ? 'missing' : startingPoint(world, goal.revision);
     if (from !== 'missing') return { is: 'Starting', plan, from };

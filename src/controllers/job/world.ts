@@ -43,9 +43,9 @@ export interface World extends HostingWorld<Ledger> {
   /** The hosts that lack slots because their queue is full. */
   crowded: string[];
   /** The queues, as `cluster/queue`, in which another job is warming a host. Few decisions ask, so it is looked up then. */
-  warming(): string[];
+  warming: () => string[];
   /** Whether a YarnCluster has `maintenance: suspend`. */
-  isSuspending(cluster: string): boolean;
+  isSuspending: (cluster: string) => boolean;
   /** The newest of its completed FlinkSavepoints. It is only shown: no run starts from it unless the spec names it. */
   requested?: Taken;
 }

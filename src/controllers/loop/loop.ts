@@ -158,8 +158,10 @@ export class Loop<R extends Reconciled, L, W extends Moment & { ledger: L }> imp
     const { store, whileUnreadable } = this.#kind;
     const { generation, deletionTimestamp } = resource.metadata;
     this.#pollers.watch(keyOf(resource), []);
-    if (deletionTimestamp && this.#kind.needsNoCleanup?.(resource))
-      return void (await store.setFinalizer(resource, false));
+    if (deletionTimestamp && this.#kind.needsNoCleanup?.(resource)) {
+      await store.setFinalizer(resource, false);
+      return undefined;
+    }
     const report = stalled(UNREADABLE);
     const conditions = conditionsOf(report, {
       before: resource.status?.conditions,

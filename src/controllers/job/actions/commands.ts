@@ -3,7 +3,7 @@ import type { Flink, Program } from '../../../flink/flink.ts';
 import { formatFor } from '../../../flink/savepoint-format.ts';
 import type { Run } from '../../../ledger/job.ts';
 import type { Revision } from '../../../ledger/revision.ts';
-import { sleep } from '../../../runtime/clock.ts';
+import { SECOND, sleep } from '../../../runtime/clock.ts';
 import { bestEffort } from '../../../runtime/observation.ts';
 import type { Action, ActionContext } from '../../loop/step.ts';
 import { jarOf } from '../revision.ts';
@@ -36,6 +36,12 @@ async function warmUp(ctx: ActionContext, flink: Flink, folder: string): Promise
   await follow(ctx, 250, () => flink.isWarming(trigger));
 }
 
+/** A main() may return while a thread that it has started is still bringing the JVM down. */
+async function outlive({ context }: ActionContext, flink: Flink): Promise<void> {
+  await sleep(context.clock, 2 * SECOND);
+  await flink.jobs();
+}
+
 /** Uploads the jar and, for a preflight, runs its main() without starting the job. */
 export const load = (host: Reachable, revision: Revision, preflight: boolean): Action<void> => ({
   key: `load:${host.app}:${revision.folder.split('/').at(-1)}:${preflight}`,
@@ -43,7 +49,11 @@ export const load = (host: Reachable, revision: Revision, preflight: boolean): A
   async run(ctx) {
     const [flink, jar, program] = await upload(ctx, host, revision);
     if (preflight) await flink.plan(jar, program);
-    if (host.origin && host.loads === 0) await bestEffort(warmUp(ctx, flink, host.origin.folder));
+    if (!host.origin || host.loads > 0) return;
+    await Promise.all([
+      preflight && outlive(ctx, flink),
+      host.preflight || bestEffort(warmUp(ctx, flink, host.origin.folder)),
+    ]);
   },
 });
 

@@ -1,6 +1,7 @@
 /** A revision as Flink is told of it, whether by a request or in a host's configuration. */
 import type { JobRequest, Program } from '../../../flink/flink.ts';
 import { isClusterLevel, isJobLevel } from '../../../flink/settings.ts';
+import { keyOf } from '../../../kube/store.ts';
 import { drawBlueprint, parallelismOf } from '../../../launch/blueprint.ts';
 import { callOf } from '../../../launch/driver.ts';
 import { declaredSettings, resolveSettings, selectSettings } from '../../../launch/settings.ts';
@@ -9,6 +10,7 @@ import type { Host } from '../../../ledger/host.ts';
 import { type Ledger, pathOf, revisionOf, type Run } from '../../../ledger/job.ts';
 import type { Revision } from '../../../ledger/revision.ts';
 import { type Offer, offerOf } from '../../../ledger/session.ts';
+import { NotYet } from '../../../runtime/problem.ts';
 import { type Design, isLaunchable, launch } from '../../hosts/actions.ts';
 import type { Action, ActionContext } from '../../loop/step.ts';
 import { drivenOf } from '../driver.ts';
@@ -23,7 +25,7 @@ export function offerFor({ context, resource }: ActionContext, { spec }: Revisio
 
 export async function programOf(ctx: ActionContext, clients: TenantClients, revision: Revision): Promise<Program> {
   const { spec, entryClass } = revision;
-  const session = offerFor(ctx, revision)?.spec;
+  const session = offerFor(ctx, revision)?.revision.spec;
   const { settings } = await resolveSettings(clients, ctx.references, session ? [session, spec] : [spec]);
   // A borrowed host knows nothing of the job's own settings, which its main() may read.
   const own = [...Object.keys(declaredSettings(spec)), ...(spec.flinkConfigurationFrom ?? []).map(({ key }) => key)];
@@ -77,8 +79,38 @@ export async function designOf(
   return { blueprint, boot: program && run && { ...requestOf(program, run), multiPart: spec.program.multiPart } };
 }
 
+/** A port that is fixed is taken, if the live JobManager is on the same node. */
+const isFixedPort = (key: string, value: string): boolean =>
+  /^(rest\.(bind-)?port|blob\.server\.port|yarn\.application-master\.port)$/.test(key) && /^\s*\d+\s*$/.test(value);
+
+/** The host that would run the revision, but without TaskManagers and without a second attempt. */
+export async function preflightDesignOf(
+  ctx: ActionContext,
+  clients: TenantClients,
+  revision: Revision,
+): Promise<Design> {
+  const offer = offerFor(ctx, revision);
+  if (!offer && styleOf(revision).host === 'borrowed')
+    throw new NotYet('WaitingForSession', 'Waiting for the session, which is not up.');
+  const full = offer
+    ? await drawBlueprint(clients, ctx.references, offer.revision)
+    : (await designOf(ctx, clients, revision, undefined)).blueprint;
+  const kept = Object.entries(full.settings).filter(
+    ([key, value]) => !key.startsWith('slotmanager.') && !isFixedPort(key, value),
+  );
+  const settings = {
+    ...Object.fromEntries(kept),
+    'high-availability.type': 'NONE',
+    'yarn.application.name': `${keyOf(ctx.resource)} (preflight)`,
+  };
+  return { blueprint: { ...full, settings, hash: 'preflight', slots: 0, keptSlots: 0 } };
+}
+
 export function launchHost(ledger: Ledger, host: Host): Action<'sent' | 'expired'> | undefined {
   if (!isLaunchable(host)) return undefined;
+  const revision = revisionOf(ledger, host.origin.revision);
   const run = ledger.run?.app === host.app ? ledger.run : undefined;
-  return launch(host, (ctx, clients) => designOf(ctx, clients, revisionOf(ledger, host.origin.revision), run));
+  return launch(host, (ctx, clients) =>
+    host.preflight ? preflightDesignOf(ctx, clients, revision) : designOf(ctx, clients, revision, run),
+  );
 }

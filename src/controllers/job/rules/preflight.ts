@@ -1,25 +1,74 @@
+/** Runs the new main() once, without starting its job, in a JobManager that nothing depends on. */
+import { millisOf } from '../../../api/fields.ts';
 import { withHost } from '../../../ledger/hosting.ts';
 import { revisionOf } from '../../../ledger/job.ts';
-import { awaitJobManager } from '../../hosts/rules.ts';
-import { answeringAt } from '../../hosts/world.ts';
-import { ask, isNote, progress, refusalOf } from '../../loop/step.ts';
+import { SECOND } from '../../../runtime/clock.ts';
+import { launchKey } from '../../hosts/actions.ts';
+import { bringUp, released } from '../../hosts/rules.ts';
+import { answeringAt, viewOf } from '../../hosts/world.ts';
+import { ask, deadline, isNote, progress, refusalOf, RETRY, wait, type Wait } from '../../loop/step.ts';
 import { load } from '../actions/commands.ts';
-import { failPlan } from '../failure.ts';
-import { untilTimeout } from '../planned-host.ts';
+import { launchHost } from '../actions/program.ts';
+import { backOff, failPlan } from '../failure.ts';
+import { handleHostExit } from '../planned-host.ts';
 import type { Preflight } from '../state.ts';
 import type { Step, World } from '../world.ts';
 
-/** Runs the new main() once, without starting its job, while the old run still works. */
-export function preflight(world: World, state: Preflight): Step {
-  const { ledger, resource } = world;
+/** The queue had room when the plan was made. If it has had none for so long, the plan goes on as if it had known that. */
+const QUEUE_TIME = 30 * SECOND;
+
+function untilTimeout(world: World, { goal, plan, host }: Preflight, waiting: Wait): Step {
+  const { now, resource } = world;
+  const { stableTimeout } = resource.spec.upgrade;
+  const ledger = released(world, host);
+  if (waiting.report.reason === 'WaitingForQueue' && now >= deadline(world, host.since, QUEUE_TIME))
+    return { ledger: { ...ledger, plan: { ...plan, preflightHost: undefined } } };
+  const refusal = refusalOf(world, { key: launchKey(host.app) });
+  if (!refusal && now < deadline(world, host.since, millisOf(stableTimeout))) return waiting;
+  const message = `The new main() could not be tried within ${stableTimeout}. ${waiting.report.message}`;
+  return { ledger: failPlan(world, ledger, goal, refusal ?? { reason: 'PreflightFailed', message }) };
+}
+
+function tryMain(world: World, state: Preflight): Step {
   const { goal, plan, host } = state;
-  const address = answeringAt(world, host.app);
-  if (address === undefined) return awaitJobManager(world, host);
-  const action = load({ ...host, address }, revisionOf(ledger, plan.revision), resource.spec.upgrade.preflight);
-  const loaded = withHost(ledger, { ...host, loads: host.loads + 1 });
+  const action = load(
+    { ...host, address: answeringAt(world, host.app) ?? '' },
+    revisionOf(world.ledger, plan.revision),
+    true,
+  );
+  const ledger = released(world, host);
   const refusal = refusalOf(world, action);
-  if (refusal) return { ledger: failPlan(world, loaded, goal, refusal), used: action.key };
-  const doing = progress('Preflight', 'Trying the new program while the old run goes on.');
-  const step = ask(world, action, doing, () => ({ ...loaded, plan: { ...plan, loadOn: undefined } }));
-  return isNote(step) ? step : untilTimeout(world, state, step);
+  if (refusal) return { ledger: failPlan(world, ledger, goal, refusal), used: action.key };
+  const doing = progress('Preflight', `Trying the new program in ${host.app}, where it can harm no job.`);
+  const step = ask(world, action, doing, () => ({
+    ...ledger,
+    plan: { ...plan, preflightHost: undefined, uploadOnly: true },
+  }));
+  return isNote(step) ? step : untilTimeout(world, state, { ...step, after: RETRY });
+}
+
+function awaitPreflightHost(world: World, state: Preflight): Step {
+  const { host } = state;
+  const step = bringUp(world, host, launchHost(world.ledger, host));
+  if (isNote(step)) return step;
+  // One that main() has brought down is silent until YARN reports its end. That is no doubt about the job.
+  const isSilent = viewOf(world, host.app).jobManager.is === 'unreachable';
+  const silence = progress('Preflight', `The JobManager of ${host.app}, which tries the new program, does not answer.`);
+  return untilTimeout(world, state, isSilent ? { ...step, report: silence } : step);
+}
+
+export function preflight(world: World, state: Preflight): Step {
+  const { host } = state;
+  switch (state.awaits) {
+    case 'application':
+      return backOff(world) ?? { ledger: withHost(world.ledger, { ...host, since: world.now }) };
+    case 'jobManager':
+      return awaitPreflightHost(world, state);
+    case 'main':
+      return tryMain(world, state);
+    case 'exit':
+      return handleHostExit(world, state);
+    case 'release':
+      return wait(progress('Preflight', `The new program has been tried. Waiting for ${host.app} to end.`), SECOND);
+  }
 }

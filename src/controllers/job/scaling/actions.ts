@@ -1,17 +1,18 @@
 /** What scaling asks of a JobManager and of YARN. */
 import type { Flink, PlannedVertex } from '../../../flink/flink.ts';
 import type { Counters, JobVertex, Sizes } from '../../../flink/scaling.ts';
+import { measureHeadroom } from '../../../launch/headroom.ts';
 import { slotsWithinReach } from '../../../launch/room.ts';
+import type { Shape } from '../../../ledger/scaling.ts';
 import { SECOND, sleep } from '../../../runtime/clock.ts';
 import { digest, sameJson } from '../../../runtime/ids.ts';
-import { Refused } from '../../../runtime/problem.ts';
 import { bestEffort } from '../../../runtime/observation.ts';
+import { Refused } from '../../../runtime/problem.ts';
 import type { Action } from '../../loop/step.ts';
 import { flinkOf } from '../actions/commands.ts';
 import { ensureJar } from '../actions/jars.ts';
 import { programOf } from '../actions/program.ts';
-import type { Shape } from '../../../ledger/scaling.ts';
-import { extend, type History, type Spans, samplingInterval } from './history.ts';
+import { extend, type History, samplingInterval, type Spans } from './history.ts';
 import type { Subject } from './layout.ts';
 
 /** Flink does not say whose parallelism a program has fixed, but its plans for two parallelisms do. */
@@ -32,16 +33,23 @@ export const shapeFromSizes = (submitted: number, vertices: JobVertex[]): Shape 
 
 export const SURVEY_LOADS = 2;
 
-/** With `asSubmitted`, it runs no main(). */
-export const survey = ({ run, revision, host }: Subject, asSubmitted: JobVertex[] | undefined): Action<Shape> => ({
+/** It runs main(), twice, only with `mayPlan` and in a JobManager that has room for that. */
+export const survey = (
+  { run, revision, host }: Subject,
+  asSubmitted: JobVertex[],
+  mayPlan: boolean,
+): Action<Shape> => ({
   key: `survey:${run.id}`,
-  changes: asSubmitted ? 'nothing' : 'anything',
+  changes: mayPlan ? 'anything' : 'nothing',
   async run(ctx) {
     const clients = await ctx.clients(host.cluster);
     const program = await programOf(ctx, clients, revision);
     const submitted = program.parallelism;
     const { jar } = revision;
-    if (asSubmitted || !jar) return shapeFromSizes(submitted, asSubmitted ?? []);
+    const headroom = mayPlan
+      ? await measureHeadroom(ctx.context.clock, clients.flink(host.address), host.loads)
+      : undefined;
+    if (!jar || !headroom || headroom.loads < SURVEY_LOADS) return shapeFromSizes(submitted, asSubmitted);
     const plan = async (parallelism: number): Promise<PlannedVertex[]> =>
       clients.flink(host.address).plan(await ensureJar(ctx, clients, host, jar), { ...program, parallelism });
     try {

@@ -27,7 +27,7 @@ export function surveying(world: World, subject: Subject, { vertices, required }
   // An adopted run need not be of the revision's jar.
   const mayPlan = world.resource.spec.upgrade.preflight && !host.boots && run.from !== 'missing';
   const asSubmitted = vertices.map((each) => ({ ...each, parallelism: required?.[each.id] ?? each.parallelism }));
-  return ask(world, survey(subject, mayPlan ? undefined : asSubmitted), SURVEYING, (shape) => {
+  return ask(world, survey(subject, asSubmitted, mayPlan), SURVEYING, (shape) => {
     const loaded = { ...hostOfRun(world, run), loads: host.loads + (mayPlan ? SURVEY_LOADS : 0) };
     return revised(withHost(world.ledger, loaded), subject, { shape });
   });

@@ -1,0 +1,156 @@
+/** Where the next run goes, and whether that host can be got ready beside the old run. */
+import { isProcessing, isTerminal, type Program, type Settings } from '../../../flink/flink.ts';
+import type { Blueprint } from '../../../launch/blueprint.ts';
+import { type Headroom, measureHeadroom, UNUSED } from '../../../launch/headroom.ts';
+import { stagingFolder } from '../../../launch/launch-context.ts';
+import { lacksSlots, roomFor } from '../../../launch/room.ts';
+import type { TenantClients } from '../../../launch/tenant-clients.ts';
+import type { Host } from '../../../ledger/host.ts';
+import { hostOf, isReleased } from '../../../ledger/hosting.ts';
+import { liveRun, type Plan, revisionOf } from '../../../ledger/job.ts';
+import type { Revision } from '../../../ledger/revision.ts';
+import { digest } from '../../../runtime/ids.ts';
+import { bestEffort, ifPresent } from '../../../runtime/observation.ts';
+import { NotYet, Refused } from '../../../runtime/problem.ts';
+import { queueOf, warmingQueues } from '../../admission/neighbours.ts';
+import { draft } from '../../hosts/actions.ts';
+import { isWornOut } from '../../hosts/renewal.ts';
+import { isUp, viewOf } from '../../hosts/world.ts';
+import type { ActionContext } from '../../loop/step.ts';
+import { isNewCode, type RunGoal } from '../goal.ts';
+import { startingPoint } from '../restore-point.ts';
+import { styleOf } from '../revision.ts';
+import { summaryOf, type World } from '../world.ts';
+import { borrow } from './borrow.ts';
+import { designOf, programOf } from './program.ts';
+
+export interface Way extends Pick<Plan, 'path' | 'host' | 'fitsInstead' | 'loadOn'> {
+  /** Those of the cluster that the job will run in. */
+  settings: Settings;
+  /** Given if live jobs depend on the JobManager of `loadOn`. */
+  headroom?: Headroom;
+}
+
+export interface Survey {
+  ctx: ActionContext;
+  clients: TenantClients;
+  world: World;
+  goal: RunGoal;
+  revision: Revision;
+  program: Program;
+  work: string;
+}
+
+const headroomAt = async ({ ctx, clients }: Survey, { address, loads }: Host): Promise<Headroom> =>
+  address === undefined ? UNUSED : measureHeadroom(ctx.context.clock, clients.flink(address), loads);
+
+/** A run that is doing its work is worth more than an upgrade that may not fit. */
+function isWorking(world: World): boolean {
+  const run = liveRun(world.ledger);
+  const job = run && summaryOf(world, run);
+  return job !== undefined && isProcessing(job);
+}
+
+async function inSession(survey: Survey): Promise<Way> {
+  const { ctx, clients, world, goal, revision, program } = survey;
+  const { host, report, settings } = await borrow(ctx, clients, revision);
+  const run = liveRun(world.ledger);
+  const old = run && revisionOf(world.ledger, run.revision);
+  if (old && isWorking(world)) {
+    const { freeSlots } = await clients.flink(host.address).overview();
+    const more = program.parallelism - (await programOf(ctx, clients, old)).parallelism - freeSlots;
+    if (more > 0 && (await lacksSlots(clients, report.queue, host.address, more))) {
+      throw new Refused(
+        'QueueFull',
+        `The queue ${report.queue} has no room for the slots that parallelism ${program.parallelism} needs.`,
+      );
+    }
+  }
+  const way: Way = { path: 'in-place', host, settings, fitsInstead: true, loadOn: run && host.app };
+  // A program that has run before is not kept out: its job would be down for certain, to spare others a risk.
+  if (!isNewCode(world, goal) || (await clients.flink(host.address).jobs()).every(isTerminal)) return way;
+  const headroom = await headroomAt(survey, host);
+  if (headroom.loads > 0) return { ...way, headroom };
+  throw new Refused(
+    'SessionOutOfMemory',
+    `The session ${host.app} has too little metaspace left for another program. Restart it (for a FlinkSession, change its restartNonce), or raise its jvm-metaspace.size.`,
+  );
+}
+
+/** A host that we have already, if it is what the revision needs and is still fit for another program. */
+async function reuse(survey: Survey, { hash, settings }: Blueprint): Promise<Way | undefined> {
+  const { world, clients } = survey;
+  const { ledger, resource } = world;
+  const mayStay = resource.spec.upgrade.strategy === 'auto';
+  const host = ledger.hosts.find(
+    (each) =>
+      each.origin?.hash === hash &&
+      !each.boots &&
+      !isReleased(each) &&
+      !isWornOut(world, each) &&
+      (mayStay || each.app !== ledger.run?.app),
+  );
+  if (!host?.origin) return undefined;
+  // Without the files that it was launched from, it can start no TaskManager.
+  if (host.address !== undefined && !(await clients.hdfs.status(stagingFolder(host.origin)))) return undefined;
+  const headroom = host.loads === 0 ? UNUSED : await headroomAt(survey, host);
+  if (headroom.loads < 1) return undefined;
+  const run = liveRun(ledger);
+  const way = { host, settings, fitsInstead: false, loadOn: run && host.app };
+  if (run?.app === host.app) return { ...way, path: 'in-place', headroom };
+  return { ...way, path: run ? 'handover' : 'in-place' };
+}
+
+/** The old host can try the new main() if it would give it the same classes and files. */
+function canStandIn({ ledger }: World, revision: Revision, old: Host): boolean {
+  const launchedFrom = ledger.revisions[old.origin?.revision ?? ''];
+  const surroundings = ({ spec, distribution, files }: Revision): string =>
+    digest([spec.cluster, distribution, spec.files ?? [], Object.values(files).map(({ sha256 }) => sha256)]);
+  const submits = styleOf(revision).start === 'submit' && !old.boots;
+  return submits && launchedFrom !== undefined && surroundings(launchedFrom) === surroundings(revision);
+}
+
+async function besideOrInstead(survey: Survey, host: Host, { settings, slots, placement }: Blueprint): Promise<Way> {
+  const { ctx, clients, world, revision } = survey;
+  const old = hostOf(world.ledger, liveRun(world.ledger)?.app);
+  if (!old) return { path: 'stop-first', host, settings, fitsInstead: true };
+
+  const room = await roomFor(clients, placement.queue, settings, { slots, jobManager: true });
+  const report = ifPresent(viewOf(world, old.app).report);
+  const leaf = (queue: string | undefined): string | undefined => queue?.split('.').at(-1);
+  const freesRoom = old.owned && old.cluster === host.cluster && leaf(report?.queue) === leaf(placement.queue);
+  const freedMb = freesRoom ? (report?.allocatedMb ?? 0) : 0;
+  const fitsInstead = !room || room.neededMb <= room.freeMb + freedMb;
+  const fitsBeside = !room || (room.neededMb <= room.freeMb && room.admits);
+  if (!host.boots && fitsBeside && world.resource.spec.upgrade.strategy !== 'stop-first') {
+    if (!warmingQueues(ctx.context, ctx.resource).includes(queueOf(host))) {
+      return { path: 'handover', host, settings, fitsInstead, loadOn: host.app };
+    }
+    throw new NotYet('WaitingForTurn', `Another job is warming a cluster in the queue ${placement.queue}.`);
+  }
+  if (fitsInstead || !isWorking(world)) {
+    const way: Way = { path: 'stop-first', host, settings, fitsInstead };
+    // An old host that does not answer must not keep a new one from replacing it.
+    const headroom =
+      canStandIn(world, revision, old) && isUp(world, old) ? await bestEffort(headroomAt(survey, old)) : undefined;
+    return headroom ? { ...way, loadOn: old.app, headroom } : way;
+  }
+  throw new Refused(
+    'QueueFull',
+    `The new run needs ${room.neededMb} MiB, and the queue ${placement.queue} would not have that even with the ${freedMb} MiB of the old.`,
+  );
+}
+
+async function onOwnHost(survey: Survey): Promise<Way> {
+  const { ctx, clients, world, goal, revision, work } = survey;
+  const trial = { id: world.freshId, from: startingPoint(world, goal.revision), allowNonRestoredState: false };
+  const design = await designOf(ctx, clients, revision, trial);
+  const existing = await reuse(survey, design.blueprint);
+  return (
+    existing ??
+    besideOrInstead(survey, await draft(ctx, clients, design, { revision: goal.revision, work }), design.blueprint)
+  );
+}
+
+export const chooseHost = (survey: Survey): Promise<Way> =>
+  styleOf(survey.revision).host === 'own' ? onOwnHost(survey) : inSession(survey);
