@@ -1,4 +1,5 @@
 /** Runs on a release and on today's code alike. */
+import { START } from '../../sim/clock.ts';
 import { JAR } from '../../sim/models/program.ts';
 import { NAME } from '../../sim/stage.ts';
 import { NAMESPACE } from '../../sim/user.ts';
@@ -8,12 +9,20 @@ const SOURCES = {
   secrets: ['keys', { password: btoa('hush') }],
 };
 
+/** UIDs, the names of folders and the times of files go into the digests. */
+function removeChance({ random, hdfs }) {
+  let uids = 0;
+  random.hex = (digits) => String(digits === 32 ? 0 : ++uids).padStart(digits, '0');
+  const status = hdfs.status.bind(hdfs);
+  hdfs.status = (uri) => status(uri) && { ...status(uri), modifiedAt: START };
+}
+
 /** Creates a resource, and gives the digests that its ledger has when its first host is chosen. */
 export async function digestsOf(stage, plural, patch) {
   const { user, kubernetes, hdfs } = stage;
-  // UIDs, folder names and the versions of sources go into the digests.
-  stage.random.hex = (digits) => '1'.repeat(digits);
+  removeChance(stage);
   for (const [kind, [name, data]] of Object.entries(SOURCES)) {
+    // A source's version goes into a host's hash.
     kubernetes.apply(kind, { metadata: { namespace: NAMESPACE, name }, data }).metadata.resourceVersion = '1';
   }
   hdfs.create('/flink/1.20.3/opt/flink-python-1.20.3.jar', JAR, 0o644);
