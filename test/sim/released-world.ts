@@ -1,5 +1,6 @@
 /** Rebuilds the world of a golden file in today's models, through their ordinary methods. */
 import assert from 'node:assert/strict';
+import { keyOf } from '../../src/kube/store.ts';
 import { SECOND } from '../../src/runtime/clock.ts';
 import { KINDS } from './models/kubernetes.ts';
 import { programOf } from './models/program.ts';
@@ -83,7 +84,9 @@ function storeResources({ kubernetes, user }, resources) {
   kubernetes.wipe();
   for (const { plural, resource } of resources) {
     const kind = Object.values(KINDS).find((each) => each.plural === plural);
-    kubernetes.save(plural, { ...resource, ...(kind && { spec: kind.spec.parse(resource.spec) }) });
+    const saved = kubernetes.save(plural, { ...resource, ...(kind && { spec: kind.spec.parse(resource.spec) }) });
+    // The promises learn from this which ids have been saved.
+    if (saved.status) kubernetes.writeStatus(plural, keyOf(saved), { body: saved });
     const { namespace, name } = resource.metadata;
     if (kind) user.manifests.set(`${plural}/${name}`, { plural, metadata: { namespace, name }, spec: resource.spec });
   }

@@ -71,21 +71,21 @@ export function health(world: World, run: Run): Wait {
   return stabilising(world, run, address) ?? running;
 }
 
-/** What is wrong with a job that runs all the same. */
-export function warningOf(world: World, run: Run): Problem | undefined {
-  const failing = world.details.checkpoints?.failing;
-  if (failing && failing.count >= PATTERN) {
-    return { reason: 'CheckpointsFailing', message: `Checkpoints have stopped completing: ${failing.cause}` };
-  }
-  const lost = valueOf<FileCheck>(world, { key: verifyKey(world.ledger) })?.problem;
-  if (lost) return lost;
-  const move = hostOfRun(world, run).renewal ? 'renewal' : moveDue(world, run);
-  const unmoved = run.postponed?.failure ?? hostOfRun(world, run).renewal?.failure;
-  if (unmoved !== undefined && move !== undefined) {
-    const need =
-      move === 'renewal' ? 'a new cluster before its launch token ends' : "to move to its session's new cluster";
-    return { reason: 'HandoverFailed', message: `The job needs ${need}, and the last try failed. ${unmoved}` };
-  }
+function failingCheckpoints({ details: { checkpoints } }: World): Problem | undefined {
+  const failing = checkpoints?.failing;
+  if (!failing || failing.count < PATTERN) return undefined;
+  return { reason: 'CheckpointsFailing', message: `Checkpoints have stopped completing: ${failing.cause}` };
+}
+
+function failedMove(world: World, run: Run): Problem | undefined {
+  const { renewal } = hostOfRun(world, run);
+  const failure = run.postponed?.failure ?? renewal?.failure;
+  if (failure === undefined || !(renewal || moveDue(world, run))) return undefined;
+  const need = renewal ? 'a new cluster before its launch token ends' : "to move to its session's new cluster";
+  return { reason: 'HandoverFailed', message: `The job needs ${need}, and the last try failed. ${failure}` };
+}
+
+function weakRecovery(world: World, run: Run): Problem | undefined {
   const isExposed =
     run.checkpoints === 'off' || run.checkpoints === 'not-retained' || (run.checkpointed && !run.checkpointsIn);
   const exposed =
@@ -98,3 +98,10 @@ export function warningOf(world: World, run: Run): Problem | undefined {
   const message = [exposed, adopted].filter(Boolean).join(' ');
   return message ? { reason: exposed ? 'NoRecoveryPoint' : 'Adopted', message } : undefined;
 }
+
+/** What is wrong with a job that runs all the same. */
+export const warningOf = (world: World, run: Run): Problem | undefined =>
+  failingCheckpoints(world) ??
+  valueOf<FileCheck>(world, { key: verifyKey(world.ledger) })?.problem ??
+  failedMove(world, run) ??
+  weakRecovery(world, run);

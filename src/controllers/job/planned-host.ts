@@ -2,8 +2,7 @@
 import { millisOf } from '../../api/fields.ts';
 import { isEnded } from '../../launch/observe.ts';
 import { hostOf, withHost } from '../../ledger/hosting.ts';
-import { liveRun, type Plan } from '../../ledger/job.ts';
-import type { Ledger } from '../../ledger/session.ts';
+import { type Ledger, liveRun, type Plan } from '../../ledger/job.ts';
 import { ifPresent } from '../../runtime/observation.ts';
 import type { Problem } from '../../runtime/problem.ts';
 import { launchKey } from '../hosts/actions.ts';

@@ -110,8 +110,15 @@ function canStandIn({ ledger }: World, revision: Revision, old: Host): boolean {
   return submits && launchedFrom !== undefined && surroundings(launchedFrom) === surroundings(revision);
 }
 
+/** An old host that does not answer must not keep a new one from replacing it. */
+async function standIn(survey: Survey, old: Host): Promise<Pick<Way, 'loadOn' | 'headroom'>> {
+  const { world, revision } = survey;
+  const headroom = canStandIn(world, revision, old) && isUp(world, old) && (await bestEffort(headroomAt(survey, old)));
+  return headroom ? { loadOn: old.app, headroom } : {};
+}
+
 async function besideOrInstead(survey: Survey, host: Host, { settings, slots, placement }: Blueprint): Promise<Way> {
-  const { ctx, clients, world, revision } = survey;
+  const { ctx, clients, world } = survey;
   const old = hostOf(world.ledger, liveRun(world.ledger)?.app);
   if (!old) return { path: 'stop-first', host, settings, fitsInstead: true };
 
@@ -128,13 +135,8 @@ async function besideOrInstead(survey: Survey, host: Host, { settings, slots, pl
     }
     throw new NotYet('WaitingForTurn', `Another job is warming a cluster in the queue ${placement.queue}.`);
   }
-  if (fitsInstead || !isWorking(world)) {
-    const way: Way = { path: 'stop-first', host, settings, fitsInstead };
-    // An old host that does not answer must not keep a new one from replacing it.
-    const headroom =
-      canStandIn(world, revision, old) && isUp(world, old) ? await bestEffort(headroomAt(survey, old)) : undefined;
-    return headroom ? { ...way, loadOn: old.app, headroom } : way;
-  }
+  if (fitsInstead || !isWorking(world))
+    return { path: 'stop-first', host, settings, fitsInstead, ...(await standIn(survey, old)) };
   throw new Refused(
     'QueueFull',
     `The new run needs ${room.neededMb} MiB, and the queue ${placement.queue} would not have that even with the ${freedMb} MiB of the old.`,
