@@ -45,8 +45,8 @@ test-full: build ## The slow rest on real services, or one PART: a file or folde
 	@$(BIN)/mocha $(call tests,$(foreach part,$(or $(PART),$(PARTS)),full/$(part) full/$(part).test.ts))
 
 .PHONY: soak
-soak: node_modules ## Simulate faults on new seeds for ten minutes, or for MINUTES from SEED
-	@$(TSX) test/sim/main.ts soak $(or $(MINUTES),10) $(SEED)
+soak: node_modules ## Simulate faults on new seeds for ten minutes, or for MINUTES or a number of HISTORIES, from SEED
+	@$(TSX) test/sim/main.ts $(if $(HISTORIES),count $(HISTORIES),soak $(or $(MINUTES),10)) $(SEED)
 
 .PHONY: replay
 replay: node_modules ## Print the whole trace of the simulated history SEED

@@ -1,6 +1,7 @@
 /** What a user may do next. Each takes the user, a FlinkJob's name and a source of chance. */
 import { PAUSED } from '../../src/api/annotations.ts';
 import { SECOND } from '../../src/runtime/clock.ts';
+import { OtherYarnModel } from './models/yarn.ts';
 import { JARS, SAVEPOINT } from './user.ts';
 
 export const SESSION = 'shared';
@@ -33,6 +34,15 @@ export const EDITS = {
   'bad jar': (user, name, random) =>
     user.job(name, { job: { jarURI: random.pick([JARS.corrupt, 'hdfs:///jobs/missing.jar']) } }, []),
   'throwing main': (user, name) => user.job(name, {}, ['--throw', 'No such topic']),
+  'main fails once': (user, name, random) => user.job(name, {}, ['--throw-on', String(random.between(1, 4))]),
+  'main leaks': (user, name) => user.job(name, {}, ['--leak', '30']),
+  'main kills its JobManager': (user, name, random) => user.job(name, {}, ['--kill', random.pick(['0', '0', '500'])]),
+  'checkpoints are not retained': (user, name) => user.job(name, {}, ['--discards']),
+  'jar overwritten': (user, _name, random) => user.overwrite(random.pick([JARS.good, JARS.other])),
+  'edit during a restart'(user, name, random) {
+    user.world.promises.line(name).runs.at(-1)?.fail('IOException: Connection reset');
+    EDITS[random.pick(['good program', 'parallelism', 'suspend or resume'])](user, name, random);
+  },
   'unrestorable state': (user, name) => user.job(name, {}, ['--uid', 'renamed']),
   'crash loop': (user, name) => user.job(name, {}, ['--fail', 'Bad record']),
   'slow restore': (user, name) => user.job(name, {}, ['--restore-ms', '4000']),
@@ -62,6 +72,7 @@ export const EDITS = {
       upgrade: {
         strategy: random.pick(['auto', 'new-cluster', 'stop-first']),
         preflight: random.chance(0.7),
+        preflightOn: random.pick(['auto', 'auto', 'live']),
         rollback: random.chance(0.7),
       },
     }),
@@ -76,6 +87,10 @@ export const EDITS = {
   maintenance(user, _name, random) {
     user.cluster({ maintenance: random.pick(['hold', 'suspend']) });
     forAWhile(user, () => user.cluster({ maintenance: null }));
+  },
+  'another ResourceManager'(user) {
+    user.cluster({ endpoints: { resourceManagers: [OtherYarnModel.ADDRESS] } });
+    forAWhile(user, () => user.cluster({ endpoints: null }));
   },
   pause(user, name) {
     user.annotate('flinkjobs', name, { [PAUSED]: 'true' });
@@ -92,4 +107,14 @@ export function create(user, name, random) {
   const previousState = random.pick(['resume', 'resume', 'ignore']);
   const scaling = random.chance(0.25) && { autoscaler: autoscaler(random) };
   user.job(name, { ...MODES[mode](user), ...scaling, job: { previousState }, upgrade: { stableTimeout: '1m' } });
+}
+
+/** Creates FlinkJobs that all adopt one job. After a while, those that did not get it are told to run their own. */
+export function adoptTogether(user, names, { id, manager, program }) {
+  const adopt = { applicationId: manager.app.id, jobId: id };
+  for (const name of names) user.job(name, { adopt, upgrade: { stableTimeout: '1m' } });
+  forAWhile(user, () => {
+    const losers = names.filter((name) => program.name && name !== program.name && user.get('flinkjobs', name));
+    for (const name of losers) user.job(name, { adopt: null });
+  });
 }

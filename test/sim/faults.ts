@@ -1,6 +1,8 @@
 /** What may go wrong next. Each ends by itself, and returns false if it finds nothing to strike. */
-import { SECOND } from '../../src/runtime/clock.ts';
+import { MINUTE, SECOND } from '../../src/runtime/clock.ts';
 import { MISHAP_KINDS, SIDE_EFFECTS } from './models/network.ts';
+import { STATE_DIR } from './user.ts';
+import { readyOf } from './world.ts';
 
 const aWhile = (random) => random.between(SECOND, random.pick([4, 30]) * SECOND);
 
@@ -18,6 +20,16 @@ const jobManagers = (world) => world.jobManagers;
 const jobs = (world) => world.jobManagers.flatMap(({ liveJobs }) => liveJobs);
 const taskManagers = (world) => jobs(world).flatMap((job) => job.taskManagers ?? []);
 const machines = ({ yarn }) => yarn.machines;
+
+const readyJobs = ({ kubernetes }) =>
+  kubernetes.list('flinkjobs').filter((job) => readyOf(job)?.reason === 'Running' && !job.metadata.deletionTimestamp);
+
+/** Status and the journal stand in for each other. With both gone nothing can be known, so a history loses only one. */
+const LOSSES = { journal: ['the journal is deleted'], status: ['etcd is lost', 'status goes back to a backup'] };
+const unlessLost =
+  (what, strike) =>
+  (world, ...rest) =>
+    !LOSSES[what].some((fault) => world.trace.counts[fault]) && strike(world, ...rest);
 
 const savepointsThat = (how) => (world, random) => {
   world.savepoints = how(random);
@@ -39,6 +51,7 @@ export const MISHAPS = Object.fromEntries(
 
 export const FAULTS = {
   'the operator crashes': ({ operators }) => operators.at(-1).crash(),
+  'the operator is down for long': (world) => world.downtime(11 * MINUTE),
   'two leaders'(world, random) {
     const old = world.operators.at(-1);
     world.startOperator();
@@ -46,8 +59,8 @@ export const FAULTS = {
   },
   'stale reads': ({ kubernetes }, random) => kubernetes.lag(aWhile(random)),
   'missed events': ({ kubernetes }, random) => kubernetes.deafen(aWhile(random)),
-  'etcd is lost': (_world, _random, user) => user.rebuildKubernetes(),
-  'status goes back to a backup'({ kubernetes, clock, trace }, random) {
+  'etcd is lost': unlessLost('journal', (_world, _random, user) => user.rebuildKubernetes()),
+  'status goes back to a backup': unlessLost('journal', ({ kubernetes, clock, trace }, random) => {
     const plural = random.pick(['flinkjobs', 'flinkjobs', 'flinksessions']);
     const backup = random.pick(kubernetes.list(plural));
     clock.after(aWhile(random), () => {
@@ -58,13 +71,23 @@ export const FAULTS = {
       kubernetes.save(plural, { ...now, status: backup.status });
       kubernetes.world.ensureOperator();
     });
-  },
+  }),
+  'the journal is deleted': unlessLost(
+    'status',
+    striking(readyJobs, ({ metadata }, { hdfs }) => hdfs.erase(`${STATE_DIR}/${metadata.name}/runs`)),
+  ),
+  'work files are deleted': striking(readyJobs, ({ metadata }, { hdfs }, random) => {
+    const work = `${STATE_DIR}/${metadata.name}/work`;
+    const part = random.pick(['', 'files']);
+    for (const { name } of hdfs.list(work) ?? []) hdfs.erase(`${work}/${name}/${part}`);
+  }),
   'a server hangs': striking(
     ({ kubernetes, yarn, hdfs }) => [kubernetes, yarn, hdfs, ...yarn.machines],
     (server, _world, random) => server.hang(aWhile(random)),
   ),
   'the ResourceManager restarts and forgets': ({ yarn }) => yarn.restart(),
   'the ResourceManager forgets what has ended': ({ yarn }) => yarn.forgetEnded(),
+  'the ResourceManager loads its state': ({ yarn }, random) => yarn.reload(aWhile(random)),
   'the ResourceManager fails over': ({ yarn }, random) => yarn.failOver(aWhile(random)),
   'a slow kill'({ yarn }, random) {
     yarn.nextKill = { takes: random.pick([30, aWhile(random)]), lingers: aWhile(random) };
@@ -88,6 +111,7 @@ export const FAULTS = {
     yarn.exit(container),
   ),
   'a TaskManager dies': striking(taskManagers, (container, { yarn }) => yarn.exit(container)),
+  'a job restarts once': striking(jobs, (job) => job.fail('IOException: Connection reset')),
   'a job fails': striking(jobs, (job) => job.abort('SuppressRestartsException: Unrecoverable failure')),
   'savepoints fail': savepointsThat(() => ({ fault: 'unwritable' })),
   'stops fail after their savepoint': savepointsThat(() => ({ fault: 'written, but the stop fails' })),

@@ -1,10 +1,11 @@
 /** One random history: edits and faults, then calm, then the deletion of everything. */
 import { MINUTE, SECOND } from '../../src/runtime/clock.ts';
-import { create, EDITS, MODES, SESSION } from './edits.ts';
+import { adoptTogether, create, EDITS, MODES, SESSION } from './edits.ts';
 import { FAULTS, MISHAPS } from './faults.ts';
 import { MISHAP_KINDS, SIDE_EFFECTS } from './models/network.ts';
 import { programOf } from './models/program.ts';
 import { complaintAbout, leftovers } from './settled.ts';
+import { startStranger } from './stranger.ts';
 import { TIMEOUTS, User } from './user.ts';
 import { readyOf, World } from './world.ts';
 
@@ -22,6 +23,9 @@ export const EVERYTHING = [
   ...SIDE_EFFECTS.flatMap((call) => [`crash before: ${call}`, `crash after: ${call}`]),
   ...Object.keys(MODES).map((mode) => `mode ${mode}`),
   're-creation',
+  'a job is adopted',
+  'a main() kills its JobManager',
+  'a main() fails once',
   'containers outlive their kill',
   'a JobManager moves',
   'savepoint unwritable',
@@ -45,7 +49,9 @@ async function disturb(world, user) {
   const { random, trace, clock, promises } = world;
   const edits = [['good program', EDITS['good program']], ...someOf(EDITS, random, 0.4)];
   const faults = [...someOf(MISHAPS, random, 0.5), ...someOf(FAULTS, random, random.pick([0.1, 0.3]))];
-  const names = NAMES.slice(0, random.pick([1, 1, 2]));
+  const adopts = random.chance(0.08);
+  const names = NAMES.slice(0, adopts ? 2 : random.pick([1, 1, 2]));
+  if (adopts) adoptTogether(user, names, await startStranger(world));
   // In a busy history troubles pile up. In a calm one, each meets a job that has got somewhere.
   const calmness = random.pick([1, 2, 4, 4]);
   // A trap that is set by chance seldom meets one of the rarer calls.
@@ -64,16 +70,16 @@ async function disturb(world, user) {
     return change(user, name, random);
   }
 
-  function fault() {
+  async function fault() {
     const [kind, strike] = random.pick(faults) ?? [];
     if (kind in FAULTS) trace.note('fault', kind);
-    if (strike && strike(world, random, user) !== false) trace.count(kind);
+    if (strike && (await strike(world, random, user)) !== false) trace.count(kind);
   }
 
   for (let step = 0; step < STEPS && promises.broken.length === 0; step += 1) {
     const draw = random.next() * calmness;
     if (step < 3 || draw < 0.1) edit();
-    else if (draw < 0.25) fault();
+    else if (draw < 0.25) await fault();
     await clock.advance(random.between(0, random.pick([20, 200, 200, 1000, 2000])));
   }
 }

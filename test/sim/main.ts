@@ -1,21 +1,42 @@
-/** `soak MINUTES [FIRST-SEED]` tries new seeds for that long; `replay SEED` prints the whole trace of one. */
+/**
+ * `soak MINUTES [FIRST-SEED]` tries new seeds for that long, and `count HISTORIES [FIRST-SEED]` so many of them.
+ * `replay SEED` prints the whole trace of one.
+ */
 import { randomInt } from 'node:crypto';
 import { MINUTE } from '../../src/runtime/clock.ts';
 import { describeFailure, runBatch } from './batch.ts';
 import { runHistory } from './history.ts';
 
-async function soak(minutes, first = randomInt(1000, 2 ** 30)) {
-  const deadline = Date.now() + minutes * MINUTE;
+const PROGRESS_EVERY = 500;
+
+async function tryWhile(goesOn, first = randomInt(1000, 2 ** 30)) {
   function* seeds() {
-    for (let seed = first; Date.now() < deadline; seed += 1) yield seed;
+    for (let taken = 0; goesOn(taken); taken += 1) yield first + taken;
   }
-  const results = await runBatch(seeds());
-  const failures = results.filter(({ broken }) => broken);
-  if (failures.length > 0) console.log(`${describeFailure(failures[0])}\n`);
-  for (const { seed, broken } of failures) console.log(`${seed}: ${broken.split('\n')[0]}`);
-  console.log(`${results.length} histories from seed ${first}, ${failures.length} failed`);
-  return failures.length === 0;
+  const began = Date.now();
+  let [done, failed] = [0, 0];
+  const tally = () =>
+    `${done} histories from seed ${first}, ${failed} failed, in ${((Date.now() - began) / MINUTE).toFixed(1)} minutes`;
+  const results = await runBatch(seeds(), ({ seed, broken }) => {
+    done += 1;
+    if (broken) {
+      failed += 1;
+      console.log(`${seed}: ${broken.split('\n')[0]}`);
+    }
+    if (done % PROGRESS_EVERY === 0) console.log(`So far ${tally()}`);
+  });
+  const failure = results.find(({ broken }) => broken);
+  if (failure) console.log(`\n${describeFailure(failure)}\n`);
+  console.log(tally());
+  return !failure;
 }
+
+function soak(minutes, first) {
+  const deadline = Date.now() + minutes * MINUTE;
+  return tryWhile(() => Date.now() < deadline, first);
+}
+
+const count = (histories, first) => tryWhile((taken) => taken < histories, first);
 
 async function replay(seed) {
   const { trace, promises } = await runHistory(seed);
@@ -25,9 +46,9 @@ async function replay(seed) {
 }
 
 const [name, ...words] = process.argv.slice(2);
-const command = { soak, replay }[name];
+const command = { soak, count, replay }[name];
 if (!command || words.length === 0 || words.some((word) => !/^\d+(\.\d+)?$/.test(word))) {
-  console.error('Usage: make soak [MINUTES=10] [SEED=first], or make replay SEED=number');
+  console.error('Usage: make soak [MINUTES=10 | HISTORIES=number] [SEED=first], or make replay SEED=number');
   process.exitCode = 2;
 } else {
   process.exitCode = (await command(...words.map(Number))) ? 0 : 1;

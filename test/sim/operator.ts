@@ -4,6 +4,7 @@ import { seamsFor } from './seams.ts';
 /** One process of the operator, with the real controllers in it. */
 export class Operator {
   alive = true;
+  isOperator = true;
 
   constructor(world, name) {
     Object.assign(this, { world, name });

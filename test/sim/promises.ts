@@ -1,5 +1,7 @@
 import { isTerminal } from '../../src/flink/flink.ts';
 import { hasEnded } from '../../src/hadoop/yarn.ts';
+import { Harm } from './harm.ts';
+import { Specs } from './specs.ts';
 
 export const EMPTY = 'empty';
 const OURS = /^hdfs:\/\/ns\/user\/flink\/(flink-yarn|moved|\.flink)\/./;
@@ -14,15 +16,29 @@ class Line {
   /** The labels of programs that have run to their end, and how many repeats have been asked for. */
   finished = new Set();
   repeats = 0;
+  /** Flink has deleted its newest checkpoint, which was not retained. */
+  hasLostState = false;
 }
+
+/** The id that a call brings into being. */
+const NEW_ID = {
+  'yarn.submit': ([submission]) => submission.id,
+  'flink.run': ([, request]) => request.id,
+  'flink.stop': ([, request]) => request.trigger,
+  'flink.triggerSavepoint': ([, request]) => request.trigger,
+};
 
 /** Judges the operator by what really happens in the models, at the moment that it happens. It reads no ledger. */
 export class Promises {
   broken = [];
+  /** Every status that has been stored, as text. */
+  #statuses = [];
   #lines = new Map();
 
   constructor(world) {
     this.world = world;
+    this.specs = new Specs(world.clock);
+    this.harm = new Harm(world, this.specs);
   }
 
   line(name) {
@@ -35,6 +51,41 @@ export class Promises {
     this.broken.push(`${promise}: ${how}`);
   }
 
+  saved(status) {
+    this.#statuses.push(status);
+  }
+
+  /** A resource has a new version, whoever wrote it. */
+  stored(resource) {
+    this.specs.note(resource);
+    if (resource.kind !== 'FlinkJob') return;
+    const { metadata, spec, status } = resource;
+    const stranger = this.world.stranger;
+    if (spec.adopt && stranger && status?.job?.id === stranger.id) this.#adopted(stranger, resource);
+    this.harm.reported(resource, this.line(metadata.name).runs);
+  }
+
+  /** The stranger's job becomes a run of whichever FlinkJob first shows it as its own. */
+  #adopted(job, { metadata: { name }, spec }) {
+    const owner = job.program.name;
+    if (owner && owner !== name) this.break('Never two', `${owner} and ${name} have both adopted ${job.id}`);
+    if (owner) return;
+    this.world.trace.count('a job is adopted');
+    Object.assign(job.program, { name, label: this.specs.current(name).program.label });
+    Object.assign(job, { isForeign: false, isAdopted: true });
+    this.line(name).runs.push(job);
+    this.line(name).starts = new Set([restartPoint(job)]);
+  }
+
+  /** The operator has sent a request. */
+  requested(call, args, server) {
+    const id = NEW_ID[call]?.(args);
+    if (id && !this.#statuses.findLast((status) => status.includes(id))) {
+      this.break('Save before acting', `${call} uses ${id}, which no stored status has`);
+    }
+    this.harm.requested(call, args, server);
+  }
+
   submitted(job) {
     const { name, label } = job.program;
     const from = job.request.restoreFrom ?? EMPTY;
@@ -42,7 +93,15 @@ export class Promises {
       'flink',
       `${job.id} is ${name ?? 'a stranger'} #${label} on ${job.manager.app.id}, from ${from}`,
     );
-    if (name) this.line(name).runs.push(job);
+    if (!name) return;
+    const { runs } = this.line(name);
+    const deployed = runs.findLast(({ ready, isAdopted }) => ready && !isAdopted);
+    const isAsked = !deployed || this.specs.hasNewSource(name, deployed.ready.first) || label < deployed.program.label;
+    // A copy that has been deleted cannot be kept.
+    if (!isAsked && deployed.program.jar !== job.program.jar && !this.world.trace.counts['work files are deleted']) {
+      this.break('New bytes only when asked', `${job.id} runs "${job.program.jar}", not "${deployed.program.jar}"`);
+    }
+    runs.push(job);
   }
 
   processing(job) {
@@ -71,7 +130,16 @@ export class Promises {
     const line = this.line(name);
     this.world.trace.note('flink', `${name} has ${path}`);
     line.starts = new Set([path]);
+    line.hasLostState = false;
     line.permits = line.permits.filter((permit) => label < permit.label);
+  }
+
+  /** Flink has deleted a run's last checkpoint. Unless the run has been Ready, nobody need know that it had one. */
+  discarded(job) {
+    if (!job.program.name || job.stoppedWith) return;
+    const line = this.line(job.program.name);
+    line.hasLostState = true;
+    if (!job.ready) line.starts.add(job.request.restoreFrom ?? EMPTY);
   }
 
   finished({ program: { name, label } }) {
@@ -111,7 +179,7 @@ export class Promises {
   deleted({ kind, metadata: { name, namespace }, spec }) {
     this.world.trace.note('kubernetes', `${kind} ${name} is gone`);
     if (spec.deletionPolicy === 'orphan' || !['FlinkJob', 'FlinkSession'].includes(kind)) return;
-    const app = this.world.yarn.live.find(({ report }) => report.name === `${namespace}/${name}`);
+    const app = this.world.yarn.live.find(({ report }) => report.name.split(' ')[0] === `${namespace}/${name}`);
     const run = this.line(name).runs.find((each) => each.isProcessing);
     const left = app ?? run;
     if (left) this.break('Nothing left behind', `${kind} ${name} is gone, but ${left.id} is not`);

@@ -1,6 +1,6 @@
 import { cachedTenants } from '../../src/controllers/tenants.ts';
+import { flinkClientFor } from './models/flink-client.ts';
 import { HADOOP } from './models/hdfs.ts';
-import { flinkClientFor } from './models/job-manager.ts';
 import { spool } from './models/program.ts';
 
 /** The controllers' Context but for its log, with a model behind every seam. It works while `sender` is alive. */
@@ -12,9 +12,9 @@ export function seamsFor(sender) {
   };
   const stores = world.kubernetes.storesFor(sender);
   const clients = {};
-  const connect = async () => ({
-    hadoop: HADOOP,
-    yarn: world.yarn.clientFor(sender),
+  const connect = async ({ spec }) => ({
+    hadoop: { ...HADOOP, ...spec.endpoints },
+    yarn: world.resourceManagerAt(spec.endpoints?.resourceManagers).clientFor(sender),
     hdfs: world.hdfs.clientFor(sender),
     flink: (address) => (clients[address] ??= flinkClientFor(sender, address)),
     download: async () => undefined,

@@ -10,7 +10,7 @@ function truthOf(user, resource) {
   const { metadata, spec, status } = resource;
   const program = programOf(undefined, spec.job?.args ?? []);
   const line = world.promises.line(metadata.name);
-  const isOwn = ({ report }) => report.name === `${NAMESPACE}/${metadata.name}`;
+  const isOwn = ({ report }) => report.name.split(' ')[0] === `${NAMESPACE}/${metadata.name}`;
   return {
     user,
     world,
@@ -34,14 +34,16 @@ function isSizedAsDeclared({ job: { parallelism = 1 }, autoscaler }, { width, is
 
 function runsAsDeclared({ working, program, spec, status, apps, user }) {
   if (!working) return false;
+  // The spec is taken to describe a job that is adopted.
+  if (working.isAdopted) return working.program.label === program.label && status.job.id === working.id;
   const { manager, vertices } = working;
   const host = spec.session?.name ? user.get('flinksessions', spec.session.name) : { spec };
   return (
     working.program.label === program.label &&
-    working.program.jar === user.world.hdfs.readText(spec.job.jarURI) &&
+    user.world.hdfs.readText(spec.job.jarURI)?.startsWith(working.program.jar) &&
     isSizedAsDeclared(spec, vertices) &&
     manager.boots === (spec.mode === 'application') &&
-    (readyOf(host)?.status === 'False' || manager.version.startsWith(host.spec.flinkVersion ?? '')) &&
+    (readyOf(host)?.status === 'False' || manager.release.startsWith(host.spec.flinkVersion ?? '')) &&
     apps.length === (spec.session ? 0 : 1) &&
     status.job.id === working.id &&
     status.application.id === manager.app.id &&
@@ -55,7 +57,18 @@ const hasFailed = ({ tries, pastApps }) =>
 const isIdle = ({ working, apps }) => !working && apps.length === 0;
 const isQueueFull = ({ world }) => world.yarn.freeMb('small') < 3 * 2048;
 const hasLostSession = ({ world, spec }) =>
-  spec.session?.applicationId && !world.yarn.live.some(({ id }) => id === spec.session.applicationId);
+  [spec.session, spec.adopt].some(
+    (named) => named?.applicationId && !world.yarn.live.some(({ id }) => id === named.applicationId),
+  );
+const hasLostFiles = ({ world }) => world.trace.counts['work files are deleted'] > 0;
+/** No copy is left of the bytes that were deployed. */
+const hasLostJar = (truth) => hasLostFiles(truth) && truth.world.trace.counts['jar overwritten'] > 0;
+const isOutOfMemory = ({ world }) => world.jobManagers.some(({ jvm }) => jvm.hasLeaked);
+const hasThrown = ({ program, world }) => program.throws || world.mains.get(program.label)?.hasThrown;
+const hasKilled = ({ program, world, pastApps }) =>
+  world.mains.get(program.label)?.kills > 0 ||
+  pastApps.some(({ report, hasCrashed }) => hasCrashed && report.name.endsWith('(preflight)'));
+const wantsStranger = ({ spec, line }) => spec.adopt && line.runs.length === 0;
 const hasGuests = ({ apps }) => apps.some(({ master }) => master?.process?.liveJobs.length > 0);
 const waitsForSession = ({ user, spec }) =>
   spec.session && readyOf(user.get('flinksessions', SESSION))?.status !== 'True';
@@ -66,8 +79,17 @@ const IS_TRUE = {
   Suspended: (truth) => truth.spec.job.state === 'suspended' && isIdle(truth),
   Succeeded: (truth) => truth.line.finished.has(truth.program.label) && isIdle(truth),
   InvalidJar: ({ spec }) => spec.job.jarURI === JARS.corrupt,
-  ArtifactNotFound: ({ spec, world }) => !world.hdfs.exists(spec.job.jarURI),
-  MainThrew: ({ program }) => program.throws,
+  ArtifactNotFound: (truth) => !truth.world.hdfs.exists(truth.spec.job.jarURI) || hasLostJar(truth),
+  FilesMissing: hasLostJar,
+  StagingFailed: hasLostFiles,
+  MainThrew: hasThrown,
+  PreflightFailed: hasKilled,
+  SessionOutOfMemory: (truth) => truth.spec.session && isOutOfMemory(truth),
+  StateMissing: ({ line }) => line.hasLostState,
+  NoRecoveryPoint: ({ line }) => !line.runs.at(-1).retains && !line.runs.at(-1).isSteady,
+  AlreadyManaged: (truth) => wantsStranger(truth) && truth.world.stranger.isAdopted,
+  JobNotFound: (truth) => wantsStranger(truth) && !truth.world.stranger.isProcessing,
+  FlinkVersionMismatch: (truth) => wantsStranger(truth) && truth.spec.flinkVersion === '2.3',
   ExceedsYarnMaximum: ({ spec }) => spec.taskManager.memory === '64g',
   InvalidConfiguration: ({ spec }) => spec.session && spec.flinkConfiguration['high-availability.type'],
   JobRejected: hasFailed,
@@ -122,6 +144,7 @@ export function leftovers(world) {
     ...foreign.flatMap((manager) => [...manager.uploads.keys()]),
     ...foreign.flatMap(({ liveJobs }) => liveJobs.filter(({ isForeign }) => !isForeign).map(({ id }) => id)),
     ...kubernetes.list('configmaps').map(({ metadata }) => metadata.name),
+    ...hdfs.leaves('hdfs://ns/user/flink/flink-yarn/_adoptions').filter((path) => !isExcused(world, path)),
     ...hdfs
       .leaves(`hdfs://ns/user/flink/flink-yarn/${NAMESPACE}`)
       .filter((path) => !STATE.test(path) && (path.includes('/work') || !hdfs.status(path).isFolder))

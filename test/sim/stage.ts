@@ -29,6 +29,16 @@ class Stage extends World {
     return this.yarn.history.filter(({ report }) => report.name === `${NAMESPACE}/${name}`);
   }
 
+  /** The JobManagers that were started only to try a main(). */
+  preflights(name = NAME) {
+    return this.yarn.history.filter(({ report }) => report.name === `${NAMESPACE}/${name} (preflight)`);
+  }
+
+  /** A condition other than Ready, if it holds. */
+  condition(wanted, name = NAME) {
+    return this.job(name)?.status?.conditions?.find(({ type, status }) => type === wanted && status === 'True');
+  }
+
   /** The first argument of each call of this name that has reached its server. */
   calls(name) {
     return this.network.effects.filter((effect) => effect.name === name).map(({ args }) => args[0]);
@@ -69,6 +79,18 @@ class Stage extends World {
     return newest();
   }
 
+  /** Checks that the run is still the job's latest, and has never stopped working. */
+  assertUntouched(run, name = NAME) {
+    const seen = { isLatest: this.runs(name).at(-1) === run, isProcessing: run.isProcessing, restarts: run.restarts };
+    assert.deepEqual(seen, { isLatest: true, isProcessing: true, restarts: 0 });
+  }
+
+  /** Waits until the job is Stalled under its current spec, and gives the Ready condition. */
+  async untilStalled(name = NAME) {
+    await this.until(() => this.ready(name) && this.condition('Stalled', name));
+    return this.ready(name);
+  }
+
   async deleteJob(name = NAME) {
     this.user.delete('flinkjobs', name);
     await this.until(() => !this.job(name));
@@ -92,7 +114,7 @@ export function scenario(title, script) {
       await script(stage);
       assert.deepEqual(stage.promises.broken, []);
     } catch (error) {
-      console.log(stage.trace.render(60));
+      console.log(stage.trace.render(60), ...stage.promises.broken.map((how) => `\nBroken: ${how}`));
       throw error;
     }
   });

@@ -92,6 +92,16 @@ export class User {
     if (before && before.restartNonce !== restartNonce) line.repeats += 1;
   }
 
+  /** Puts other bytes, which begin as the first did, at a jar's URI. */
+  overwrite(uri) {
+    const { hdfs, trace } = this.world;
+    const text = `${hdfs.readText(uri)}+`;
+    trace.note('user', `overwrites ${uri}`);
+    hdfs.erase(uri);
+    hdfs.create(uri, text);
+    return text;
+  }
+
   annotate(plural, name, annotations) {
     const resource = this.get(plural, name);
     this.world.trace.note('user', `annotates ${name}: ${JSON.stringify(annotations)}`);

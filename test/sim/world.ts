@@ -4,7 +4,7 @@ import { HdfsModel } from './models/hdfs.ts';
 import { KubernetesModel } from './models/kubernetes.ts';
 import { Network } from './models/network.ts';
 import { JAR } from './models/program.ts';
-import { YarnModel } from './models/yarn.ts';
+import { OtherYarnModel, YarnModel } from './models/yarn.ts';
 import { Operator } from './operator.ts';
 import { Promises } from './promises.ts';
 import { Random } from './random.ts';
@@ -23,6 +23,9 @@ export class World {
   /** How savepoints go: how long one `takes`, and its `fault`. */
   savepoints = {};
   operators = [];
+  /** How often the main() of each label has run, and how often it has killed a JVM. */
+  mains = new Map();
+  #isDown = false;
 
   constructor(seed) {
     this.random = new Random(seed);
@@ -31,6 +34,7 @@ export class World {
     this.kubernetes = new KubernetesModel(this);
     this.hdfs = new HdfsModel(this);
     this.yarn = new YarnModel(this);
+    this.otherYarn = new OtherYarnModel(this);
     for (const version of ['1.20.3', '2.3.0']) {
       this.hdfs.create(`/flink/${version}/lib/flink-dist-${version}.jar`, JAR, 0o644);
     }
@@ -41,11 +45,24 @@ export class World {
   }
 
   ensureOperator() {
-    if (!this.operators.some(({ alive }) => alive)) this.startOperator();
+    if (!this.#isDown && !this.operators.some(({ alive }) => alive)) this.startOperator();
   }
 
   stopOperators() {
     for (const operator of this.operators) operator.stop();
+  }
+
+  /** Lets this much time pass with no operator at all. */
+  async downtime(time) {
+    this.stopOperators();
+    this.#isDown = true;
+    await this.clock.advance(time);
+    this.#isDown = false;
+    this.ensureOperator();
+  }
+
+  resourceManagerAt(addresses) {
+    return addresses?.includes(OtherYarnModel.ADDRESS) ? this.otherYarn : this.yarn;
   }
 
   get jobManagers() {
@@ -58,7 +75,7 @@ export class World {
   }
 
   /** A session as `yarn-session.sh` starts one, which the operator must leave alone. */
-  launchForeignSession(settings = {}) {
+  launchForeignSession(settings = {}, version = '1.20.3') {
     const { id } = this.yarn.newApplication();
     const folder = `hdfs://ns/user/flink/.flink/${id}`;
     const all = { 'high-availability.cluster-id': id, 'taskmanager.memory.process.size': '1728m', ...settings };
@@ -77,7 +94,7 @@ export class World {
       environment: { _FLINK_YARN_FILES: folder },
       localResources: {
         'config.yaml': resource(`${folder}/config.yaml`),
-        'lib/flink-dist-1.20.3.jar': resource('/flink/1.20.3/lib/flink-dist-1.20.3.jar'),
+        [`lib/flink-dist-${version}.jar`]: resource(`/flink/${version}/lib/flink-dist-${version}.jar`),
       },
     });
     return Object.assign(this.yarn.history.at(-1), { isForeign: true });

@@ -2,6 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
 import { json } from 'node:stream/consumers';
+import { MiB } from '../../../src/runtime/bytes.ts';
 import { MINUTE } from '../../../src/runtime/clock.ts';
 import { type HdfsModel, holding } from './hdfs.ts';
 import { type Handler, padded, type Reply, type Request, router } from './server.ts';
@@ -18,9 +19,12 @@ export interface Job {
 export interface Surroundings {
   app: string;
   hdfs: HdfsModel;
+  taskManagers: 0 | 1;
   onRun(): void;
   onShutDown(): void;
 }
+
+const FLINK_VERSION = '1.20.3';
 
 const METADATA = holding(Buffer.from('state'));
 const TRACE = `java.lang.IllegalStateException: The benchmark failed this job${'\n\tat org.apache.flink.streaming.runtime.tasks.StreamTask.processInput(StreamTask.java:638)'.repeat(REAL.stackFrames)}`;
@@ -32,6 +36,26 @@ const CHECKPOINT = padded(REAL.checkpoint - 200, { status: 'COMPLETED', is_savep
 const CHECKPOINT_SUMMARY = padded(REAL.checkpointSummary, {});
 const NO_SUCH: Reply = { status: 404, json: { errors: ['org.apache.flink.runtime.rest.NotFoundException'] } };
 const ACCEPTED: Reply = { status: 202, json: {} };
+
+const MEMORY = new Map([
+  ['Status.JVM.Memory.Heap.Used', 200 * MiB],
+  ['Status.JVM.Memory.Heap.Max', 1024 * MiB],
+  ['Status.JVM.Memory.Metaspace.Used', 70 * MiB],
+  ['Status.JVM.Memory.Metaspace.Max', 256 * MiB],
+]);
+
+/** Without `get`, Flink lists the names. It leaves out those that it does not know. */
+function metricsOf({ query }: Request, figures: (value: number) => object): Reply {
+  const wanted = query.get('get')?.split(',');
+  if (!wanted) return { json: [...MEMORY.keys()].map((id) => ({ id })) };
+  return { json: [...MEMORY].filter(([id]) => wanted.includes(id)).map(([id, value]) => ({ id, ...figures(value) })) };
+}
+
+/** Over the one TaskManager that a cluster has. */
+function aggregates({ query }: Request, value: number): object {
+  const wanted = query.get('agg')?.split(',') ?? ['min', 'max', 'avg', 'sum', 'skew'];
+  return Object.fromEntries(wanted.map((name) => [name, name === 'skew' ? 0 : value]));
+}
 
 function summaryOf({ id, state }: Job): object {
   const idle = { created: 0, scheduled: 0, deploying: 0, initializing: 0 };
@@ -111,9 +135,15 @@ const route = router<JobManagerModel>({
   'GET /jobmanager/config': ({ surroundings }) => ({
     json: [...SETTINGS, { key: 'high-availability.cluster-id', value: surroundings.app }],
   }),
-  'GET /overview': ({ running }) => ({
-    json: { taskmanagers: 1, 'slots-total': 1, 'slots-available': running ? 0 : 1 },
+  'GET /overview': ({ running, surroundings: { taskManagers } }) => ({
+    json: { taskmanagers: taskManagers, 'slots-total': taskManagers, 'slots-available': running ? 0 : taskManagers },
   }),
+  'GET /config': () => ({
+    json: { 'refresh-interval': 3000, 'timezone-name': 'UTC', 'timezone-offset': 0, 'flink-version': FLINK_VERSION },
+  }),
+  'GET /jobmanager/metrics': (_manager, request) => metricsOf(request, (value) => ({ value: String(value) })),
+  'GET /taskmanagers/metrics': ({ surroundings }, request) =>
+    surroundings.taskManagers === 0 ? { json: [] } : metricsOf(request, (value) => aggregates(request, value)),
   'GET /jobs/*/checkpoints': ofJob((job) => ({ json: checkpointsOf(job) })),
   'GET /jobs/*/exceptions': ofJob(({ state }, manager) => {
     manager.examinedAt = Date.now();

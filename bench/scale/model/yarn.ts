@@ -25,8 +25,10 @@ export interface Application {
 
 const isLive = ({ state }: Application): boolean => state === 'ACCEPTED' || state === 'RUNNING';
 
-const containersOf = ({ id }: Application): string[] =>
-  [1, 2].map((n) => `${id.replace('application', 'container')}_01_00000${n}`);
+const containersOf = ({ id, jobManager }: Application): string[] =>
+  (jobManager.surroundings.taskManagers === 0 ? [1] : [1, 2]).map(
+    (n) => `${id.replace('application', 'container')}_01_00000${n}`,
+  );
 
 function reportOf(app: Application): string {
   const { id, state, node, rest } = app;
@@ -42,7 +44,7 @@ function reportOf(app: Application): string {
       finalStatus: { ACCEPTED: 'UNDEFINED', RUNNING: 'UNDEFINED', FINISHED: 'SUCCEEDED', KILLED: 'KILLED' }[state],
       diagnostics: '',
       startedTime: Date.now(),
-      allocatedMB: isLive(app) ? 4096 : -1,
+      allocatedMB: isLive(app) ? 2048 * containersOf(app).length : -1,
       trackingUrl: `http://localhost:8088/proxy/${id}/`,
       amRPCAddress: rest?.address,
       amHostHttpAddress: node,
@@ -85,10 +87,12 @@ export class YarnModel {
     return `application_${this.epoch}_${String(++this.#issued).padStart(4, '0')}`;
   }
 
-  accept(id: string): Application {
+  /** A preflight is a JobManager alone. */
+  accept(id: string, name = ''): Application {
     const jobManager = new JobManagerModel({
       app: id,
       hdfs: this.#hdfs,
+      taskManagers: name.endsWith(' (preflight)') ? 0 : 1,
       onRun: () => void (this.counts.starts += 1),
       onShutDown: () => void setTimeout(() => this.end(app, 'FINISHED'), JOB_MANAGER_STOP),
     });
@@ -103,6 +107,8 @@ export class YarnModel {
   async boot(app: Application): Promise<void> {
     if (!isLive(app)) return;
     app.rest = await listen(app.node.replace(/:.*/, ''), (incoming) => app.jobManager.answer(incoming));
+    // It may have been killed while its port was being opened.
+    if (!isLive(app)) return app.rest.close();
     app.state = 'RUNNING';
     app.report = reportOf(app);
   }
@@ -159,9 +165,12 @@ const resourceManager = router<YarnModel>({
     json: { 'application-id': yarn.newId(), 'maximum-resource-capability': { memory: NODE_MB, vCores: 64 } },
   }),
   'POST /apps': async (yarn, { body }) => {
-    const { 'application-id': id } = (await json(body)) as { 'application-id': string };
+    const { 'application-id': id, 'application-name': name } = (await json(body)) as Record<
+      'application-id' | 'application-name',
+      string
+    >;
     if (!yarn.applications.has(id)) {
-      const app = yarn.accept(id);
+      const app = yarn.accept(id, name);
       yarn.counts.starts += 1;
       setTimeout(() => void yarn.boot(app), JOB_MANAGER_START);
     }

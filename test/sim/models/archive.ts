@@ -1,7 +1,7 @@
 /** Writes an ended job's archive where, and as, its version of Flink does. */
-export function writeArchive({ world, settings, version }, job) {
+export function writeArchive({ world, settings, release }, job) {
   const folder = settings['jobmanager.archive.fs.dir'];
-  if (!folder) return;
+  if (!folder || world.hdfs.isFull(folder)) return;
   const { id, name, state, tasks } = job.summary;
   const counts = { ...tasks, created: 0, scheduled: 0, deploying: 0, initializing: 0 };
   const entries = job.failures.map(({ at, trace }) => ({ timestamp: at, stacktrace: trace }));
@@ -11,6 +11,6 @@ export function writeArchive({ world, settings, version }, job) {
     [`/jobs/${id}/exceptions`]: { exceptionHistory: { entries } },
   };
   const archive = Object.entries(answers).map(([path, answer]) => ({ path, json: JSON.stringify(answer) }));
-  const within = version.startsWith('1.') ? folder : `${folder}/${settings['cluster.id']}/applications/${id}/jobs`;
+  const within = release.startsWith('1.') ? folder : `${folder}/${settings['cluster.id']}/applications/${id}/jobs`;
   world.hdfs.create(`${within}/${id}`, JSON.stringify({ archive }));
 }

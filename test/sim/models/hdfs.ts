@@ -3,7 +3,7 @@ import { Refused } from '../../../src/runtime/problem.ts';
 import { Server } from './network.ts';
 
 export const HADOOP = {
-  resourceManagers: [],
+  resourceManagers: ['http://rm:8088/ws/v1/cluster'],
   defaultFileSystem: 'ns',
   webHdfs: { ns: [] },
   nodeManagerScheme: 'http',
@@ -37,9 +37,12 @@ const statusOf = (name, { children, text = '', modifiedAt, mode }) => ({
   mode,
 });
 
+const countOf = (node) => [...(node?.children?.values() ?? [])].reduce((sum, child) => sum + countOf(child), 1);
+
 /** A tree of files. The methods of the Hdfs interface take effect at once. */
 export class HdfsModel extends Server {
   #root = { children: new Map(), modifiedAt: 0, mode: 0o755 };
+  #quota;
 
   /** The real client uploads a draft and renames it, so what arrives late is the rename, which makes no folder. */
   late = {
@@ -68,12 +71,36 @@ export class HdfsModel extends Server {
   }
 
   #folder(names, mode = 0o755) {
-    return names.reduce((parent, name) => {
+    return names.reduce((parent, name, depth) => {
+      if (!parent.children.has(name)) this.#charge(names.slice(0, depth));
       const node = parent.children.get(name) ?? { children: new Map(), modifiedAt: this.world.clock.now(), mode };
       if (!node.children) throw new Refused('InvalidPath', `${name} is not a directory`);
       parent.children.set(name, node);
       return node;
     }, this.#root);
+  }
+
+  /** A name quota: the folder takes this many more files and folders than it has now. */
+  limitNames(folder, room) {
+    const names = namesIn(folder);
+    this.#quota = { names, limit: countOf(this.#find(names)) + room };
+  }
+
+  /** Whether a quota forbids so many more names below a path. */
+  isFull(uri, more = 1) {
+    if (!this.#quota) return false;
+    const { names, limit } = this.#quota;
+    const path = namesIn(uri);
+    return names.every((name, depth) => name === path[depth]) && countOf(this.#find(names)) + more > limit;
+  }
+
+  #charge(names) {
+    if (!this.#quota || !this.isFull(names.join('/'))) return;
+    const folder = `/${this.#quota.names.join('/')}`;
+    throw new Refused(
+      'HdfsQuotaExceeded',
+      `The NameSpace quota (directories and files) of directory ${folder} is exceeded`,
+    );
   }
 
   exists(uri) {
@@ -121,6 +148,7 @@ export class HdfsModel extends Server {
     if (this.exists(uri)) return false;
     const names = namesIn(uri);
     const parent = this.#folder(names.slice(0, -1));
+    this.#charge(names);
     parent.modifiedAt = this.world.clock.now();
     parent.children.set(names.at(-1), { text, mode, modifiedAt: parent.modifiedAt });
     return true;

@@ -5,47 +5,12 @@ import { MiB } from '../../../src/runtime/bytes.ts';
 import { SECOND } from '../../../src/runtime/clock.ts';
 import { Refused, Unreachable } from '../../../src/runtime/problem.ts';
 import { writeArchive } from './archive.ts';
-import { textOf } from './hdfs.ts';
 import { JobModel } from './job.ts';
+import { Jvm } from './jvm.ts';
 import { Server } from './network.ts';
 import { Operations } from './operations.ts';
 import { programOf, runMain } from './program.ts';
 import { planOf } from './vertices.ts';
-
-const VERBS = [
-  'configuration',
-  'overview',
-  'jobs',
-  'isBatch',
-  'result',
-  'failures',
-  'checkpoints',
-  'checkpointSettings',
-  'triggerCheckpoint',
-  'triggerSavepoint',
-  'stop',
-  'savepoint',
-  'cancel',
-  'shutDown',
-  'mainFailure',
-  'jars',
-  'uploadJar',
-  'deleteJar',
-  'plan',
-  'warmUp',
-  'isWarming',
-  'run',
-  'vertices',
-  'requirements',
-  'require',
-  'counters',
-];
-
-export function flinkClientFor(sender, address) {
-  const { network, yarn } = sender.world;
-  const client = network.client(sender, VERBS, () => yarn.machine(address).at(Number(address.split(':')[1])));
-  return { ...client, uploadJar: async (name, content) => client.uploadJar(name, await textOf(content)) };
-}
 
 /** The operator quotes every key and value as JSON, one pair to a line. */
 const parseConfig = (text) => JSON.parse(`{${text.trim().replaceAll('\n', ',')}}`);
@@ -69,7 +34,8 @@ export class JobManagerModel extends Server {
     const { localResources, command } = container.app.submission;
     Object.assign(this, { container, app: container.app, boots: command.includes('YarnApplicationClusterEntryPoint') });
     this.settings = parseConfig(world.hdfs.readText(localResources['config.yaml'].uri));
-    this.version = /flink-dist-(\S+)\.jar/.exec(Object.keys(localResources).join(' '))[1];
+    this.jvm = new Jvm(this);
+    this.release = /flink-dist-(\S+)\.jar/.exec(Object.keys(localResources).join(' '))[1];
     this.heartbeatMs = this.#duration('heartbeat.timeout', '50s');
     this.slotsEach = Number(this.settings['taskmanager.numberOfTaskSlots'] ?? 1);
     this.address = container.node.listen(this);
@@ -83,7 +49,8 @@ export class JobManagerModel extends Server {
       job.recoverOn(this);
       this.known.set(job.id, job);
     }
-    if (this.boots) world.clock.after(world.random.between(20, 300), () => this.#isUp && this.#boot());
+    const jar = this.boots && world.hdfs.readText(localResources['job.jar'].uri);
+    if (this.boots) world.clock.after(world.random.between(20, 300), () => this.#isUp && this.#boot(jar));
     world.yarn.schedule();
   }
 
@@ -103,7 +70,7 @@ export class JobManagerModel extends Server {
     return parseDuration(this.settings[key] ?? fallback, key);
   }
 
-  #boot() {
+  #boot(jar) {
     const { settings, world, app } = this;
     const request = {
       id: settings['$internal.pipeline.job-id'] ?? world.random.hex(32),
@@ -112,8 +79,9 @@ export class JobManagerModel extends Server {
       restoreFrom: settings['execution.state-recovery.path'],
       allowNonRestoredState: settings['execution.state-recovery.ignore-unclaimed-state'] === 'true',
     };
-    const jar = world.hdfs.readText(app.submission.localResources['job.jar'].uri);
-    if (!app.jobs.has(request.id)) this.start(request, programOf(jar, request.args));
+    if (app.jobs.has(request.id)) return;
+    const program = this.jvm.execute(programOf(jar, request.args), 'boot');
+    if (program) this.start(request, program);
   }
 
   /** Returns the trace of a job that cannot begin. */
@@ -257,6 +225,14 @@ export class JobManagerModel extends Server {
     return this.settings;
   }
 
+  version() {
+    return this.release;
+  }
+
+  memory() {
+    return this.jvm.measure([...this.#registered]);
+  }
+
   overview() {
     const { size } = this.#registered;
     return { taskManagers: size, slots: size * this.slotsEach, freeSlots: this.#freeSlots().length };
@@ -288,7 +264,7 @@ export class JobManagerModel extends Server {
 
   checkpointSettings(id) {
     const job = this.known.get(id);
-    return job && { intervalMs: job.intervalMs, retained: job.retains };
+    return job && { intervalMs: job.intervalMs, retained: job.retains, backend: job.backend };
   }
 
   vertices(id) {
@@ -369,19 +345,20 @@ export class JobManagerModel extends Server {
     this.uploads.delete(id);
   }
 
-  #load(jar, args) {
+  #load(jar, args, verb) {
     if (!this.uploads.has(jar)) throw new Unreachable('JobManagerUnreachable', 'The JobManager no longer has the jar');
-    const program = programOf(this.uploads.get(jar).text, args);
+    const program = this.jvm.execute(programOf(this.uploads.get(jar).text, args), verb);
+    if (!program) throw new Unreachable('JobManagerUnreachable', 'The JobManager closed the connection');
     runMain(program);
     return program;
   }
 
   plan(jar, { args, parallelism }) {
-    return planOf(this.#load(jar, args), parallelism);
+    return planOf(this.#load(jar, args, 'plan'), parallelism);
   }
 
   run(jar, request) {
-    const program = this.#load(jar, request.args);
+    const program = this.#load(jar, request.args, 'run');
     if (this.app.jobs.has(request.id)) return 'duplicate';
     const trace = this.start(request, program);
     if (trace) throw new Refused('JobRejected', `Flink cannot start the job: ${rootCause(trace)}`);

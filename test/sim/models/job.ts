@@ -5,6 +5,7 @@ import { mainTrace, traceOf } from './program.ts';
 import { Vertices } from './vertices.ts';
 
 const RETENTION = 'execution.checkpointing.externalized-checkpoint-retention';
+const BACKENDS = { forst: 'ForStStateBackend', rocksdb: 'EmbeddedRocksDBStateBackend' };
 const MS_PER_RECORD = 10;
 
 /** One Flink job. It processes records while a worker is left, whatever its JobManager believes. */
@@ -17,6 +18,7 @@ export class JobModel {
   workers = new Set();
   latest;
   inProgress = 0;
+  restarts = 0;
   #numbered = 0;
   /** Changes whenever the tasks end, which voids what they had under way. */
   #attempt = 0;
@@ -28,7 +30,8 @@ export class JobModel {
     this.isBatch = this.settings['execution.runtime-mode'] === 'BATCH';
     const interval = this.settings['execution.checkpointing.interval'];
     this.intervalMs = interval && !this.isBatch ? parseDuration(interval, 'interval') : undefined;
-    this.retains = this.settings[RETENTION] === 'RETAIN_ON_CANCELLATION';
+    this.retains = this.settings[RETENTION] === 'RETAIN_ON_CANCELLATION' && !program.discards;
+    this.backend = BACKENDS[this.settings['state.backend.type']] ?? 'HashMapStateBackend';
     this.vertices = new Vertices(this);
     world.promises.submitted(this);
   }
@@ -78,11 +81,16 @@ export class JobModel {
     const { collects, restoreMs } = this.program;
     this.phase = 'restoring';
     this.taskManagers = taskManagers;
+    this.manager.jvm.deployed(this);
     this.#after(this.world.random.between(20, 150) + (hasState || collects ? restoreMs : 0), () => this.#work());
   }
 
   #work() {
     const { fails, records } = this.program;
+    if (this.settings['state.changelog.enabled'] === 'true' && this.request.restoreFrom) {
+      this.fail('IllegalStateException: Configured state backend does not support enforcing a full snapshot.');
+      return;
+    }
     this.phase = 'running';
     this.vertices.started();
     for (const taskManager of this.taskManagers) this.workers.add(taskManager);
@@ -97,12 +105,12 @@ export class JobModel {
   }
 
   /** Only tasks that all work, and can all be reached, can take a snapshot or finish. */
-  get #isWhole() {
+  get isWhole() {
     return this.isSteady && this.taskManagers.every((each) => this.manager.reaches(each));
   }
 
   #finish() {
-    if (!this.#isWhole) return;
+    if (!this.isWhole) return;
     this.world.promises.finished(this);
     this.#end('FINISHED');
   }
@@ -110,35 +118,44 @@ export class JobModel {
   checkpoint() {
     const { hdfs, promises, clock } = this.world;
     const folder = this.settings['execution.checkpointing.dir'];
-    if (!this.#isWhole || this.isBatch || this.inProgress || this.stopping || !folder) return;
+    if (!this.isWhole || this.isBatch || this.inProgress || this.stopping || !folder) return;
+    if (hdfs.isFull(folder, 3)) return;
     const id = ++this.#numbered;
-    const path = `${folder}/${this.id}/chk-${id}`;
+    const isFlat = this.program.noSubdir || this.settings['execution.checkpointing.create-subdir'] === 'false';
+    const path = `${folder}/${isFlat ? '' : `${this.id}/`}chk-${id}`;
     hdfs.makeFolder(path);
     this.inProgress = 1;
     this.#after(this.world.random.between(30, 200), () => {
       this.inProgress = 0;
-      if (!this.#isWhole || this.stopping) return hdfs.erase(path);
+      if (!this.isWhole || this.stopping || hdfs.isFull(path)) return hdfs.erase(path);
       hdfs.create(`${path}/_metadata`, this.program.uid);
       if (this.latest) hdfs.erase(this.latest.path);
       this.latest = { id, path, at: clock.now() };
+      this.checkpointedAt ??= clock.now();
       return promises.snapshotted(this, path);
     });
   }
 
   /** Takes a savepoint, and tells `report` how that went. `world.savepoints` decides whether it works. */
-  savepoint({ folder }, stops, report) {
+  savepoint({ folder, format }, stops, report) {
     const { hdfs, promises, random, clock, trace } = this.world;
     const failed = (cause) => report({ is: 'failed', trace: traceOf('CheckpointException: Savepoint failed', cause) });
     if (!this.isSteady || this.isBatch) return failed('CheckpointException: Not all required tasks are running.');
     if (stops && this.stopping) return failed('IllegalStateException: The job is being stopped already.');
+    if (format === 'canonical' && this.backend === BACKENDS.forst) {
+      const cause = 'UnsupportedOperationException: ForSt does not support canonical savepoints.';
+      this.fail(cause);
+      return failed(cause);
+    }
     const { takes = random.between(50, 300), fault } = this.world.savepoints;
     const attempt = this.#attempt;
     this.stopping ||= stops;
     return clock.after(takes, () => {
-      if (attempt !== this.#attempt || !this.#isWhole) return failed('CheckpointException: The tasks have ended.');
+      if (attempt !== this.#attempt || !this.isWhole) return failed('CheckpointException: The tasks have ended.');
       if (stops) this.stopping = false;
       if (fault) trace.count(`savepoint ${fault}`);
       if (fault === 'unwritable') return failed('AccessControlException: Permission denied');
+      if (hdfs.isFull(folder, 5)) return failed('NSQuotaExceededException: The NameSpace quota is exceeded');
       const path = `${folder}/savepoint-${this.id.slice(0, 6)}-${random.hex(16).slice(4)}`;
       hdfs.create(`${path}/_metadata`, this.program.uid);
       if (!stops) return report({ is: 'written', path });
@@ -169,6 +186,7 @@ export class JobModel {
       return;
     }
     this.failures = [{ at: this.world.clock.now(), trace }, ...this.failures.slice(0, 15)];
+    this.restarts += 1;
     this.world.trace.note('flink', `${this.id} restarts: ${trace}`);
     this.halt();
     this.state = 'RESTARTING';
@@ -208,6 +226,7 @@ export class JobModel {
     this.world.trace.note('flink', `${this.id} is ${state} ${cause ?? ''}`);
     if (this.latest && (state === 'FINISHED' || !this.retains)) {
       this.world.hdfs.erase(this.latest.path);
+      if (state !== 'FINISHED') this.world.promises.discarded(this);
       this.latest = undefined;
     }
     this.manager.ended(this);

@@ -84,7 +84,16 @@ export class KubernetesModel extends Server {
     this.#announce(plural, (cache) => (isGone ? cache.remove(saved) : cache.put(saved)));
     const owned = ({ metadata }) => metadata.ownerReferences?.some((owner) => owner.uid === uid);
     if (isGone) for (const map of this.list('configmaps').filter(owned)) this.delete('configmaps', keyOf(map));
+    else if (plural === 'configmaps') this.#collect(saved);
+    else this.world.promises.stored(saved);
     return saved;
+  }
+
+  /** The garbage collector also takes what is made for an owner that has gone already. */
+  #collect(map) {
+    const resources = Object.values(KINDS).flatMap(({ plural }) => this.list(plural));
+    const isThere = ({ uid }) => resources.some(({ metadata }) => metadata.uid === uid);
+    if (map.metadata.ownerReferences?.some(isThere) === false) this.delete('configmaps', keyOf(map));
   }
 
   /** Loses etcd. Whoever watches must start again. */
@@ -152,8 +161,10 @@ export class KubernetesModel extends Server {
 
   writeStatus(plural, key, { body }) {
     const old = this.read(plural, key, body.metadata);
+    const text = JSON.stringify(body.status);
     this.world.statusWritten(old, body.status);
-    return this.save(plural, { ...old, status: copy(body.status) });
+    this.world.promises.saved(text);
+    return this.save(plural, { ...old, status: JSON.parse(text) });
   }
 
   setFinalizer(plural, key, { body }) {

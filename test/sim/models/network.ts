@@ -24,6 +24,8 @@ export const SIDE_EFFECTS = [
   ].map((verb) => `flink.${verb}`),
 ];
 
+const EFFECTS = new Set(SIDE_EFFECTS);
+
 /** What can happen to one call. Each says when the request arrives, and what its sender learns. */
 const MISHAPS = {
   'crash before': (call) => call.sender.crash(),
@@ -121,6 +123,8 @@ export class Network {
     if (server.isSilent) return answer(failure(Unreachable, 'does not answer'), TIMEOUT);
     if (!server.isListening) return answer(failure(NotListening, 'refuses connections'));
 
+    // A request is judged when it is sent, whatever becomes of it.
+    if (sender.isOperator) this.world.promises.requested(name, args, server);
     const deliver = (late = false) => this.#deliver(sender, server, { name, verb, args, late });
     const index = this.#traps.findIndex((trap) => (trap.name ?? name) === name);
     if (index < 0) return answer(deliver());
@@ -143,7 +147,7 @@ export class Network {
 
   /** Has the call's effect now, and returns its reply for later. */
   #deliver(sender, server, { name, verb, args, late }) {
-    if (SIDE_EFFECTS.includes(name)) {
+    if (EFFECTS.has(name)) {
       this.effects.push({ name, args, late });
       this.world.promises.touching(name, args, server);
       // The trace shows a status when it changes.

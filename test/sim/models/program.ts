@@ -21,9 +21,11 @@ export async function spool(bytes, what) {
 }
 
 /**
- * What main() makes of its arguments, which is the same each time. The options are those of test/jobs' Counter, with
+ * What main() makes of its arguments. The options are those of test/jobs' Counter, with
  * `--name` for the FlinkJob that it belongs to, `--restore-ms` for the time that its state takes to load,
  * `--chains` for a graph that is another at parallelism 1, and `--collects` for a main() that calls collect().
+ * `--throw-on N` fails only the Nth time that main() runs, `--leak MIB` leaves classes behind each time, and
+ * `--kill MS` ends its JVM so long after. `--discards` and `--no-subdir` overrule the settings of its checkpoints.
  */
 export function programOf(jar, args) {
   const option = (name) => (args.includes(name) ? args[args.indexOf(name) + 1] : undefined);
@@ -37,6 +39,11 @@ export function programOf(jar, args) {
     records: option('--records') && Number(option('--records')),
     chains: args.includes('--chains'),
     collects: args.includes('--collects'),
+    throwsOn: Number(option('--throw-on') ?? 0),
+    leaksMb: Number(option('--leak') ?? 0),
+    killsAfter: option('--kill') && Number(option('--kill')),
+    discards: args.includes('--discards'),
+    noSubdir: args.includes('--no-subdir'),
     restoreMs: Number(option('--restore-ms') ?? 0),
   };
 }

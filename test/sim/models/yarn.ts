@@ -1,7 +1,7 @@
 import { FENCE } from '../../../src/hadoop/submission.ts';
 import { hasEnded } from '../../../src/hadoop/yarn.ts';
 import { SECOND } from '../../../src/runtime/clock.ts';
-import { Refused } from '../../../src/runtime/problem.ts';
+import { Refused, Unreachable } from '../../../src/runtime/problem.ts';
 import { JobManagerModel } from './job-manager.ts';
 import { LATEST, Server } from './network.ts';
 import { NodeModel } from './node.ts';
@@ -12,6 +12,16 @@ const EXPIRY = 8 * SECOND;
 const charge = (mb) => Math.ceil(mb / 128) * 128;
 const VERBS = ['info', 'size', 'queue', 'createsQueues', 'newApplication', 'submit', 'fence', 'kill'];
 const READS = ['application', 'liveApplications', 'containers', 'nodes'];
+
+/** Its web server is up before its state is loaded, and knows no application. */
+function loadingResourceManager(world) {
+  const notActive = () => {
+    throw new Unreachable('YarnUnreachable', 'The ResourceManager is not active yet.');
+  };
+  const reads = { application() {}, liveApplications: () => [], containers: () => [], nodes: () => [] };
+  const verbs = Object.fromEntries(VERBS.map((verb) => [verb, notActive]));
+  return Object.assign(new Server(world, 'yarn'), verbs, reads, { live: [] });
+}
 
 /** The ResourceManager. An application's `report` is what YARN says; its `containers` are what really runs. */
 export class YarnModel extends Server {
@@ -25,18 +35,21 @@ export class YarnModel extends Server {
   #known = new Map();
   #issued = 0;
   #vagueUntil = 0;
+  #loadsUntil = 0;
 
-  constructor(world) {
+  constructor(world, hosts = ['node1', 'node2', 'node3']) {
     super(world, 'yarn');
     this.epoch = world.clock.now() - 3600 * SECOND;
-    this.machines = ['node1', 'node2', 'node3'].map((host) => new NodeModel(world, host));
+    this.machines = hosts.map((host) => new NodeModel(world, host));
   }
 
   clientFor(sender) {
-    const { network } = this.world;
-    const at = (address) => network.client(sender, ['node', 'log'], () => this.machine(address));
+    const { network, clock, yarn } = this.world;
+    const at = (address) =>
+      network.client(sender, ['node', 'log'], () => this.machine(address) ?? yarn.machine(address));
+    const server = () => (clock.now() < this.#loadsUntil ? loadingResourceManager(this.world) : this);
     return {
-      ...network.client(sender, [...VERBS, ...READS], () => this),
+      ...network.client(sender, [...VERBS, ...READS], server),
       node: (address) => at(address).node(),
       log: (container, file) => at(container.node).log(container, file),
     };
@@ -253,6 +266,12 @@ export class YarnModel extends Server {
     this.#issued = 0;
   }
 
+  /** A restart with recovery: everything runs on, but it takes this long to load its state. */
+  reload(time) {
+    this.restarts += 1;
+    this.#loadsUntil = this.world.clock.now() + time;
+  }
+
   /** After a failover, running applications are ACCEPTED and have no address for a while. */
   failOver(time) {
     this.restarts += 1;
@@ -264,5 +283,20 @@ export class YarnModel extends Server {
     for (const { id, endedAt } of this.#known.values()) {
       if (this.world.clock.now() - endedAt > LATEST) this.#known.delete(id);
     }
+  }
+}
+
+/** Another cluster's ResourceManager, which answers the tenant and has no queue for it. */
+export class OtherYarnModel extends YarnModel {
+  static ADDRESS = 'http://elsewhere:8088/ws/v1/cluster';
+  capacity = {};
+
+  constructor(world) {
+    super(world, ['far1', 'far2']);
+    this.epoch -= 3600 * SECOND;
+  }
+
+  newApplication() {
+    throw new Refused('YarnRefused', 'The user flink may submit no application to this cluster.');
   }
 }

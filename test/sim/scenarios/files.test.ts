@@ -1,0 +1,195 @@
+import assert from 'node:assert/strict';
+import { MINUTE, SECOND } from '../../../src/runtime/clock.ts';
+import { SESSION } from '../edits.ts';
+import { inEachMode, NAME, scenario } from '../stage.ts';
+import { JARS, NAMESPACE } from '../user.ts';
+
+const TABLE = 'hdfs:///jobs/table.csv';
+const FILES = { files: [{ name: 'table.csv', uri: TABLE }] };
+const tableOf = (stage, app) => stage.hdfs.readText(app.submission.localResources['table.csv'].uri);
+
+describe("a checkpoint folder that is shared with other people's files", () => {
+  const SHARED = 'hdfs://ns/shared';
+
+  for (const [who, settings, options] of [
+    ['the spec', { 'execution.checkpointing.create-subdir': 'false' }, []],
+    ['main()', {}, ['--no-subdir']],
+  ]) {
+    scenario(`outlives a job for which ${who} turns its subfolder off`, async (stage) => {
+      stage.hdfs.create(`${SHARED}/theirs`, 'not ours');
+      const flinkConfiguration = { 'execution.checkpointing.dir': SHARED, ...settings };
+      const run = await stage.deploy({ mode: 'application', flinkVersion: '2.3', flinkConfiguration }, options);
+      await stage.deleteJob();
+      assert.equal(stage.hdfs.readText(`${SHARED}/theirs`), 'not ours');
+      assert.equal(run.settings['execution.checkpointing.create-subdir'], 'true');
+    });
+  }
+});
+
+describe('a file that is overwritten at its URI', () => {
+  inEachMode('a jar keeps its deployed bytes through a rescale, until restartNonce changes', async (stage, spec) => {
+    const first = await stage.deploy(spec);
+    const bytes = stage.user.overwrite(JARS.good);
+    stage.edit({ job: { parallelism: 2 } });
+    const second = await stage.successorOf(first);
+    assert.equal(second.program.jar, first.program.jar);
+    stage.edit({ restartNonce: 1 });
+    assert.equal((await stage.successorOf(second)).program.jar, bytes);
+  });
+
+  scenario("a job's file keeps its deployed bytes on a new host", async (stage) => {
+    stage.hdfs.create(TABLE, 'rows');
+    await stage.deploy(FILES);
+    stage.user.overwrite(TABLE);
+    const run = await stage.deploy({ taskManager: { memory: '2g' } });
+    assert.deepEqual([stage.apps().length, tableOf(stage, run.manager.app)], [2, 'rows']);
+  });
+
+  scenario("a session's file keeps its deployed bytes on its successor", async (stage) => {
+    stage.hdfs.create(TABLE, 'rows');
+    stage.user.session(SESSION, FILES);
+    await stage.wait(MINUTE);
+    stage.user.overwrite(TABLE);
+    stage.user.session(SESSION, { taskManager: { memory: '2g' } });
+    await stage.wait(MINUTE);
+    assert.equal(tableOf(stage, stage.apps(SESSION)[1]), 'rows');
+  });
+});
+
+describe("the operator's own files go missing", () => {
+  const copies = (stage) => stage.hdfs.leaves(`${stage.folder}/work`).filter((path) => path.endsWith('.jar'));
+
+  scenario('the spec goes back to a revision whose copies have just been pruned', async (stage) => {
+    await stage.deploy({ upgrade: { strategy: 'new-cluster' } });
+    const [copy] = copies(stage);
+    stage.edit({ job: { jarURI: JARS.other } });
+    await stage.until(() => !stage.hdfs.exists(copy));
+    stage.stopOperators();
+    stage.edit({ job: { jarURI: JARS.good } });
+    stage.startOperator();
+    await stage.wait(2 * MINUTE);
+    assert.deepEqual(
+      [stage.ready().reason, stage.runs().at(-1).program.jar],
+      ['Running', stage.hdfs.readText(JARS.good)],
+    );
+  });
+
+  inEachMode('the work folder is deleted, and the job can still heal', async (stage, spec) => {
+    const run = await stage.deploy(spec);
+    stage.hdfs.erase(`${stage.folder}/work`);
+    await stage.wait(3 * MINUTE);
+    stage.assertUntouched(run);
+    assert.equal(copies(stage).length, 1);
+    // A host's own staged files cannot be put back, and a session keeps its own elsewhere.
+    assert.equal(stage.condition('Degraded')?.reason, spec.session ? undefined : 'FilesMissing');
+    run.abort('Unrecoverable');
+    const next = await stage.successorOf(run);
+    assert.deepEqual([next.request.restoreFrom, next.manager === run.manager], [run.latest.path, 'session' in spec]);
+  });
+
+  scenario('the copy of the jar is deleted, and its source has other bytes', async (stage) => {
+    const run = await stage.deploy();
+    stage.hdfs.erase(copies(stage)[0]);
+    const bytes = stage.user.overwrite(JARS.good);
+    await stage.wait(3 * MINUTE);
+    stage.assertUntouched(run);
+    assert.equal(stage.condition('Degraded')?.reason, 'FilesMissing');
+    assert.match(stage.condition('Degraded').message, /restartNonce/);
+    assert.equal((await stage.deploy({ restartNonce: 1 })).program.jar, bytes);
+    assert.equal(stage.condition('Degraded'), undefined);
+  });
+
+  scenario('the journal is deleted, and is back in time for the loss of etcd', async (stage) => {
+    const run = await stage.deploy();
+    stage.hdfs.erase(`${stage.folder}/runs`);
+    await stage.wait(3 * MINUTE);
+    stage.user.rebuildKubernetes();
+    await stage.wait(MINUTE);
+    stage.assertUntouched(run);
+    assert.deepEqual([stage.ready().reason, stage.job().status.job.id], ['Running', run.id]);
+  });
+
+  const KEY = `${NAMESPACE}/${NAME}-flink-client`;
+  const harms = {
+    deleted: ({ kubernetes }) => kubernetes.delete('configmaps', KEY),
+    edited: ({ kubernetes }) => kubernetes.save('configmaps', { ...kubernetes.get('configmaps', KEY), data: {} }),
+  };
+  for (const [how, harm] of Object.entries(harms)) {
+    scenario(`the client ConfigMap is ${how}, and is put back at once`, async (stage) => {
+      await stage.deploy();
+      await stage.wait(2 * MINUTE);
+      const { data } = stage.kubernetes.get('configmaps', KEY);
+      harm(stage);
+      await stage.wait(2 * SECOND);
+      assert.deepEqual(stage.kubernetes.get('configmaps', KEY)?.data, data);
+    });
+  }
+});
+
+describe('a full name quota', () => {
+  const names = (stage) => stage.hdfs.leaves(stage.folder).length;
+
+  /** Takes the way out that status names, and checks that it frees space. */
+  async function escape(stage, wayOut, patch, isDone) {
+    const before = names(stage);
+    await stage.wait(2 * MINUTE);
+    assert.match((await stage.untilStalled()).message, wayOut);
+    stage.edit(patch);
+    await stage.until(isDone);
+    assert.deepEqual([stage.yarn.live.length, names(stage) < before], [0, true]);
+  }
+
+  async function fill(stage) {
+    const run = await stage.deploy();
+    // Far over it, so that the room of a few journal entries does not let a savepoint in.
+    stage.hdfs.limitNames(stage.folder, -1000);
+    return run;
+  }
+
+  scenario('lets a job be suspended at its newest checkpoint', async (stage) => {
+    const run = await fill(stage);
+    stage.edit({ job: { state: 'suspended' } });
+    const patch = { job: { upgradeMode: 'last-state' } };
+    await escape(stage, /last-state/, patch, () => stage.ready()?.reason === 'Suspended');
+    stage.hdfs.limitNames(stage.folder, 1000);
+    assert.equal((await stage.deploy({ job: { state: 'running' } })).request.restoreFrom, run.latest.path);
+  });
+
+  scenario('lets a job be deleted without a savepoint', async (stage) => {
+    await fill(stage);
+    stage.user.delete('flinkjobs', NAME);
+    await escape(stage, /deletionPolicy/, { deletionPolicy: 'cancel' }, () => !stage.job());
+  });
+
+  scenario('that is only just full is eased by old journal entries', async (stage) => {
+    const run = await stage.deploy({ job: { upgradeMode: 'last-state' } });
+    stage.hdfs.limitNames(stage.folder, 0);
+    stage.edit({ job: { state: 'suspended' } });
+    await stage.untilReason('Suspended');
+    stage.user.rebuildKubernetes();
+    stage.hdfs.limitNames(stage.folder, 1000);
+    assert.equal((await stage.deploy({ job: { state: 'running' } })).request.restoreFrom, run.latest.path);
+  });
+});
+
+describe('a spec with files that is refused', () => {
+  const specs = {
+    InvalidJar: { ...FILES, job: { jarURI: JARS.corrupt } },
+    ArtifactNotFound: { files: [...FILES.files, { name: 'missing.csv', uri: 'hdfs:///jobs/missing.csv' }] },
+  };
+  for (const [reason, spec] of Object.entries(specs)) {
+    scenario(`is tried again without a write: ${reason}`, async (stage) => {
+      stage.hdfs.create(TABLE, 'rows');
+      stage.edit(spec);
+      await stage.untilReason(reason);
+      await stage.wait(10 * SECOND);
+      const before = stage.network.effects.length;
+      await stage.wait(5 * MINUTE);
+      assert.deepEqual([...new Set(stage.network.effects.slice(before).map(({ name }) => name))], []);
+      stage.hdfs.create('hdfs:///jobs/missing.csv', 'rows');
+      stage.hdfs.erase(JARS.corrupt);
+      stage.hdfs.create(JARS.corrupt, stage.hdfs.readText(JARS.good));
+      await stage.untilReason('Running');
+    });
+  }
+});

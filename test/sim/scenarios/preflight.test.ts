@@ -1,0 +1,116 @@
+import assert from 'node:assert/strict';
+import { MINUTE } from '../../../src/runtime/clock.ts';
+import { SESSION } from '../edits.ts';
+import { IN_SESSION, scenario } from '../stage.ts';
+
+const LEAKS = ['--leak', '30'];
+const crashes = (stage) => stage.yarn.history.filter(({ hasCrashed }) => hasCrashed).map(({ id }) => id);
+
+describe('a main() that kills its JobManager', () => {
+  const ways = { 'in place': {}, 'stop-first': { upgrade: { strategy: 'stop-first' } }, 'in a session': IN_SESSION };
+  for (const [way, spec] of Object.entries(ways)) {
+    for (const [when, after] of [
+      ['at once', '0'],
+      ['just after it has returned', '500'],
+    ]) {
+      scenario(`${when} is refused, and the old run does not notice (${way})`, async (stage) => {
+        const run = await stage.deploy(spec);
+        stage.edit({}, ['--kill', after]);
+        await stage.wait(2 * MINUTE);
+        stage.assertUntouched(run);
+        assert.equal((await stage.untilStalled()).reason, 'PreflightFailed');
+        assert.match(stage.ready().message, /OutOfMemoryError/);
+        assert.deepEqual([stage.preflights().length, stage.yarn.live], [1, [run.manager.app]]);
+      });
+    }
+  }
+
+  scenario("is refused on its first deploy, and its session's other job does not notice", async (stage) => {
+    const run = await stage.deploy(IN_SESSION);
+    stage.user.job('newcomer', IN_SESSION, ['--kill', '0']);
+    await stage.wait(2 * MINUTE);
+    stage.assertUntouched(run);
+    assert.equal((await stage.untilStalled('newcomer')).reason, 'PreflightFailed');
+  });
+});
+
+describe('where a new main() is tried', () => {
+  scenario('a JobManager of its own has no TaskManager, and is gone before the old run stops', async (stage) => {
+    const run = await stage.deploy();
+    stage.edit({}, []);
+    await stage.until(() => stage.calls('flink.stop').length > 0);
+    assert.deepEqual(
+      stage.preflights().map(({ numbered, submission }) => [numbered, submission.attempts.max]),
+      [[1, 1]],
+    );
+    assert.deepEqual(stage.yarn.live, [run.manager.app]);
+    assert.equal((await stage.successorOf(run)).manager, run.manager);
+  });
+
+  scenario('preflightOn: live starts no other application', async (stage) => {
+    const run = await stage.deploy({ upgrade: { preflightOn: 'live' } });
+    stage.edit({}, ['--throw', 'No such topic']);
+    await stage.untilReason('MainThrew');
+    stage.assertUntouched(run);
+    assert.equal(stage.yarn.history.length, 1);
+  });
+
+  scenario('a queue with no room for another JobManager leaves it to the live one', async (stage) => {
+    const run = await stage.deploy({ yarn: { queue: 'small' } });
+    stage.yarn.capacity.small -= stage.yarn.freeMb('small');
+    stage.edit({}, ['--throw', 'No such topic']);
+    await stage.untilReason('MainThrew');
+    stage.assertUntouched(run);
+    assert.equal(stage.yarn.history.length, 1);
+  });
+});
+
+describe('a main() that leaks classes', () => {
+  for (const preflightOn of ['auto', 'live']) {
+    scenario(`gets a new host before the metaspace is full (preflightOn: ${preflightOn})`, async (stage) => {
+      const first = await stage.deploy({ upgrade: { preflightOn } }, LEAKS);
+      for (let upgrades = 0; upgrades < 8; upgrades += 1) {
+        const old = stage.runs().at(-1);
+        const run = await stage.deploy({}, LEAKS);
+        assert.deepEqual([crashes(stage), run.request.restoreFrom], [[], old.stoppedWith]);
+      }
+      assert.equal(stage.runs()[1].manager, first.manager);
+      assert.notEqual(stage.runs().at(-1).manager, first.manager);
+    });
+  }
+
+  scenario("gets a new host before a TaskManager's metaspace is full", async (stage) => {
+    await stage.deploy({ flinkConfiguration: { 'jobmanager.memory.jvm-metaspace.size': '700m' } }, LEAKS);
+    for (let upgrades = 0; upgrades < 8; upgrades += 1) {
+      const run = await stage.deploy({}, LEAKS);
+      assert.deepEqual([run.restarts, run.loadedOn.size, crashes(stage)], [0, 1, []]);
+    }
+  });
+
+  scenario('is refused by a session that has no room for it, and runs on as it was', async (stage) => {
+    let run = await stage.deploy(IN_SESSION, LEAKS);
+    for (let upgrades = 0; upgrades < 8 && !stage.condition('Stalled'); upgrades += 1) {
+      run = stage.runs().at(-1);
+      stage.edit({}, LEAKS);
+      await stage.wait(MINUTE);
+      assert.deepEqual(crashes(stage), []);
+    }
+    assert.equal((await stage.untilStalled()).reason, 'SessionOutOfMemory');
+    stage.assertUntouched(run);
+  });
+});
+
+describe("a move to a session's successor", () => {
+  scenario('whose main() throws once leaves the job running, and is tried again', async (stage) => {
+    const run = await stage.deploy(IN_SESSION, ['--throw-on', '2']);
+    stage.user.session(SESSION, { restartNonce: 1 });
+    await stage.until(() => stage.trace.counts['a main() fails once']);
+    await stage.wait(MINUTE / 2);
+    stage.assertUntouched(run);
+    assert.deepEqual([stage.ready().status, stage.condition('Degraded')?.reason], ['True', 'HandoverFailed']);
+    const next = await stage.successorOf(run, 2 * MINUTE);
+    assert.deepEqual([next.manager.app, next.request.restoreFrom], [stage.apps(SESSION)[1], run.stoppedWith]);
+    await stage.wait(MINUTE);
+    assert.deepEqual([stage.ready().reason, stage.condition('Degraded')], ['Running', undefined]);
+  });
+});

@@ -1,0 +1,77 @@
+import assert from 'node:assert/strict';
+import { MINUTE, SECOND } from '../../../src/runtime/clock.ts';
+import { inEachMode, scenario } from '../stage.ts';
+
+const RESET = 'IOException: Connection reset';
+
+describe('a job in the middle of one restart', () => {
+  for (const [kept, options] of [
+    ['not retained', ['--discards']],
+    ['retained', []],
+  ]) {
+    inEachMode(`is suspended with a savepoint once it is back, with checkpoints ${kept}`, async (stage, spec) => {
+      const run = await stage.deploy(spec, options);
+      run.fail(RESET);
+      stage.edit({ job: { state: 'suspended' } });
+      await stage.untilReason('Suspended');
+      assert.deepEqual([run.state, stage.calls('flink.cancel')], ['FINISHED', []]);
+      const next = await stage.deploy({ job: { state: 'running' } }, options);
+      assert.equal(next.request.restoreFrom, run.stoppedWith);
+    });
+  }
+
+  scenario('makes an edit wait, and says so', async (stage) => {
+    const run = await stage.deploy({}, ['--discards', '--restore-ms', '40000']);
+    run.fail(RESET);
+    stage.edit({}, []);
+    await stage.wait(30 * SECOND);
+    assert.deepEqual([run.state, stage.ready().reason], ['RUNNING', 'JobRestarting']);
+    const next = await stage.successorOf(run);
+    assert.deepEqual([run.state, next.request.restoreFrom], ['FINISHED', run.stoppedWith]);
+  });
+});
+
+describe('a job that does not come back from a restart', () => {
+  const NEVER_BACK = ['--restore-ms', String(60 * MINUTE)];
+
+  scenario('is cancelled after two minutes, and resumes from its retained checkpoint', async (stage) => {
+    const run = await stage.deploy({}, NEVER_BACK);
+    run.fail(RESET);
+    stage.edit({}, []);
+    await stage.wait(100 * SECOND);
+    assert.equal(run.state, 'RUNNING');
+    const next = await stage.successorOf(run);
+    assert.deepEqual([run.state, next.request.restoreFrom], ['CANCELED', run.latest.path]);
+  });
+
+  scenario(
+    'is not cancelled while that would delete its only checkpoint, until the spec gives it up',
+    async (stage) => {
+      const run = await stage.deploy({}, ['--discards', ...NEVER_BACK]);
+      run.fail(RESET);
+      stage.edit({}, []);
+      await stage.wait(3 * MINUTE);
+      assert.equal(run.state, 'RUNNING');
+      const { reason, message } = await stage.untilStalled();
+      assert.equal(reason, 'NoRecoveryPoint');
+      assert.match(message, /stateless/);
+      stage.edit({ job: { upgradeMode: 'stateless' } });
+      assert.equal((await stage.successorOf(run)).request.restoreFrom, undefined);
+    },
+  );
+});
+
+describe('a bounded job that ends while a stop is noted but not sent', () => {
+  inEachMode('has succeeded', async (stage, spec) => {
+    const run = await stage.deploy(spec, ['--records', '2000']);
+    stage.network.trap('crash before', 'flink.stop');
+    stage.edit({ job: { state: 'suspended' } });
+    await stage.until(() => !stage.operators[0].alive);
+    await stage.downtime(30 * SECOND);
+    assert.deepEqual([run.state, run.stoppedWith], ['FINISHED', undefined]);
+    await stage.wait(MINUTE);
+    stage.edit({ job: { state: 'running' } });
+    await stage.wait(MINUTE);
+    assert.deepEqual([stage.ready().reason, stage.runs().length], ['Succeeded', 1]);
+  });
+});
