@@ -1,28 +1,13 @@
 /** Runs histories on every core. */
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdir, writeFile } from 'node:fs/promises';
 import { availableParallelism } from 'node:os';
 import { build } from 'esbuild';
 
-/**
- * tsx names every closure as it is made, which doubles the time that a history takes. And on Node 20 each object that
- * `{ ...old, more }` makes has a hidden class of its own, which defeats every cache of whatever reads it. So spreads
- * become calls of Object.assign, which differs only for setters and a key `__proto__`.
- */
+/** tsx names every closure as it is made, which doubles the time that a history takes. */
 async function bundleWorker() {
-  const { outputFiles } = await build({
-    entryPoints: ['test/sim/worker.ts'],
-    bundle: true,
-    packages: 'external',
-    format: 'esm',
-    supported: { 'object-rest-spread': false },
-    write: false,
-  });
-  const code = outputFiles[0].text.replace(/\b__spread(?:Values|Props)\(/g, 'Object.assign(');
   const outfile = '.sandbox/simulation/worker.mjs';
-  await mkdir('.sandbox/simulation', { recursive: true });
-  await writeFile(outfile, code);
+  await build({ entryPoints: ['test/sim/worker.ts'], outfile, bundle: true, packages: 'external', format: 'esm' });
   return outfile;
 }
 

@@ -95,7 +95,7 @@ export class Promises {
     );
     if (!name) return;
     const { runs } = this.line(name);
-    const deployed = runs.findLast(({ ready, isAdopted }) => ready && !isAdopted);
+    const deployed = runs.findLast(({ ready, program }) => ready && program.jar);
     const isAsked = !deployed || this.specs.hasNewSource(name, deployed.ready.first) || label < deployed.program.label;
     // A copy that has been deleted cannot be kept.
     if (!isAsked && deployed.program.jar !== job.program.jar && !this.world.trace.counts['work files are deleted']) {

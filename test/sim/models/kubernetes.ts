@@ -85,7 +85,7 @@ export class KubernetesModel extends Server {
     const owned = ({ metadata }) => metadata.ownerReferences?.some((owner) => owner.uid === uid);
     if (isGone) for (const map of this.list('configmaps').filter(owned)) this.delete('configmaps', keyOf(map));
     else if (plural === 'configmaps') this.#collect(saved);
-    else this.world.promises.stored(saved);
+    else if (kindOf(plural)) this.world.promises.stored(saved);
     return saved;
   }
 
