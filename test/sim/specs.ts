@@ -46,7 +46,7 @@ export class Specs {
     const last = versions.at(-1);
     const isDeleted = metadata.deletionTimestamp !== undefined;
     const isForced = [ASSUME_ENDED, FORCE_DELETE].some((key) => metadata.annotations?.[key] !== undefined);
-    if (last?.spec === spec && last.isDeleted === isDeleted && last.isForced === isForced) return;
+    if (last && last.spec === spec && last.isDeleted === isDeleted && last.isForced === isForced) return;
     const from = this.clock.now();
     if (last) last.until = from;
     const version = { index: versions.length, spec, isDeleted, isForced, from, until: Number.POSITIVE_INFINITY };
