@@ -72,7 +72,7 @@ export class Promises {
     if (owner) return;
     this.world.trace.count('a job is adopted');
     Object.assign(job.program, { name, label: this.specs.current(name).program.label });
-    Object.assign(job, { isForeign: false, isAdopted: true });
+    Object.assign(job, { isForeign: false, isAdopted: true, hasProcessed: true });
     this.line(name).runs.push(job);
     this.line(name).starts = new Set([restartPoint(job)]);
   }
@@ -151,7 +151,9 @@ export class Promises {
 
   removing(uri) {
     const takes = (path) => `${path}/`.startsWith(`${uri}/`) && this.world.hdfs.exists(path);
-    if (!OURS.test(uri)) this.break('Nothing else touched', `${uri} is removed`);
+    const isOurRun = ({ id, isAdopted }) => !isAdopted && uri.endsWith(`/${id}`);
+    const isOurs = OURS.test(uri) || [...this.#lines.values()].some(({ runs }) => runs.some(isOurRun));
+    if (!isOurs) this.break('Nothing else touched', `${uri} is removed`);
     for (const [name, { starts, permits, runs }] of this.#lines) {
       const live = runs.filter(
         (run) => !isTerminal(run) && run.manager.isListening && !hasEnded(run.manager.app.report),
