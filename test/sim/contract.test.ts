@@ -8,7 +8,7 @@ import { World } from './world.ts';
 describe('the contract, on the models', () => {
   const world = new World(1);
   const user = new User(world);
-  const { sites, ...seams } = seamsFor({ world, name: 'test', alive: true });
+  const { tenants, ...seams } = seamsFor({ world, name: 'test', alive: true });
 
   async function eventually(probe, condition) {
     for (;;) {
@@ -41,7 +41,7 @@ describe('the contract, on the models', () => {
     deleteJob: (name) => user.delete('flinkjobs', name),
   };
   before(async () => {
-    subject.site = await sites.get('default', NAMESPACE);
+    subject.site = await tenants.get('default', NAMESPACE);
   });
 
   contract(

@@ -38,6 +38,7 @@ describe('fairness', () => {
     await stage.until(() => inLine(stage).length >= CROWD.length - 4);
     assert.match(stage.ready(inLine(stage)[0]).message, /YarnCluster default is at its launchesPerMinute, 12/);
 
+    await stage.until(() => stage.yarn.history.length >= CROWD.length + 2);
     const ahead = stage.yarn.history.length;
     const spec = { job: { jarURI: JARS.good, args: ['--name', 'guest', '--label', '0'] } };
     stage.kubernetes.apply('flinkjobs', { metadata: { namespace: 'other', name: 'guest' }, spec });
@@ -65,10 +66,13 @@ describe('fairness', () => {
   }
 
   for (const [where, spec] of Object.entries({ 'its own host': {}, 'a session': IN_SESSION })) {
-    scenario(`a new program on ${where} does not join the line`, async (stage) => {
+    scenario(`a new program on ${where} joins the line only for a preflight JobManager`, async (stage) => {
       const run = await stage.deploy(spec);
       await congest(stage);
       stage.edit({}, []);
+      await stage.untilReason('WaitingToLaunch');
+      stage.assertUntouched(run);
+      stage.edit({ upgrade: { preflightOn: 'live' } });
       await stage.successorOf(run, 5 * SECOND);
     });
   }

@@ -95,7 +95,7 @@ describe('stopping', () => {
     placeOn(master);
     stage.yarn.cutOff(worker, 60 * MINUTE);
     await stage.until(() => old.state === 'RESTARTING');
-    stage.edit({}, []);
+    stage.edit({ upgrade: { preflightOn: 'live' } }, []);
     await stage.untilReason('WaitingForContainers');
     assert.deepEqual([old.state, old.isProcessing], ['CANCELED', true]);
     assert.equal((await stage.successorOf(old)).request.restoreFrom, old.latest.path);

@@ -20,10 +20,8 @@ export function termsOf(world: World, hash: string): string {
   const { upgrade, job } = world.resource.spec;
   const session = world.sessions[revisionOf(world.ledger, hash).spec.session?.name ?? ''];
   const terms = [hash, world.location, upgrade.strategy, session, job.initialSavepointPath, job.upgradeMode];
-  // Plans that were made before these two mattered have the same digest as long as both are left alone.
-  return digest(
-    upgrade.preflight && upgrade.preflightOn !== 'live' ? terms : [...terms, upgrade.preflight, upgrade.preflightOn],
-  );
+  // The default is left out, so that plans from before the field was added keep their digests.
+  return digest(upgrade.preflightOn === 'live' ? [...terms, 'live'] : terms);
 }
 
 export interface Planned {
