@@ -66,7 +66,7 @@ export class Promises {
   }
 
   /** The stranger's job becomes a run of whichever FlinkJob first shows it as its own. */
-  #adopted(job, { metadata: { name }, spec }) {
+  #adopted(job, { metadata: { name } }) {
     const owner = job.program.name;
     if (owner && owner !== name) this.break('Never two', `${owner} and ${name} have both adopted ${job.id}`);
     if (owner) return;
