@@ -111,7 +111,10 @@ export class Harm {
     const { autoscaler } = version.spec;
     const isMissized = this.world.inputRate !== undefined || run.vertices.width < autoscaler?.minParallelism;
     if (autoscaler?.mode === 'apply' && isMissized) return true;
-    return version.run !== run.ready?.last.run && !this.#isDoomed(version, run);
+    // A job that is adopted runs elsewhere than in the FlinkSession that its spec names.
+    const isMisplaced = run.isAdopted && version.spec.session?.name !== undefined;
+    const differs = isMisplaced || version.run !== run.ready?.last.run;
+    return differs && !this.#isDoomed(version, run);
   }
 
   #isDoomed(version, run) {
