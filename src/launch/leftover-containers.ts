@@ -1,9 +1,10 @@
 /** YARN calls an application ended while its processes still work. Only its NodeManagers know when they have stopped. */
 import PQueue from 'p-queue';
+import type { Flink } from '../flink/flink.ts';
 import { type ApplicationReport, belongsTo, epochOf } from '../hadoop/yarn.ts';
+import type { Host } from '../ledger/host.ts';
 import { MINUTE } from '../runtime/clock.ts';
 import { bestEffort } from '../runtime/observation.ts';
-import type { Host } from '../ledger/host.ts';
 import type { TenantClients } from './tenant-clients.ts';
 
 export type LeftoverContainers =
@@ -26,15 +27,39 @@ async function isStillRegistering({ yarn }: TenantClients, host: Host, now: numb
   return epoch !== epochOf(host.app) && now - epoch < REGISTRATION;
 }
 
+/** Where the host has containers, or has just lost one. */
+const nodesOf = ({ nodes, left, graceMs }: Host, now: number): string[] => [
+  ...nodes,
+  ...(left && now < left.at + graceMs ? left.nodes : []),
+];
+
+/**
+ * Flink reports no TaskManager that it loses while it cancels a job, and calls the job cancelled although that one may
+ * work on. So if a running host is short of a TaskManager, this asks whether one of its nodes is silent.
+ */
+export async function hasSilentNode({ yarn }: TenantClients, host: Host, flink: Flink, now: number): Promise<boolean> {
+  const workers = [...new Set(nodesOf(host, now))].filter((node) => node !== host.master?.node);
+  if (workers.length === 0) return false;
+  const { taskManagers } = await flink.overview();
+  const containers = await yarn.containers(host.app, host.master?.id);
+  const isWhole =
+    taskManagers >= containers.length - 1 && workers.every((node) => containers.some((each) => each.node === node));
+  if (isWhole) return false;
+  const active = await yarn.nodes();
+  const answers = await new PQueue({ concurrency: 32 }).addAll(
+    workers.map((node) => async () => active.includes(node) && bestEffort(yarn.node(node))),
+  );
+  return answers.some((answer) => !answer);
+}
+
 export async function findLeftoverContainers(
   clients: TenantClients,
   host: Host,
   report: ApplicationReport | undefined,
   { now, thorough }: Search,
 ): Promise<LeftoverContainers> {
-  const lately = host.left && now < host.left.at + host.graceMs ? host.left.nodes : [];
   const master = report?.masterContainer ?? host.master;
-  const known = new Set([...host.nodes, ...lately, ...(master ? [master.node] : [])]);
+  const known = new Set([...nodesOf(host, now), ...(master ? [master.node] : [])]);
   // Only addresses that YARN vouches for are called: a ledger can come from a file that the tenant may write.
   const active = await clients.yarn.nodes();
   const asked = active.filter((node) => thorough || known.has(node));

@@ -1,6 +1,7 @@
 import type { FlinkJob } from '../../api/flink-job.ts';
 import { type Flink, isProcessing, isTerminal, type JobSummary } from '../../flink/flink.ts';
 import { readOutput } from '../../launch/exit.ts';
+import { hasSilentNode } from '../../launch/leftover-containers.ts';
 import { lacksSlots } from '../../launch/room.ts';
 import { hostOf } from '../../ledger/hosting.ts';
 import { type Ledger, ledgerOf, liveRun, revisionOf, type Run } from '../../ledger/job.ts';
@@ -61,6 +62,7 @@ async function observeRun(context: Context, world: HostingWorld<Ledger>): Promis
   const clients = await context.tenants.get(host.cluster, world.resource.metadata.namespace);
   const flink = clients.flink(jobManager.address);
   const details = await detailsOf(flink, run, job, world.now);
+  if (job.state === 'CANCELED') details.hasSilentNode = await observe(hasSilentNode(clients, host, flink, world.now));
   if (!host.boots || (job.state !== 'CANCELED' && job.state !== 'FAILED')) return details;
   const [mainFailure, output] = await Promise.all([
     job.state === 'CANCELED' ? bestEffort(flink.mainFailure()) : undefined,

@@ -8,7 +8,7 @@ import { ifPresent } from '../../runtime/observation.ts';
 import { dismantle, released } from '../hosts/rules.ts';
 import { viewOf } from '../hosts/world.ts';
 import { alongside, ask, progress, RETRY, wait } from '../loop/step.ts';
-import { unload } from './actions/commands.ts';
+import { unload, unloadKey } from './actions/commands.ts';
 import { type Goal, isServing, wantedRevision } from './goal.ts';
 import type { Step, World } from './world.ts';
 
@@ -45,6 +45,8 @@ function leave(world: World, host: Host): Step {
   if (isInUse(world.ledger, host)) return wait(doing);
   if (isEnded(host, view) || world.now > (host.releasedAt ?? 0) + MINUTE) return { ledger: gone };
   const address = ifPresent(view.jobManager)?.address;
+  // An action that is still under way may be about to upload the jar.
+  if ([...world.attempts].some(([key, { running }]) => running && key !== unloadKey(host))) return wait(doing, RETRY);
   return alongside(
     wait(doing, RETRY),
     address === undefined ? undefined : ask(world, unload({ ...host, address }), doing, () => gone),

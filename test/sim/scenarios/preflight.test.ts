@@ -114,3 +114,12 @@ describe("a move to a session's successor", () => {
     assert.deepEqual([stage.ready().reason, stage.condition('Degraded')], ['Running', undefined]);
   });
 });
+
+describe("a main() that kills its session's JobManager, with no preflight", () => {
+  scenario('uses up its restarts, and is not submitted for ever', async (stage) => {
+    stage.user.session(SESSION);
+    stage.edit({ ...IN_SESSION, upgrade: { preflight: false }, restartPolicy: { maxRestarts: 1 } }, ['--kill', '0']);
+    assert.equal((await stage.untilStalled()).reason, 'OutOfRestarts');
+    assert.equal(stage.calls('flink.run').length, 2);
+  });
+});

@@ -84,22 +84,27 @@ describe('stopping', () => {
     assert.ok(run.isProcessing);
   });
 
-  scenario('a job is cancelled just after it has lost a TaskManager, which works on', async (stage) => {
-    const [master, worker] = stage.yarn.machines;
-    const placeOn = (node) => stage.yarn.machines.forEach((each) => Object.assign(each, { isActive: each === node }));
-    placeOn(master);
-    stage.user.session(SESSION);
-    await stage.until(() => stage.jobManagers[0]);
-    placeOn(worker);
-    const old = await stage.deploy({ ...IN_SESSION, job: { upgradeMode: 'last-state' } });
-    placeOn(master);
-    stage.yarn.cutOff(worker, 60 * MINUTE);
-    await stage.until(() => old.state === 'RESTARTING');
-    stage.edit({ upgrade: { preflightOn: 'live' } }, []);
-    await stage.untilReason('WaitingForContainers');
-    assert.deepEqual([old.state, old.isProcessing], ['CANCELED', true]);
-    assert.equal((await stage.successorOf(old)).request.restoreFrom, old.latest.path);
-  });
+  for (const [when, isNoticed] of [
+    ['just after it has lost', true],
+    ['while it is losing', false],
+  ])
+    scenario(`a job is cancelled ${when} a TaskManager, which works on`, async (stage) => {
+      const [master, worker] = stage.yarn.machines;
+      const placeOn = (node) => stage.yarn.machines.forEach((each) => Object.assign(each, { isActive: each === node }));
+      placeOn(master);
+      stage.user.session(SESSION);
+      await stage.until(() => stage.jobManagers[0]);
+      placeOn(worker);
+      const old = await stage.deploy({ ...IN_SESSION, job: { upgradeMode: 'last-state' } });
+      placeOn(master);
+      stage.yarn.cutOff(worker, 60 * MINUTE);
+      if (isNoticed) await stage.until(() => old.state === 'RESTARTING');
+      stage.edit({ upgrade: { preflightOn: 'live' } }, []);
+      await stage.until(() => old.state === 'CANCELED');
+      assert.ok(old.isProcessing);
+      await stage.untilReason('WaitingForContainers');
+      assert.equal((await stage.successorOf(old)).request.restoreFrom, old.latest.path);
+    });
 
   for (const [startMs, when, crashes] of [
     [3 * SECOND, 'once its tasks have started, which spares its neighbour', false],

@@ -1,6 +1,7 @@
 /** What is asked of a JobManager. Each is safe to repeat, and safe if it arrives late. */
 import type { Flink, Program } from '../../../flink/flink.ts';
 import { formatFor } from '../../../flink/savepoint-format.ts';
+import type { Host } from '../../../ledger/host.ts';
 import type { Run } from '../../../ledger/job.ts';
 import type { Revision } from '../../../ledger/revision.ts';
 import { SECOND, sleep } from '../../../runtime/clock.ts';
@@ -96,8 +97,10 @@ export const checkpoint = (host: Reachable, { id }: Run): Action<void> => ({
   run: async (ctx) => (await flinkOf(ctx, host)).triggerCheckpoint(id),
 });
 
+export const unloadKey = ({ app }: Host): string => `unload:${app}`;
+
 export const unload = (host: Reachable): Action<void> => ({
-  key: `unload:${host.app}`,
+  key: unloadKey(host),
   changes: 'ends',
   run: (ctx) => removeJars(ctx, host, []),
 });

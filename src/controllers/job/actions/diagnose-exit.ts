@@ -19,13 +19,21 @@ const PART_CANCELLED: Problem = {
     'One of its jobs was cancelled, and Flink does not say by whom. A main() does that itself if it closes a collect() before the end, or gives it a limit.',
 };
 
-async function exitOf(clients: TenantClients, host: Host, report: ApplicationReport | undefined): Promise<Finding> {
+async function exitOf(
+  clients: TenantClients,
+  host: Host,
+  report: ApplicationReport | undefined,
+  run?: Run,
+): Promise<Finding> {
   const crashed = report?.finalStatus === 'FAILED' && !wasLost(report);
   const logTail = crashed ? await readLogTail(clients, report) : '';
   const programError = crashed && host.boots ? explainProgramError(`${logTail}\n${report.diagnostics}`) : undefined;
   if (programError) return { outcome: 'refused', cause: programError };
-  const outcome = wasLost(report) || !host.owned ? 'lost' : crashed ? 'failed' : 'killed';
-  return { outcome, cause: causeOfExit(host.app, report, logTail) };
+  const cause = causeOfExit(host.app, report, logTail);
+  if (wasLost(report)) return { outcome: 'lost', cause };
+  if (host.owned) return { outcome: crashed ? 'failed' : 'killed', cause };
+  // A session that crashes under a new run may be that run's doing. Counting it keeps that from going on for ever.
+  return { outcome: crashed && run && !run.stable && !run.batch ? 'killed' : 'lost', cause };
 }
 
 export const diagnoseHostExit = (host: Host, report: ApplicationReport | undefined): Action<Finding> => ({
@@ -63,7 +71,7 @@ async function endOf(
     reason: 'JobVanished',
     message: `The JobManager of ${host.app} no longer knows job ${run.id}.`,
   };
-  const death: Finding = isHostUp ? { outcome: 'lost', cause: vanished } : await exitOf(clients, host, report);
+  const death: Finding = isHostUp ? { outcome: 'lost', cause: vanished } : await exitOf(clients, host, report, run);
   if (multiPart) return wholeProgram(archived, report, death);
   const [job] = archived;
   // A program that is refused for its second job has had its first cancelled.

@@ -13,6 +13,7 @@ import {
   type Snapshot,
   withRun,
 } from '../../../ledger/job.ts';
+import { SECOND } from '../../../runtime/clock.ts';
 import { ifPresent } from '../../../runtime/observation.ts';
 import type { Problem } from '../../../runtime/problem.ts';
 import { released } from '../../hosts/rules.ts';
@@ -36,7 +37,9 @@ function over({ ledger, now }: World, run: Run, { neverStopped, ...finding }: Fi
 }
 
 function findingWithDetails({ details, now }: World, host: Host, job: JobSummary, result: JobResult): Finding {
-  const hasStray = details.failures?.some(({ at, trace }) => at > now - host.graceMs && lostTaskManager(trace));
+  const hasStray =
+    ifPresent(details.hasSilentNode) ||
+    details.failures?.some(({ at, trace }) => at > now - host.graceMs && lostTaskManager(trace));
   const programError = explainProgramError(details.mainFailure ?? '');
   return {
     ...findingOf(job, result),
@@ -57,6 +60,7 @@ function byFlink(world: World, run: Run, host: Host, job: JobSummary): Step {
   if (job.state === 'FINISHED' && stop?.is === 'written') {
     return { ledger: over(world, run, { ...findingOf(job, undefined), savepoint: stop.path }) };
   }
+  if (details.hasSilentNode?.is === 'unreachable') return wait(unknown(details.hasSilentNode.problem), SECOND);
   const result = ifPresent(details.result);
   const isStopping =
     job.state === 'FINISHED' && (stop?.is === 'pending' || details.stop?.savepoint.is === 'unreachable');
