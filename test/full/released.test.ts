@@ -64,13 +64,15 @@ describe(`what the operator of commit ${RELEASE} started, in the hands of today'
   // Other suites share the API server, even if this one fails halfway.
   after(() => applyCrds(suite.sandbox.kubernetes));
 
-  // Two at a time: four clusters that start together on two cores miss each other's heartbeats.
-  before('start jobs on clusters of their own', () =>
-    Promise.all([start('per-job', RUNNING['per-job']), start('application', RUNNING.application)]),
-  );
-  before('start the others', async () => {
+  // One cluster at a time: several that start together starve the API server, and the operator loses its Lease.
+  before('start a job on a cluster of its own', () => start('per-job', RUNNING['per-job']));
+  before('start an application', () => start('application', RUNNING.application));
+  before('roll a job back', startAndRollBack);
+  before('start jobs in a session, and suspend one', async () => {
     await suite.applySession(session.name, { taskManager: { slots: 2 } });
-    await Promise.all([start('guest', RUNNING.guest), startAndSuspend(), startAndRollBack()]);
+    await Promise.all([start('guest', RUNNING.guest), startAndSuspend()]);
+  });
+  before('take a savepoint, and note how things stand', async () => {
     const savepoint = await suite.takeSavepoint('kept', { jobName: 'per-job', disposeOnDelete: true });
     assert.equal(savepoint.status.phase, 'Completed');
     const rejection = condition(await suite.get('flinkjob', 'rolled-back'), 'Stalled');
