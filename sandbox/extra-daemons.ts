@@ -2,8 +2,10 @@
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { delimiter, join } from 'node:path';
 import { Builder, parseStringPromise } from 'xml2js';
+import { adminHttp } from './admin-http.ts';
 import { daemonNamed, startDaemon } from './daemons.ts';
 import { hadoopJars } from './downloads.ts';
+import { eventually } from './eventually.ts';
 import { type Launcher, nodeManager } from './hadoop.ts';
 import type { Properties } from './hadoop-config.ts';
 import { keytabOf, REALM } from './kdc.ts';
@@ -52,6 +54,12 @@ export async function addResourceManager(sandbox: Sandbox, name: string): Promis
   }
   const command = launcherOf(sandbox)('yarn.server.resourcemanager.ResourceManager', own);
   await startDaemon(sandbox, { name, address, ...command });
+  const http = adminHttp(sandbox.hadoop, { timeout: 30_000 });
+  await eventually(
+    async () => (await http.get<{ clusterInfo: { haState: string } }>(`http://${address}/ws/v1/cluster/info`)).data,
+    ({ clusterInfo }) => clusterInfo.haState === 'ACTIVE',
+    { what: `${name} to be active` },
+  );
   return address;
 }
 
