@@ -48,6 +48,10 @@ test-full: build ## The slow rest on real services, or one PART: a file or folde
 soak: node_modules ## Simulate faults on new seeds for ten minutes, or for MINUTES or a number of HISTORIES, from SEED
 	@$(TSX) test/sim/main.ts $(if $(HISTORIES),count $(HISTORIES),soak $(or $(MINUTES),10)) $(SEED)
 
+.PHONY: mutants
+mutants: node_modules ## Remove each guard in turn, or those named like GUARD, and check that the simulation notices
+	@$(TSX) test/sim/mutants/main.ts "$(GUARD)"
+
 .PHONY: replay
 replay: node_modules ## Print the whole trace of the simulated history SEED
 	@$(TSX) test/sim/main.ts replay $(SEED)

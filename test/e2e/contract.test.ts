@@ -22,25 +22,25 @@ describe("the simulation's contract, on real services", () => {
     opened = openStores({ api: new ApiServer(() => config, clock), clock, log: recordedLog() }, [namespace]);
     await opened.synced;
     const { stores } = opened;
-    const site = await cachedTenants({ ...stores, clock, connect: connector(stores.core) }).get(
+    const clients = await cachedTenants({ ...stores, clock, connect: connector(stores.core) }).get(
       suite.cluster,
       namespace,
     );
     subject = {
-      site,
+      clients,
       spool,
       ids,
       eventually,
       namespace,
       jobs: stores.jobs,
-      folder: `${site.stateDir}/${namespace}`,
+      folder: `${clients.stateDir}/${namespace}`,
       jar: 'hdfs:///jobs/counter.jar',
       applyJob: (name, spec) => suite.applyJob(name, spec),
       deleteJob: (name) => suite.delete('flinkjob', name, { wait: false }),
     };
   });
   after(async () => {
-    await subject?.site.hdfs.remove(subject.folder);
+    await subject?.clients.hdfs.remove(subject.folder);
     await opened?.close();
   });
 

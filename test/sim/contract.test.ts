@@ -41,7 +41,7 @@ describe('the contract, on the models', () => {
     deleteJob: (name) => user.delete('flinkjobs', name),
   };
   before(async () => {
-    subject.site = await tenants.get('default', NAMESPACE);
+    subject.clients = await tenants.get('default', NAMESPACE);
   });
 
   contract(

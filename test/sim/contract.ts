@@ -3,6 +3,7 @@
  * sandbox, so that the simulation cannot pass on behaviour that the real services lack.
  */
 import assert from 'node:assert/strict';
+import { MiB } from '../../src/runtime/bytes.ts';
 import { hostSpec } from '../../src/api/host-spec.ts';
 import { isProcessing, isTerminal } from '../../src/flink/flink.ts';
 import { belongsTo, epochOf, hasEnded } from '../../src/hadoop/yarn.ts';
@@ -15,7 +16,7 @@ import { Conflict } from '../../src/kube/store.ts';
 import { NotListening } from '../../src/runtime/problem.ts';
 
 /**
- * @param subject Gives, once the tests run: `site`, `spool`, `ids`, a `folder` on HDFS, a `jar` like Counter's, the
+ * @param subject Gives, once the tests run: `clients`, `spool`, `ids`, a `folder` on HDFS, a `jar` like Counter's, the
  *   store `jobs`, `namespace`, `applyJob(name, spec)`, `deleteJob(name)` and `eventually(probe, condition)`.
  * @param test Declares a test.
  */
@@ -62,8 +63,8 @@ function kubernetes(subject, test) {
 
 function hdfs(subject, test) {
   test('creates a file once, with its parents, and removes only an empty folder if asked to', async () => {
-    const { site, folder } = subject();
-    const files = site.hdfs;
+    const { clients, folder } = subject();
+    const files = clients.hdfs;
     const file = `${folder}/a/b/file`;
     assert.deepEqual([await files.status(file), await files.list(`${folder}/a`)], [undefined, undefined]);
     assert.deepEqual([await files.create(file, 'one'), await files.create(file, 'other')], [true, false]);
@@ -81,35 +82,35 @@ function hdfs(subject, test) {
 }
 
 /** A session, staged by the operator's own code and ready to submit. */
-async function staged({ site, folder, namespace }) {
-  const wish = { spec: hostSpec.parse({}), distribution: site.cluster.spec.distributions[0].name, files: {} };
-  const blueprint = await drawBlueprint(site, { namespace }, wish);
-  const { id: app } = await site.yarn.newApplication();
+async function staged({ clients, folder, namespace }) {
+  const wish = { spec: hostSpec.parse({}), distribution: clients.cluster.spec.distributions[0].name, files: {} };
+  const blueprint = await drawBlueprint(clients, { namespace }, wish);
+  const { id: app } = await clients.yarn.newApplication();
   const owner = { kind: 'FlinkSession', namespace, name: 'contract', uid: 'none' };
   const launch = { app, owner, folder: `${folder}/${app}`, archive: `${folder}/${app}/archive` };
-  return { ...launch, submission: await stage(site, blueprint, launch) };
+  return { ...launch, submission: await stage(clients, blueprint, launch) };
 }
 
 function yarn(subject, test) {
-  const ended = (app) => subject().eventually(() => subject().site.yarn.application(app), hasEnded);
+  const ended = (app) => subject().eventually(() => subject().clients.yarn.application(app), hasEnded);
 
   test('does not know an id that it has issued, and lets a fence use it up', async () => {
-    const { site } = subject();
+    const { clients } = subject();
     const { app, submission } = await staged(subject());
-    assert.equal(epochOf(app), (await site.yarn.info()).epoch);
-    await site.yarn.kill(app, 'Unknown.');
-    assert.deepEqual([await site.yarn.application(app), await site.yarn.containers(app)], [undefined, []]);
-    await site.yarn.fence(app);
-    await site.yarn.submit(submission);
+    assert.equal(epochOf(app), (await clients.yarn.info()).epoch);
+    await clients.yarn.kill(app, 'Unknown.');
+    assert.deepEqual([await clients.yarn.application(app), await clients.yarn.containers(app)], [undefined, []]);
+    await clients.yarn.fence(app);
+    await clients.yarn.submit(submission);
     const { type, state, masterContainer } = await ended(app);
     assert.deepEqual([type, state, masterContainer], ['fence', 'FAILED', undefined]);
   });
 
   test('fails an application whose staged files have gone', async () => {
-    const { site } = subject();
+    const { clients } = subject();
     const { app, folder, submission } = await staged(subject());
-    await site.hdfs.remove(folder);
-    await site.yarn.submit(submission);
+    await clients.hdfs.remove(folder);
+    await clients.yarn.submit(submission);
     const { state, diagnostics } = await ended(app);
     assert.equal(state, 'FAILED');
     assert.match(diagnostics, /exitCode: -1000/);
@@ -132,9 +133,9 @@ function flink(subject, test) {
     subject().eventually(async () => (await cluster.jobs()).find((job) => job.id === id), condition);
   const checkpointOf = (id) => subject().eventually(async () => (await cluster.checkpoints(id)).latest, Boolean);
   const finishedCheckpoints = async (id) => {
-    const { site, folder } = subject();
-    const names = ((await site.hdfs.list(`${folder}/checkpoints/${id}`)) ?? []).map(({ name }) => name);
-    const found = names.map((name) => site.hdfs.status(`${folder}/checkpoints/${id}/${name}/_metadata`));
+    const { clients, folder } = subject();
+    const names = ((await clients.hdfs.list(`${folder}/checkpoints/${id}`)) ?? []).map(({ name }) => name);
+    const found = names.map((name) => clients.hdfs.status(`${folder}/checkpoints/${id}/${name}/_metadata`));
     return (await Promise.all(found)).filter(Boolean).length;
   };
   async function outcomeOf(id, verb, trigger = subject().ids()) {
@@ -146,27 +147,35 @@ function flink(subject, test) {
   }
 
   test('boots once from a submission that is sent twice, and knows its application', async () => {
-    const { site, eventually } = subject();
+    const { clients, eventually } = subject();
     host = await staged(subject());
-    await site.yarn.submit(host.submission);
-    await site.yarn.submit({ ...host.submission, name: 'again' });
+    await clients.yarn.submit(host.submission);
+    await clients.yarn.submit({ ...host.submission, name: 'again' });
     const report = await eventually(
-      () => site.yarn.application(host.app),
+      () => clients.yarn.application(host.app),
       ({ masterAddress, state }) => masterAddress && state === 'RUNNING',
     );
     master = report.masterContainer;
-    cluster = site.flink(report.masterAddress);
+    cluster = clients.flink(report.masterAddress);
     assert.deepEqual([report.name, report.queue], [host.submission.name, 'root.default']);
-    assert.deepEqual(await site.yarn.containers(host.app), [master]);
-    assert.deepEqual(await site.yarn.containers(host.app, master.id), [master]);
+    assert.deepEqual(await clients.yarn.containers(host.app), [master]);
+    assert.deepEqual(await clients.yarn.containers(host.app, master.id), [master]);
     assert.deepEqual(await eventually(() => cluster.jobs(), Array.isArray), []);
     assert.ok(await isJobManagerOf(cluster, host.app));
   });
 
+  test('tells its version, and its memory once it has fetched the figures', async () => {
+    assert.match(await cluster.version(), /^1\.20\.\d+$/);
+    assert.equal(await cluster.memory(), undefined);
+    const { heap, metaspace, taskManagers } = await subject().eventually(() => cluster.memory(), Boolean);
+    assert.deepEqual([metaspace.max, taskManagers], [256 * MiB, []]);
+    for (const { used, max } of [heap, metaspace]) assert.ok(used > 0 && used < max);
+  });
+
   test('plans a program without starting it, and refuses one whose main() throws', async () => {
-    const { site, spool, folder } = subject();
-    const stored = await storeJar({ site, spool, folder }, { uri: subject().jar });
-    jar = await cluster.uploadJar('a b', sourceOf(site, stored.jar));
+    const { clients, spool, folder } = subject();
+    const stored = await storeJar({ clients, spool, folder }, { uri: subject().jar });
+    jar = await cluster.uploadJar('a b', sourceOf(clients, stored.jar));
     assert.deepEqual(await cluster.jars(), [{ id: jar, name: 'a_b.jar' }]);
     assert.equal((await cluster.plan(jar, request()))[0].parallelism, 1);
     await assert.rejects(cluster.plan(jar, request(['--throw', 'No topic'])), { reason: 'MainThrew' });
@@ -186,7 +195,7 @@ function flink(subject, test) {
   });
 
   test('ignores a stop under a used trigger id, and deletes the checkpoints of a job that it stops', async () => {
-    const { site, ids, eventually } = subject();
+    const { clients, ids, eventually } = subject();
     const trigger = ids();
     assert.equal(await cluster.savepoint(first.id, trigger), undefined);
     const taken = await outcomeOf(first.id, 'triggerSavepoint', trigger);
@@ -194,7 +203,7 @@ function flink(subject, test) {
     assert.ok(isProcessing(await until(first.id, Boolean)));
     savepoint = (await outcomeOf(first.id, 'stop')).path;
     assert.match(savepoint, RegExp(`/savepoints/savepoint-${first.id.slice(0, 6)}-\\w{12}$`));
-    assert.ok(await site.hdfs.status(`${savepoint}/_metadata`));
+    assert.ok(await clients.hdfs.status(`${savepoint}/_metadata`));
     assert.equal((await until(first.id, isTerminal)).state, 'FINISHED');
     await eventually(async () => (await finishedCheckpoints(first.id)) === 0, Boolean);
     assert.equal(await cluster.run(jar, first), 'duplicate');
@@ -227,21 +236,21 @@ function flink(subject, test) {
   });
 
   test('shuts down as a success, removes its staging folder, and leaves its archives', async () => {
-    const { site, eventually } = subject();
+    const { clients, eventually } = subject();
     await cluster.shutDown();
-    const { state, finalStatus } = await eventually(() => site.yarn.application(host.app), hasEnded);
+    const { state, finalStatus } = await eventually(() => clients.yarn.application(host.app), hasEnded);
     assert.deepEqual([state, finalStatus], ['FINISHED', 'SUCCEEDED']);
     await eventually(
-      () => site.yarn.containers(host.app),
+      () => clients.yarn.containers(host.app),
       ({ length }) => length === 0,
     );
     await eventually(
-      () => site.yarn.node(master.node),
+      () => clients.yarn.node(master.node),
       ({ containers }) => !containers.some((id) => belongsTo(id, host.app)),
     );
     await assert.rejects(cluster.jobs(), NotListening);
-    assert.equal(await site.hdfs.status(`${host.folder}/staging`), undefined);
-    const [archived] = await readArchives(site, { ...host, origin: host }, first.id);
+    assert.equal(await clients.hdfs.status(`${host.folder}/staging`), undefined);
+    const [archived] = await readArchives(clients, { ...host, origin: host }, first.id);
     assert.equal(archived.state, 'FINISHED');
   });
 }

@@ -106,7 +106,9 @@ export function create(user, name, random) {
   if (user.manifests.delete(`flinkjobs/${name}`)) user.world.trace.count('re-creation');
   const previousState = random.pick(['resume', 'resume', 'ignore']);
   const scaling = random.chance(0.25) && { autoscaler: autoscaler(random) };
-  user.job(name, { ...MODES[mode](user), ...scaling, job: { previousState }, upgrade: { stableTimeout: '1m' } });
+  // A preflight in a JobManager of its own takes so long that many edits would overtake each other.
+  const upgrade = { stableTimeout: '1m', ...random.pick([{}, {}, { preflightOn: 'live' }, { preflight: false }]) };
+  user.job(name, { ...MODES[mode](user), ...scaling, job: { previousState }, upgrade });
 }
 
 /** Creates FlinkJobs that all adopt one job. After a while, those that did not get it are told to run their own. */

@@ -73,7 +73,7 @@ export function finalize<L extends HostingLedger & { revisions: object }>(
   }
   const doing = progress('Deleting', 'Removing files from HDFS.');
   const action: Action<Entry<L> | undefined> = {
-    key: `vacate:${ledger.journal.n}`,
+    key: `remove-files:${ledger.journal.n}`,
     changes: 'removes',
     run: (ctx) => removeFiles(ctx, world, journalFormat, cleanup),
   };

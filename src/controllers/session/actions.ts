@@ -53,7 +53,7 @@ export function launchOf({ revisions }: Ledger, host: Host): Action<'sent' | 'ex
 }
 
 export const diagnoseExit = ({ app, cluster }: Host, report: ApplicationReport | undefined): Action<Problem> => ({
-  key: `inquest:${app}`,
+  key: `diagnose-exit:${app}`,
   changes: 'nothing',
   run: async (ctx) => causeOfExit(app, report, await readLogTail(await ctx.clients(cluster), report)),
 });

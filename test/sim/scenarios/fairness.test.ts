@@ -68,6 +68,7 @@ describe('fairness', () => {
   for (const [where, spec] of Object.entries({ 'its own host': {}, 'a session': IN_SESSION })) {
     scenario(`a new program on ${where} joins the line only for a preflight JobManager`, async (stage) => {
       const run = await stage.deploy(spec);
+      await stage.wait(10 * SECOND);
       await congest(stage);
       stage.edit({}, []);
       await stage.untilReason('WaitingToLaunch');

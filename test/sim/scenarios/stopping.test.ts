@@ -97,6 +97,7 @@ describe('stopping', () => {
       placeOn(worker);
       const old = await stage.deploy({ ...IN_SESSION, job: { upgradeMode: 'last-state' } });
       placeOn(master);
+      await stage.wait(10 * SECOND);
       stage.yarn.cutOff(worker, 60 * MINUTE);
       if (isNoticed) await stage.until(() => old.state === 'RESTARTING');
       stage.edit({ upgrade: { preflightOn: 'live' } }, []);

@@ -9,6 +9,7 @@ import type { Host } from '../../../ledger/host.ts';
 import { hostOf, isReleased } from '../../../ledger/hosting.ts';
 import { liveRun, type Plan, revisionOf } from '../../../ledger/job.ts';
 import type { Revision } from '../../../ledger/revision.ts';
+import { SECOND, sleep } from '../../../runtime/clock.ts';
 import { digest } from '../../../runtime/ids.ts';
 import { bestEffort, ifPresent } from '../../../runtime/observation.ts';
 import { NotYet, Refused } from '../../../runtime/problem.ts';
@@ -41,8 +42,16 @@ export interface Survey {
   work: string;
 }
 
-const headroomAt = async ({ ctx, clients }: Survey, { address, loads }: Host): Promise<Headroom> =>
-  address === undefined ? UNUSED : measureHeadroom(ctx.context.clock, clients.flink(address), loads);
+/** Flink fetches its metrics no more often than this, so until then they may be from before the live run. */
+const METRICS_AGE = 10 * SECOND;
+
+async function headroomAt({ ctx, clients, world }: Survey, { address, loads }: Host): Promise<Headroom> {
+  if (address === undefined) return UNUSED;
+  const { clock } = ctx.context;
+  const age = clock.now() - (liveRun(world.ledger)?.processingSince ?? 0);
+  if (age < METRICS_AGE) await sleep(clock, METRICS_AGE - age);
+  return measureHeadroom(clock, clients.flink(address), loads);
+}
 
 /** A run that is doing its work is worth more than an upgrade that may not fit. */
 function isWorking(world: World): boolean {

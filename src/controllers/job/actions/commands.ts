@@ -37,9 +37,9 @@ async function warmUp(ctx: ActionContext, flink: Flink, folder: string): Promise
   await follow(ctx, 250, () => flink.isWarming(trigger));
 }
 
-/** A main() may return while a thread that it has started is still bringing the JVM down. */
+/** A main() may return while a thread that it has started is still bringing the JVM down, which Flink gives five seconds. */
 async function outlive({ context }: ActionContext, flink: Flink): Promise<void> {
-  await sleep(context.clock, 2 * SECOND);
+  await sleep(context.clock, 6 * SECOND);
   await flink.jobs();
 }
 

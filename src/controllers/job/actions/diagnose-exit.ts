@@ -37,7 +37,7 @@ async function exitOf(
 }
 
 export const diagnoseHostExit = (host: Host, report: ApplicationReport | undefined): Action<Finding> => ({
-  key: `inquest:${host.app}`,
+  key: `diagnose-exit:${host.app}`,
   changes: 'nothing',
   run: async (ctx) => exitOf(await ctx.clients(host.cluster), host, report),
 });
@@ -94,7 +94,7 @@ export const diagnoseExit = (
   report: ApplicationReport | undefined,
   revision: Revision,
 ): Action<Finding> => ({
-  key: `inquest:${run.id}:${run.since}`,
+  key: `diagnose-exit:${run.id}:${run.since}`,
   changes: 'nothing',
   async run(ctx) {
     const clients = await ctx.clients(host.cluster);

@@ -7,7 +7,7 @@ import type { Shape } from '../../../ledger/scaling.ts';
 import { SECOND, sleep } from '../../../runtime/clock.ts';
 import { digest, sameJson } from '../../../runtime/ids.ts';
 import { bestEffort } from '../../../runtime/observation.ts';
-import { Refused } from '../../../runtime/problem.ts';
+import { Refused, unlessRefused } from '../../../runtime/problem.ts';
 import type { Action } from '../../loop/step.ts';
 import { flinkOf } from '../actions/commands.ts';
 import { ensureJar } from '../actions/jars.ts';
@@ -50,8 +50,11 @@ export const survey = (
       ? await measureHeadroom(ctx.context.clock, clients.flink(host.address), host.loads)
       : undefined;
     if (!jar || !headroom || headroom.loads < SURVEY_LOADS) return shapeFromSizes(submitted, asSubmitted);
-    const plan = async (parallelism: number): Promise<PlannedVertex[]> =>
+    const planOnce = async (parallelism: number): Promise<PlannedVertex[]> =>
       clients.flink(host.address).plan(await ensureJar(ctx, clients, host, jar), { ...program, parallelism });
+    // The verdict stands for the revision's life, so a main() that meets a passing outage gets a second try.
+    const plan = async (parallelism: number): Promise<PlannedVertex[]> =>
+      (await planOnce(parallelism).catch(unlessRefused)) ?? planOnce(parallelism);
     try {
       return shapeFromPlans(submitted, await plan(submitted), await plan(submitted + 1));
     } catch (error) {

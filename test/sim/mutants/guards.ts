@@ -1,0 +1,294 @@
+/**
+ * Each guard, with the edits of `src/` that remove it (file, text, replacement), a scenario that must then fail, and
+ * what that failure must say.
+ */
+export const GUARDS = [
+  // Never two
+  {
+    guard: 'a journal entry is created exclusively',
+    edits: [
+      [
+        'controllers/hosts/journal-files.ts',
+        'clients.hdfs.create(`${home.folder}/runs/${n}`, text)',
+        'clients.hdfs.create(`${home.folder}/runs/${n}`, text).then(() => true)',
+      ],
+    ],
+    scenario: 'between our listing and our write',
+    expect: /Broken: Never two/,
+  },
+  {
+    guard: 'nothing is done before the journal has it',
+    edits: [
+      ['controllers/hosts/journal.ts', 'if (isNote(step) || step.finished || !home) return step;', 'return step;'],
+    ],
+    scenario: 'the journal cannot be written when a launch is due',
+    expect: /It launched unjournaled/,
+  },
+  {
+    guard: 'nothing is done before status has it',
+    edits: [
+      ['controllers/hosts/journal.ts', 'if (isNote(step) || step.finished || !home) return step;', 'return step;'],
+      [
+        'controllers/loop/loop.ts',
+        'kind.present(world, wait.report));',
+        'kind.present(world, wait.report)).catch(() => resource);',
+      ],
+    ],
+    scenario: 'status cannot be written when a stop is due',
+    expect: /Broken: Save before acting/,
+  },
+  {
+    guard: 'another ownerId is refused',
+    edits: [['controllers/hosts/journal-files.ts', 'entry.ownerId === clients.ownerId', 'true']],
+    scenario: 'under another ownerId',
+    expect: /another owner's job/,
+  },
+  {
+    guard: 'a launch is confirmed with the API server',
+    edits: [['controllers/hosts/actions.ts', 'ctx.confirm(({ status }) => {', 'Promise.resolve(({ status }) => {']],
+    scenario: 'a deposed leader goes on',
+    expect: /A deleted job was launched/,
+  },
+  {
+    guard: 'an id is not submitted again after YARN may have forgotten it',
+    edits: [['controllers/hosts/actions.ts', '!recovers && epoch !== epochOf(host.app)', 'false']],
+    scenario: 'that the operator never saw',
+    expect: /Broken: Never without its state/,
+  },
+  {
+    guard: 'a NodeManager that has restarted is not believed',
+    edits: [
+      [
+        'launch/leftover-containers.ts',
+        'answer.startedAt > (known.has(node) ? host.since : now - host.graceMs)',
+        'false',
+      ],
+    ],
+    scenario: 'a NodeManager restarts, and forgets',
+    expect: /Broken: Never two/,
+  },
+  {
+    guard: 'a job id is kept after a refusal',
+    edits: [['controllers/job/rules/starting.ts', 'unfencedId(ledger, host.app) ?? world.freshId', 'world.freshId']],
+    scenario: 'after its repeat has been refused',
+    expect: /Broken: Never two/,
+  },
+  {
+    guard: 'a run is not over while it has a container',
+    edits: [
+      ['launch/leftover-containers.ts', 'if (busy) return', 'if (false) return'],
+      ['launch/life.ts', " || view.jobManager.is === 'present') return false", ') return false'],
+    ],
+    scenario: 'the tasks of a killed application work on',
+    expect: /Broken: Never two/,
+  },
+  {
+    guard: 'a TaskManager that Flink has lost is waited out',
+    edits: [['controllers/job/rules/concluding.ts', 'world.now < silent &&', 'false &&']],
+    scenario: 'just after it has lost a TaskManager',
+    expect: /Broken: Never two/,
+  },
+  {
+    guard: 'a silent node is looked for after a cancellation',
+    edits: [['controllers/job/rules/concluding.ts', 'ifPresent(details.hasSilentNode)', 'false']],
+    scenario: 'while it is losing a TaskManager',
+    expect: /Broken: Never two/,
+  },
+  {
+    guard: 'a job is claimed before it is adopted',
+    edits: [['controllers/job/actions/adopt.ts', 'await claimJob(ctx, clients, applicationId, id)', 'undefined']],
+    scenario: 'adopt one job together',
+    expect: /have both adopted/,
+  },
+  // Never without its state
+  {
+    guard: 'the newest checkpoint is chosen',
+    edits: [['snapshots/store.ts', '(a, b) => b - a', '(a, b) => a - b']],
+    scenario: 'before Flink has deleted its older checkpoints',
+    expect: /Broken: Never without its state/,
+  },
+  {
+    guard: 'a rollback never goes past a checkpoint',
+    edits: [['controllers/job/rules/concluding.ts', "own && outcome !== 'refused'", 'false']],
+    scenario: 'checkpoints and fails before',
+    expect: /rolled back past a checkpoint/,
+  },
+  {
+    guard: 'the savepoint of a stop that failed is used',
+    edits: [['controllers/job/actions/find-state.ts', '[...stops, ...checkpoints]', '[...checkpoints]']],
+    scenario: 'a stop fails after its savepoint was written',
+    expect: /Broken: Never without its state/,
+  },
+  {
+    guard: 'missing state stalls the job',
+    edits: [['controllers/job/actions/find-state.ts', 'if (expected) throw', 'if (false) throw']],
+    scenario: 'its checkpoints are gone',
+    expect: /Broken: Never without its state/,
+  },
+  {
+    guard: 'a job that is restarting is waited for',
+    edits: [
+      ['controllers/job/rules/stopping.ts', 'run.processingSince !== undefined && !isCrashLooping(world)', 'false'],
+    ],
+    scenario: 'once it is back, with checkpoints retained',
+    expect: /'CANCELED'/,
+  },
+  {
+    guard: 'a job is not cancelled unless its checkpoints survive',
+    edits: [['controllers/job/rules/stopping.ts', 'if (survivesCancel(world, run))', 'if (true)']],
+    scenario: 'would delete its only checkpoint',
+    expect: /whose only snapshot is not retained/,
+  },
+  {
+    guard: 'a job that ends before its stop is sent has succeeded',
+    edits: [['controllers/job/rules/concluding.ts', 'run.stop && neverStopped', 'false']],
+    scenario: 'a stop is noted but not sent',
+    expect: /StateMissing/,
+  },
+  {
+    guard: 'the changelog backend is refused',
+    edits: [['controllers/job/actions/check-state.ts', 'key === undefined || neverRestores', 'true']],
+    scenario: 'is refused before the old run stops',
+    expect: /'JobFailed'/,
+  },
+  {
+    guard: 'an adopted job keeps its Flink version',
+    edits: [['controllers/job/rules/adopting.ts', '{ ...described, distribution }', 'described']],
+    scenario: 'is pinned, though the first',
+    expect: /'2\.3\.0'/,
+  },
+  {
+    guard: 'a copy that is gone is fetched again',
+    edits: [['controllers/hosts/revision.ts', ': storeAgain();', ': copy;']],
+    scenario: 'the work folder is deleted',
+    expect: /0 !== 1/,
+  },
+  {
+    guard: 'a journal that is gone is written again',
+    edits: [['controllers/job/rules/running.ts', 'if (check.lacksJournal)', 'if (false)']],
+    scenario: 'the journal is deleted, and is back',
+    expect: /Broken: Never two/,
+  },
+  // Never harm a healthy run
+  {
+    guard: 'new code is first run in a JobManager of its own',
+    edits: [['controllers/job/actions/choose-preflight.ts', "preflightOn === 'live'", 'true']],
+    scenario: 'at once is refused',
+    expect: /kills the JobManager of/,
+  },
+  {
+    guard: 'a preflight outlives its main()',
+    edits: [['controllers/job/actions/commands.ts', 'preflight && outlive(ctx, flink)', 'false']],
+    scenario: 'just after it has returned is refused',
+    expect: /Broken: Never harm/,
+  },
+  {
+    guard: 'a main() that throws is refused before the stop',
+    edits: [['controllers/job/actions/commands.ts', 'if (preflight) await flink.plan(jar, program);', '']],
+    scenario: 'a main() that throws never stops the old run',
+    expect: /Broken: Never harm/,
+  },
+  {
+    guard: 'a host is reused only with metaspace to spare',
+    edits: [['controllers/job/actions/choose-host.ts', 'headroom.loads < 1', 'false']],
+    scenario: 'before the metaspace is full',
+    expect: /ApplicationFailed/,
+  },
+  {
+    guard: 'a session takes new code only with metaspace to spare',
+    edits: [['controllers/job/actions/choose-host.ts', 'headroom.loads > 0', 'true']],
+    scenario: 'a session that has no room for it',
+    expect: /application_/,
+  },
+  {
+    guard: 'another ResourceManager proves nothing',
+    edits: [['launch/observe.ts', 'known.length > 0 &&', 'false &&']],
+    scenario: 'has replaced one that is gone for good',
+    expect: /AnotherCluster/,
+  },
+  {
+    guard: 'a 404 counts only from a ResourceManager that has loaded its state',
+    edits: [['launch/observe.ts', 'await clients.yarn.info();', 'return undefined;']],
+    scenario: 'is still loading its state',
+    expect: /YarnUnreachable/,
+  },
+  {
+    guard: 'only an edit can reject a revision',
+    edits: [['controllers/job/failure.ts', "if (goal.cause === 'edit')", 'if (true)']],
+    scenario: 'whose main() throws once leaves the job running',
+    expect: /Broken: Never harm/,
+  },
+  {
+    guard: 'a savepoint that fails leaves the job running',
+    edits: [
+      [
+        'controllers/job/rules/stopping.ts',
+        'if (!stop?.failure || world.now >= stop.at + RETRY_SAVEPOINT) return undefined;',
+        'return stop?.failure && cancelling(world, world.ledger.run);',
+      ],
+    ],
+    scenario: 'cannot take its savepoint, and runs on',
+    expect: /SavepointFailed/,
+  },
+  {
+    guard: 'a ForSt job gets native savepoints',
+    edits: [['flink/savepoint-format.ts', "? 'native' : wanted", '? wanted : wanted']],
+    scenario: 'takes a default FlinkSavepoint',
+    expect: /\+ restarts: 1/,
+  },
+  {
+    guard: 'another spelling is no edit',
+    edits: [['controllers/job/record.ts', 'if (!known) return asWritten;', 'return asWritten;']],
+    scenario: 'another spelling of a revision',
+    expect: /isProcessing: false/,
+  },
+  {
+    guard: 'new bytes are deployed only when asked for',
+    edits: [['controllers/job/actions/resolve.ts', 'deployed: deployedJar(declared, kept)', 'deployed: undefined']],
+    scenario: 'a jar keeps its deployed bytes',
+    expect: /Broken: New bytes only when asked/,
+  },
+  {
+    guard: 'our own fence is no failure',
+    edits: [['launch/exit.ts', '!report || report.type === FENCE ||', '!report ||']],
+    scenario: 'is fenced when the ResourceManager has restarted',
+    expect: /LaunchExpired/,
+  },
+  {
+    guard: 'downtime is not held against an edit',
+    edits: [['controllers/loop/step.ts', 'Math.max(since, workingSince)', 'since']],
+    scenario: 'the operator was down for 11 minutes',
+    expect: /NotStable/,
+  },
+  // Quiet, and nothing else touched
+  {
+    guard: 'only a folder that is named by a run is removed',
+    edits: [['controllers/job/actions/prune.ts', 'checkpointsIn?.endsWith(`/${id}`)', 'true']],
+    scenario: 'main() turns its subfolder off',
+    expect: /Broken: Nothing else touched/,
+  },
+  {
+    guard: 'a spec that has failed is tried again without a write',
+    edits: [['controllers/hosts/revision.ts', 'if (failureOf(world, { key }))', 'if (false)']],
+    scenario: 'is tried again without a write',
+    expect: /hdfs\.create/,
+  },
+  {
+    guard: 'maintenance follows the cluster that a session runs on',
+    edits: [['controllers/hosts/observe.ts', "'failure' in location &&", 'false &&']],
+    scenario: 'suspends a session',
+    expect: /ClusterNotFound/,
+  },
+  {
+    guard: 'a full quota does not keep a deletion from making room',
+    edits: [['controllers/hosts/journal.ts', "(isFull && changes !== 'anything')", 'false']],
+    scenario: 'lets a job be deleted without a savepoint',
+    expect: /!stage\.job\(|!this\.job\(/,
+  },
+];
+
+export function without(source, [file, text, replacement]) {
+  const parts = source.split(text);
+  if (parts.length !== 2) throw new Error(`src/${file} has "${text}" ${parts.length - 1} times, not once`);
+  return parts.join(replacement);
+}

@@ -1,0 +1,147 @@
+/** Narrow races, each of which one guard alone wins. Random histories almost never meet them. */
+import assert from 'node:assert/strict';
+import { MINUTE, SECOND, sleep } from '../../../src/runtime/clock.ts';
+import { Unreachable } from '../../../src/runtime/problem.ts';
+import { IN_SESSION, NAME, scenario } from '../stage.ts';
+
+const silence = () => new Unreachable('HdfsUnreachable', 'It does not answer.');
+
+/** Puts `instead` in front of one of a model's methods. It gets the real one first. */
+function intercept(model, method, instead) {
+  const real = model[method].bind(model);
+  model[method] = (...args) => instead(real, ...args);
+}
+
+describe('races', () => {
+  scenario('a job dies before Flink has deleted its older checkpoints', async (stage) => {
+    const run = await stage.deploy();
+    await stage.until(() => run.latest.id === 10);
+    stage.hdfs.create(run.latest.path.replace(/\d+$/, '9/_metadata'), 'count');
+    stage.yarn.exit(run.manager.container);
+    assert.equal((await stage.successorOf(run)).request.restoreFrom, run.latest.path);
+  });
+
+  scenario("another writer's journal entry lands between our listing and our write", async (stage) => {
+    const run = await stage.deploy();
+    const runs = `${stage.folder}/runs`;
+    const theirs = stage.hdfs.readText(`${runs}/${stage.job().status.ledger.journal.n}`);
+    stage.hdfs.erase(runs);
+    intercept(stage.hdfs, 'create', (create, uri, ...rest) => {
+      if (uri === `${runs}/1`) create(uri, theirs);
+      return create(uri, ...rest);
+    });
+    stage.user.rebuildKubernetes();
+    await stage.untilReason('Running');
+    stage.assertUntouched(run);
+  });
+
+  scenario('a new revision checkpoints and fails before the operator has seen either', async (stage) => {
+    const old = await stage.deploy();
+    stage.edit({}, []);
+    const run = await stage.successorOf(old);
+    await stage.downtime(15 * SECOND);
+    stage.stopOperators();
+    run.abort('SuppressRestartsException: Unrecoverable failure');
+    stage.startOperator();
+    const next = await stage.successorOf(run);
+    assert.equal(next.program.label, run.program.label, 'It was rolled back past a checkpoint');
+    assert.equal(next.request.restoreFrom, run.latest.path);
+  });
+
+  scenario('another Kubernetes cluster gets the same manifest, under another ownerId', async (stage) => {
+    const run = await stage.deploy();
+    stage.stopOperators();
+    stage.user.cluster({ ownerId: 'another' });
+    stage.user.rebuildKubernetes();
+    await stage.wait(MINUTE);
+    assert.equal(stage.ready().reason, 'StateFolderTaken', "It has taken another owner's job over");
+    stage.assertUntouched(run);
+  });
+
+  scenario('a deposed leader goes on with its launch after the job has been deleted', async (stage) => {
+    const [deposed] = stage.operators;
+    let isFrozen = false;
+    intercept(stage.network, 'call', async (call, sender, request) => {
+      isFrozen ||= request.verb === 'makeFolder';
+      if (isFrozen && sender === deposed && request.verb === 'makeFolder') await sleep(stage.clock, 2 * MINUTE);
+      return call(sender, request);
+    });
+    stage.edit({ mode: 'application' });
+    await stage.until(() => isFrozen);
+    stage.user.delete('flinkjobs', NAME);
+    stage.startOperator();
+    await stage.wait(MINUTE);
+    assert.equal(stage.job(), undefined);
+    stage.yarn.forgetEnded();
+    await stage.wait(2 * MINUTE);
+    assert.equal(stage.runs().length, 0, 'A deleted job was launched');
+  });
+
+  scenario('the ResourceManager forgets an application that ran, and that the operator never saw', async (stage) => {
+    stage.edit({ mode: 'application' });
+    await stage.until(() => stage.yarn.live.length === 1);
+    await stage.downtime(30 * SECOND);
+    stage.stopOperators();
+    stage.yarn.restart();
+    await stage.downtime(15 * SECOND);
+    const [run] = stage.runs();
+    assert.equal((await stage.successorOf(run)).request.restoreFrom, run.latest.path);
+  });
+
+  scenario('a NodeManager restarts, and forgets a TaskManager that outlives its JobManager', async (stage) => {
+    const [master, worker] = stage.yarn.machines;
+    intercept(stage.yarn, 'allocate', (allocate, app, mb) => {
+      for (const node of stage.yarn.machines) node.isActive = node === (app.master ? worker : master);
+      const container = allocate(app, mb);
+      for (const node of stage.yarn.machines) node.isActive = true;
+      return container;
+    });
+    const run = await stage.deploy();
+    worker.startedAt = stage.clock.now();
+    run.manager.app.lingers = MINUTE;
+    stage.yarn.exit(run.manager.container);
+    stage.user.annotate('flinkjobs', NAME, { 'example.com/look': 'now' });
+    await stage.wait(4 * SECOND);
+    assert.deepEqual([run.isProcessing, stage.runs().length], [true, 1]);
+    await stage.successorOf(run);
+  });
+
+  scenario('a submission arrives after its repeat has been refused', async (stage) => {
+    const old = await stage.deploy(IN_SESSION, ['--throw-on', '2']);
+    let arrive;
+    intercept(old.manager, 'run', (submit, ...args) => {
+      if (arrive) return submit(...args);
+      arrive = () => submit(...args);
+      throw silence();
+    });
+    old.abort('SuppressRestartsException: Unrecoverable failure');
+    const run = await stage.successorOf(old);
+    assert.equal(stage.trace.counts['a main() fails once'], 1);
+    arrive();
+    await stage.wait(MINUTE);
+    assert.deepEqual(
+      stage.runs().map(({ id }) => id),
+      [old.id, run.id],
+    );
+  });
+
+  scenario('status cannot be written when a stop is due', async (stage) => {
+    const run = await stage.deploy();
+    intercept(stage.kubernetes, 'writeStatus', () => {
+      throw silence();
+    });
+    stage.edit({ job: { state: 'suspended' } });
+    await stage.wait(MINUTE);
+    stage.assertUntouched(run);
+  });
+
+  scenario('the journal cannot be written when a launch is due', async (stage) => {
+    intercept(stage.hdfs, 'create', (create, uri, ...rest) => {
+      if (uri.includes('/runs/')) throw silence();
+      return create(uri, ...rest);
+    });
+    stage.edit({});
+    await stage.wait(MINUTE);
+    assert.deepEqual([stage.ready().reason, stage.apps().length], ['HdfsUnreachable', 0], 'It launched unjournaled');
+  });
+});
