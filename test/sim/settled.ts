@@ -123,7 +123,7 @@ const STATE = /\/(checkpoints\/\w+\/chk-\d+\/_metadata|savepoints\/.*\/_metadata
 
 /** What docs/guarantees.md excepts: a write that came late, and the files of a line that etcd took with it, unjournaled. */
 function isExcused({ network: { effects }, trace }, path) {
-  const [, line] = /\/work\/([^/]+)\/files\//.exec(path) ?? [];
+  const [, line] = /\/work\/([^/]+)(\/files\/|$)/.exec(path) ?? [];
   const isJournaled = effects.some(
     ({ args: [uri, text] }) => /\/runs\//.test(uri) && text?.includes(`"line":"${line}"`),
   );
