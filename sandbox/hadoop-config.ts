@@ -1,6 +1,7 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Builder } from 'xml2js';
+import type { Daemon } from './daemons.ts';
 import { freeAddress, LOOPBACK } from './ports.ts';
 import { SANDBOX_ID } from './processes.ts';
 import type { Home } from './state.ts';
@@ -98,3 +99,6 @@ export async function writeConfDir(confDir: string, sites: Sites): Promise<void>
     await writeFile(join(confDir, `${site}.xml`), new Builder().buildObject({ configuration: { property } }));
   }
 }
+
+/** The command and environment that run one of Hadoop's classes, with settings for that process alone. */
+export type Launcher = (mainClass: string, own?: Properties) => Pick<Daemon, 'argv' | 'env'>;

@@ -4,7 +4,7 @@ import { adminHttp } from './admin-http.ts';
 import { run } from './command.ts';
 import { type Daemon, startDaemon } from './daemons.ts';
 import { eventually } from './eventually.ts';
-import { type Properties, planSites, type Sites, writeConfDir } from './hadoop-config.ts';
+import { type Launcher, planSites, type Sites, writeConfDir } from './hadoop-config.ts';
 import { SUPERUSER } from './hdfs.ts';
 import { doubled, startNameNodes, startResourceManagers } from './high-availability.ts';
 import { freeAddress } from './ports.ts';
@@ -35,9 +35,6 @@ export interface HadoopInstallation {
   security?: Security;
   highAvailability?: boolean;
 }
-
-/** The command and environment that run one of Hadoop's classes, with settings for that process alone. */
-export type Launcher = (mainClass: string, own?: Properties) => Pick<Daemon, 'argv' | 'env'>;
 
 async function launcherFor(home: Home, hadoop: Hadoop, javaHome: string): Promise<Launcher> {
   // The HDFS daemons insist on folders for web pages that their jars do not bring.

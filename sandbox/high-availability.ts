@@ -5,8 +5,7 @@ import { adminHttp } from './admin-http.ts';
 import { run } from './command.ts';
 import { daemonNamed, startDaemon } from './daemons.ts';
 import { eventually } from './eventually.ts';
-import type { Launcher } from './hadoop.ts';
-import type { Properties, Sites } from './hadoop-config.ts';
+import type { Launcher, Properties, Sites } from './hadoop-config.ts';
 import { freeAddress } from './ports.ts';
 import type { Hadoop, Home, Member, Pairs } from './state.ts';
 

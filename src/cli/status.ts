@@ -1,6 +1,6 @@
 import { type FlinkJob, flinkJobKind } from '../api/flink-job.ts';
 import { type FlinkSession, flinkSessionKind } from '../api/flink-session.ts';
-import type { Vertex } from '../flink/graph.ts';
+import type { Vertex } from '../flink/flink.ts';
 import { type LiveStatus, liveStatusOf } from '../inspect/live-status.ts';
 import { keyOf } from '../kube/store.ts';
 import { readableLedgerOf } from '../ledger/job.ts';

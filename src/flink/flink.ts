@@ -1,7 +1,4 @@
 import type { Source } from '../runtime/bytes.ts';
-import type { Vertex } from './graph.ts';
-import type { JvmMemory } from './jvm-memory.ts';
-import type { Scaling } from './scaling.ts';
 
 export type JobId = string;
 export type TriggerId = string;
@@ -89,6 +86,69 @@ export interface JobRequest extends Program {
   /** Always restored without claiming it. */
   restoreFrom?: string;
   allowNonRestoredState: boolean;
+}
+
+export interface Vertex {
+  name: string;
+  parallelism: number;
+  status: string;
+  /** The positions of the vertices that feed it. */
+  inputs: number[];
+  /** Shares of time, of the subtask with the most. Flink has none until a moment after it is first asked. */
+  busy?: number;
+  backPressured?: number;
+}
+
+/** In bytes. What is used includes garbage that has not been collected yet. */
+export interface Usage {
+  used: number;
+  max: number;
+}
+
+export interface JvmMemory {
+  /** These two are the JobManager's. */
+  heap: Usage;
+  metaspace: Usage;
+  /** The metaspace of the TaskManagers; one entry may stand for the fullest. */
+  taskManagers: Usage[];
+}
+
+export interface JobVertex {
+  id: string;
+  name: string;
+  parallelism: number;
+  /** The number of its key groups, which its state keeps for life. */
+  maxParallelism: number;
+  /** The vertices of one group share their slots. */
+  group: string;
+  /** `by` is Flink's ship strategy, such as HASH or FORWARD. */
+  inputs: { id: string; by: string }[];
+}
+
+/** Parallelism by vertex id. */
+export type Sizes = Record<string, number>;
+
+/** Totals since the vertex last started. Flink's own rates average over a minute, and so are wrong in the first. */
+export interface Counters {
+  subtasks: number;
+  /** For a source, what it has read. */
+  recordsIn: number;
+  recordsOut: number;
+  /** Absent for a legacy source, whose time Flink does not measure. */
+  time?: { elapsedMs: number; busyMs: number[] };
+  /** The records that wait for a source, if it says. */
+  backlog?: number;
+}
+
+export interface Scaling {
+  /** Inputs come before what they feed. */
+  vertices(job: JobId): Promise<JobVertex[] | undefined>;
+  /** What each vertex is asked to run with. Like `require`, it needs the adaptive scheduler. */
+  requirements(job: JobId): Promise<Sizes | undefined>;
+  /** Needs every vertex. The job goes on until it has more slots, and runs with fewer than it asks for if it must. */
+  require(job: JobId, sizes: Sizes): Promise<void>;
+  /** `undefined` unless every subtask has reported. Flink fetches them when asked, so an answer is from the call before. */
+  counters(job: JobId, vertex: JobVertex): Promise<Counters | undefined>;
 }
 
 /**

@@ -1,17 +1,7 @@
 /** A job's operators and how hard they work, for people to look at. */
 import { z } from 'zod';
+import type { Vertex } from './flink.ts';
 import type { Rest } from './rest.ts';
-
-export interface Vertex {
-  name: string;
-  parallelism: number;
-  status: string;
-  /** The positions of the vertices that feed it. */
-  inputs: number[];
-  /** Shares of time, of the subtask with the most. Flink has none until a moment after it is first asked. */
-  busy?: number;
-  backPressured?: number;
-}
 
 const withId = z.object({ id: z.string() });
 const details = z.object({

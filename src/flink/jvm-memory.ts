@@ -1,21 +1,8 @@
 /** How full the JVMs of a running cluster are. */
 import { z } from 'zod';
+import type { JvmMemory, Usage } from './flink.ts';
 import * as replies from './replies.ts';
 import { Rest } from './rest.ts';
-
-/** In bytes. What is used includes garbage that has not been collected yet. */
-export interface Usage {
-  used: number;
-  max: number;
-}
-
-export interface JvmMemory {
-  /** These two are the JobManager's. */
-  heap: Usage;
-  metaspace: Usage;
-  /** The metaspace of the TaskManagers; one entry may stand for the fullest. */
-  taskManagers: Usage[];
-}
 
 const figure = z.coerce.number().optional();
 const metrics = z.array(z.object({ id: z.string(), value: figure, min: figure, max: figure }));

@@ -1,47 +1,9 @@
 /** A job's vertices: how wide they run, how wide they are asked to run, and how much work they have done. */
 import { z } from 'zod';
 import { SECOND } from '../runtime/clock.ts';
-import type { JobId, Settings } from './flink.ts';
+import type { Counters, JobId, JobVertex, Scaling, Settings } from './flink.ts';
 import * as replies from './replies.ts';
 import { json, type Rest } from './rest.ts';
-
-export interface JobVertex {
-  id: string;
-  name: string;
-  parallelism: number;
-  /** The number of its key groups, which its state keeps for life. */
-  maxParallelism: number;
-  /** The vertices of one group share their slots. */
-  group: string;
-  /** `by` is Flink's ship strategy, such as HASH or FORWARD. */
-  inputs: { id: string; by: string }[];
-}
-
-/** Parallelism by vertex id. */
-export type Sizes = Record<string, number>;
-
-/** Totals since the vertex last started. Flink's own rates average over a minute, and so are wrong in the first. */
-export interface Counters {
-  subtasks: number;
-  /** For a source, what it has read. */
-  recordsIn: number;
-  recordsOut: number;
-  /** Absent for a legacy source, whose time Flink does not measure. */
-  time?: { elapsedMs: number; busyMs: number[] };
-  /** The records that wait for a source, if it says. */
-  backlog?: number;
-}
-
-export interface Scaling {
-  /** Inputs come before what they feed. */
-  vertices(job: JobId): Promise<JobVertex[] | undefined>;
-  /** What each vertex is asked to run with. Like `require`, it needs the adaptive scheduler. */
-  requirements(job: JobId): Promise<Sizes | undefined>;
-  /** Needs every vertex. The job goes on until it has more slots, and runs with fewer than it asks for if it must. */
-  require(job: JobId, sizes: Sizes): Promise<void>;
-  /** `undefined` unless every subtask has reported. Flink fetches them when asked, so an answer is from the call before. */
-  counters(job: JobId, vertex: JobVertex): Promise<Counters | undefined>;
-}
 
 export const SCHEDULER = 'jobmanager.scheduler';
 

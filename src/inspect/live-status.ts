@@ -1,6 +1,5 @@
 import type { FlinkJob } from '../api/flink-job.ts';
-import type { Checkpoints, Flink } from '../flink/flink.ts';
-import type { Vertex } from '../flink/graph.ts';
+import type { Checkpoints, Flink, Vertex } from '../flink/flink.ts';
 import { isJobManagerOf, ownReport } from '../launch/observe.ts';
 import type { TenantClients } from '../launch/tenant-clients.ts';
 import { ledgerOf, liveRun } from '../ledger/job.ts';

@@ -157,3 +157,12 @@ export const sourceOf = ({ hdfs }: TenantClients, { uri, size }: Stored): Source
     throw new Refused('ArtifactNotFound', `The deployed copy ${uri} is gone. Change restartNonce to fetch it again.`);
   },
 });
+
+/** A file for every container: a copy that we hold already, or content to stage. */
+export interface Shipped {
+  key: string;
+  as: FileSpec['as'] | 'program';
+  source: Stored | { content: string | Uint8Array; suffix: string };
+  /** Changes with the content. */
+  version: string;
+}

@@ -8,7 +8,7 @@ import { type Dialect, dialectOf } from '../flink/versions.ts';
 import type { Stored } from '../ledger/revision.ts';
 import { digest } from '../runtime/ids.ts';
 import { Refused } from '../runtime/problem.ts';
-import { checksumOf, suffixOf } from './artifacts.ts';
+import { checksumOf, type Shipped, suffixOf } from './artifacts.ts';
 import { type FlinkFiles, pickDistribution } from './distribution.ts';
 import { type Driven, readFlinkFor, readScript, type Script } from './driver.ts';
 import { log4jProperties } from './logging.ts';
@@ -28,15 +28,6 @@ export interface Pinned {
 export interface Wish extends Pinned {
   /** Absent for a session. */
   job?: { jar?: Stored; driven?: Driven; parallelism?: number; boots: boolean };
-}
-
-/** A file for every container: a copy that we hold already, or content to stage. */
-export interface Shipped {
-  key: string;
-  as: FileSpec['as'] | 'program';
-  source: Stored | { content: string | Uint8Array; suffix: string };
-  /** Changes with the content. */
-  version: string;
 }
 
 export interface Blueprint {

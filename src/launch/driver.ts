@@ -1,15 +1,15 @@
 /** What a host needs to run a program that is no jar: Flink's own driver for it, and for SQL the script. */
 import type { PythonSpec, SqlSpec } from '../api/programs.ts';
+import type { Distribution } from '../api/yarn-cluster.ts';
 import type { Program, Settings } from '../flink/flink.ts';
 import { spellingsOf, terminated, variablesIn, withVariables } from '../flink/sql.ts';
 import { type Dialect, dialectOf } from '../flink/versions.ts';
 import type { Hdfs } from '../hadoop/hdfs.ts';
 import { digest } from '../runtime/ids.ts';
 import { Refused } from '../runtime/problem.ts';
-import type { Distribution } from '../api/yarn-cluster.ts';
-import type { Shipped } from './blueprint.ts';
+import type { Shipped } from './artifacts.ts';
 import { type FlinkFiles, readDistribution } from './distribution.ts';
-import { type References, readAll, textOf } from './references.ts';
+import { readAll, type References, textOf } from './references.ts';
 
 export type Driven = ({ is: 'python' } & PythonSpec) | ({ is: 'sql'; script: string } & Pick<SqlSpec, 'variablesFrom'>);
 

@@ -1,6 +1,5 @@
 /** Whether a running cluster can take another program. Each may leak its classes, until the JVM dies of them. */
-import type { Flink } from '../flink/flink.ts';
-import type { JvmMemory, Usage } from '../flink/jvm-memory.ts';
+import type { Flink, JvmMemory, Usage } from '../flink/flink.ts';
 import { MiB } from '../runtime/bytes.ts';
 import { type Clock, SECOND, sleep } from '../runtime/clock.ts';
 

@@ -1,7 +1,7 @@
 import type { LocalResource, Submission } from '../hadoop/yarn.ts';
 import type { Stored } from '../ledger/revision.ts';
-import { put } from './artifacts.ts';
-import type { Blueprint, Shipped } from './blueprint.ts';
+import { put, type Shipped } from './artifacts.ts';
+import type { Blueprint } from './blueprint.ts';
 import { configFile, type Launch, stagingFolder, submission } from './launch-context.ts';
 import type { TenantClients } from './tenant-clients.ts';
 

@@ -8,7 +8,7 @@ import type { Finding } from './finding.ts';
 import type { RunGoal } from './goal.ts';
 import { isOnTrial, type Step, type World } from './world.ts';
 
-export const rejecting = (ledger: Ledger, revision: string, cause: Problem): Ledger => ({
+const rejecting = (ledger: Ledger, revision: string, cause: Problem): Ledger => ({
   ...ledger,
   rejected: { ...ledger.rejected, [revision]: cause },
   restarts: [],

@@ -1,6 +1,13 @@
 import type { FlinkJob } from '../../api/flink-job.ts';
-import type { Checkpoints, CheckpointSettings, JobResult, JobSummary, Savepoint } from '../../flink/flink.ts';
-import type { JobVertex, Sizes } from '../../flink/scaling.ts';
+import type {
+  Checkpoints,
+  CheckpointSettings,
+  JobResult,
+  JobSummary,
+  JobVertex,
+  Savepoint,
+  Sizes,
+} from '../../flink/flink.ts';
 import type { Host } from '../../ledger/host.ts';
 import { hostOf } from '../../ledger/hosting.ts';
 import { type Ledger, revisionOf, type Run } from '../../ledger/job.ts';

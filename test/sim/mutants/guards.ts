@@ -90,7 +90,7 @@ export const GUARDS = [
   },
   {
     guard: 'a silent node is looked for after a cancellation',
-    edits: [['controllers/job/rules/concluding.ts', 'ifPresent(details.hasSilentNode)', 'false']],
+    edits: [['controllers/job/observe.ts', "if (job.state === 'CANCELED')", 'if (false)']],
     scenario: 'while it is losing a TaskManager',
     expect: /Broken: Never two/,
   },
@@ -283,7 +283,7 @@ export const GUARDS = [
     guard: 'a full quota does not keep a deletion from making room',
     edits: [['controllers/hosts/journal.ts', "(isFull && changes !== 'anything')", 'false']],
     scenario: 'lets a job be deleted without a savepoint',
-    expect: /!stage\.job\(|!this\.job\(/,
+    expect: /Waited in vain for \(\) => !\w+\.job\(\)/,
   },
 ];
 

@@ -41,14 +41,14 @@ async function run(name, edits, titles) {
   const { passes, failures } = JSON.parse(await readFile(report, 'utf8'));
   const broken = output.split('\n').filter((line) => line.startsWith('Broken: '));
   const said = [...broken, ...failures.map(({ err }) => err.message)].join(' ').replace(/\s+/g, ' ');
-  return { passed: passes.map(({ fullTitle }) => fullTitle), failures: failures.length, said };
+  return { passed: passes.map(({ fullTitle }) => fullTitle), failed: failures.map(({ fullTitle }) => fullTitle), said };
 }
 
 async function complaintAbout({ edits, scenario, expect }, index, intact) {
   if (!intact.passed.some((title) => title.includes(scenario)))
     return `No scenario "${scenario}" passes with the guard.`;
-  const { failures, said } = await run(index, edits, [scenario]);
-  if (failures === 0) return `"${scenario}" passes without it.`;
+  const { failed, said } = await run(index, edits, [scenario]);
+  if (failed.length === 0) return `"${scenario}" passes without it.`;
   return expect.test(said) ? undefined : `It should fail with ${expect}, but says: ${said.slice(0, 600)}`;
 }
 
@@ -58,7 +58,7 @@ const intact = await run(
   [],
   chosen.map(({ scenario }) => scenario),
 );
-if (intact.failures > 0) throw new Error(`Scenarios fail with every guard in place: ${intact.said}`);
+if (intact.failed.length > 0) throw new Error(`Scenarios fail with every guard in place: ${intact.failed.join('; ')}`);
 
 const verdicts = await new PQueue({ concurrency: availableParallelism() }).addAll(
   chosen.map((each, index) => async () => {

@@ -41,7 +41,7 @@ describe('races', () => {
     const run = await stage.successorOf(old);
     await stage.downtime(15 * SECOND);
     stage.stopOperators();
-    run.abort('SuppressRestartsException: Unrecoverable failure');
+    stage.yarn.exit(run.manager.container);
     stage.startOperator();
     const next = await stage.successorOf(run);
     assert.equal(next.program.label, run.program.label, 'It was rolled back past a checkpoint');
@@ -74,7 +74,7 @@ describe('races', () => {
     assert.equal(stage.job(), undefined);
     stage.yarn.forgetEnded();
     await stage.wait(2 * MINUTE);
-    assert.equal(stage.runs().length, 0, 'A deleted job was launched');
+    assert.equal(stage.apps().length, 0, 'A deleted job was launched');
   });
 
   scenario('the ResourceManager forgets an application that ran, and that the operator never saw', async (stage) => {

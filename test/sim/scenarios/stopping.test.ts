@@ -92,7 +92,7 @@ describe('stopping', () => {
       const [master, worker] = stage.yarn.machines;
       const placeOn = (node) => stage.yarn.machines.forEach((each) => Object.assign(each, { isActive: each === node }));
       placeOn(master);
-      stage.user.session(SESSION);
+      stage.user.session(SESSION, { flinkConfiguration: { 'task.cancellation.timeout': '3min' } });
       await stage.until(() => stage.jobManagers[0]);
       placeOn(worker);
       const old = await stage.deploy({ ...IN_SESSION, job: { upgradeMode: 'last-state' } });

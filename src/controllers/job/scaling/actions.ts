@@ -1,6 +1,5 @@
 /** What scaling asks of a JobManager and of YARN. */
-import type { Flink, PlannedVertex } from '../../../flink/flink.ts';
-import type { Counters, JobVertex, Sizes } from '../../../flink/scaling.ts';
+import type { Counters, Flink, JobVertex, PlannedVertex, Sizes } from '../../../flink/flink.ts';
 import { measureHeadroom } from '../../../launch/headroom.ts';
 import { slotsWithinReach } from '../../../launch/room.ts';
 import type { Shape } from '../../../ledger/scaling.ts';
@@ -25,7 +24,7 @@ export function shapeFromPlans(submitted: number, plan: PlannedVertex[], wider: 
 }
 
 /** Without plans, a vertex with the job's parallelism is taken to follow it. At 1, which programs do fix, that is a guess. */
-export const shapeFromSizes = (submitted: number, vertices: JobVertex[]): Shape => ({
+const shapeFromSizes = (submitted: number, vertices: JobVertex[]): Shape => ({
   submitted,
   follows: vertices.filter((each) => each.parallelism === submitted && each.maxParallelism > 1).map(({ id }) => id),
   elastic: submitted > 1,

@@ -2,7 +2,7 @@
  * How much work each vertex has to do, after DS2 (Kalavri et al., OSDI 2018): the sources' target rates are carried
  * through the graph, and each is divided by the rate that the vertex would reach if it never waited.
  */
-import type { JobVertex, Sizes } from '../../../flink/scaling.ts';
+import type { JobVertex, Sizes } from '../../../flink/flink.ts';
 import { SECOND } from '../../../runtime/clock.ts';
 import type { Measurement, Rates } from './history.ts';
 

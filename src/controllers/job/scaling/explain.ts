@@ -1,5 +1,5 @@
 /** A decision's numbers, in words. */
-import type { JobVertex } from '../../../flink/scaling.ts';
+import type { JobVertex } from '../../../flink/flink.ts';
 import type { Limit } from '../../../ledger/scaling.ts';
 import { shorten } from '../../../runtime/shorten.ts';
 import type { Measurement, Rates } from './history.ts';

@@ -1,5 +1,5 @@
 /** What has been measured of a job since its tasks last started. It is memory only. */
-import type { Counters } from '../../../flink/scaling.ts';
+import type { Counters } from '../../../flink/flink.ts';
 import { SECOND } from '../../../runtime/clock.ts';
 
 export interface Sample {

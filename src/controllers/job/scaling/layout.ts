@@ -1,6 +1,6 @@
 /** The live job's vertices, observed only where scaling has a use for them. */
-import { type Flink, isTerminal } from '../../../flink/flink.ts';
-import { isAdaptive, type JobVertex, type Sizes } from '../../../flink/scaling.ts';
+import { type Flink, isTerminal, type JobVertex, type Sizes } from '../../../flink/flink.ts';
+import { isAdaptive } from '../../../flink/scaling.ts';
 import { liveRun, revisionOf, type Run } from '../../../ledger/job.ts';
 import type { Revision } from '../../../ledger/revision.ts';
 import { bestEffort, ifPresent } from '../../../runtime/observation.ts';

@@ -1,5 +1,5 @@
 /** The size that each vertex should have: the revision's, with the autoscaler's decision laid over it. */
-import type { JobVertex, Sizes } from '../../../flink/scaling.ts';
+import type { JobVertex, Sizes } from '../../../flink/flink.ts';
 import type { Run } from '../../../ledger/job.ts';
 import type { Revision } from '../../../ledger/revision.ts';
 import type { Problem } from '../../../runtime/problem.ts';

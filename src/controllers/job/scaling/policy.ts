@@ -1,12 +1,12 @@
 /** The autoscaler's policy. Pure: the same situation gives the same decision. */
 import type { AutoscalerSpec } from '../../../api/autoscaler.ts';
 import { millisOf } from '../../../api/fields.ts';
-import type { JobVertex, Sizes } from '../../../flink/scaling.ts';
-import { MINUTE, SECOND } from '../../../runtime/clock.ts';
+import type { JobVertex, Sizes } from '../../../flink/flink.ts';
 import type { Decision, Limit, Sizing } from '../../../ledger/scaling.ts';
+import { MINUTE, SECOND } from '../../../runtime/clock.ts';
 import { type Demand, demandsOf, ratesIn, strength, subtasksFor } from './demand.ts';
 import { explain } from './explain.ts';
-import { type History, type Measurement, measure, type Spans } from './history.ts';
+import { type History, measure, type Measurement, type Spans } from './history.ts';
 
 export interface Settings extends Spans {
   least: number;

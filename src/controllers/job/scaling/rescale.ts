@@ -1,6 +1,5 @@
 /** Rescaling in place: the run stays the same, and Flink is told what its vertices should be. */
-import { isProcessing } from '../../../flink/flink.ts';
-import type { Sizes } from '../../../flink/scaling.ts';
+import { isProcessing, type Sizes } from '../../../flink/flink.ts';
 import { withHost } from '../../../ledger/hosting.ts';
 import type { Ledger } from '../../../ledger/job.ts';
 import type { Revision } from '../../../ledger/revision.ts';
