@@ -71,6 +71,7 @@ export function hdfsClient(http: Http, settings: HadoopSettings, ids: Ids, user?
     create: (uri, content, mode = 0o600) =>
       on(uri, (files, path) => files.create(path, typeof content === 'string' ? Buffer.from(content) : content, mode)),
     makeFolder: (uri, mode) => on(uri, (files, path) => files.makeFolder(path, mode)),
+    setModifiedAt: (uri, time) => on(uri, (files, path) => files.setModifiedAt(path, time)),
     remove: (uri) => on(uri, (files, path) => files.remove(path)),
     removeIfEmpty: (uri) => on(uri, (files, path) => files.removeIfEmpty(path)),
   };
@@ -153,6 +154,11 @@ class FileSystem {
   async makeFolder(path: string, mode: number): Promise<void> {
     const query = { op: 'MKDIRS', permission: mode.toString(8) };
     await this.#ask({ method: 'PUT', path, query, action: `create ${path}` }, booleanReply);
+  }
+
+  async setModifiedAt(path: string, time: number): Promise<void> {
+    const query = { op: 'SETTIMES', modificationtime: String(time) };
+    await this.#onActive((server) => server.call({ method: 'PUT', path, query, action: `set the time of ${path}` }));
   }
 
   async remove(path: string): Promise<void> {

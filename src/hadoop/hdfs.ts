@@ -30,6 +30,7 @@ export interface Hdfs {
    */
   create(uri: HdfsUri, content: string | Uint8Array | Source, mode?: number): Promise<boolean>;
   makeFolder(uri: HdfsUri, mode: number): Promise<void>;
+  setModifiedAt(uri: HdfsUri, time: number): Promise<void>;
   /** Removes a file, or a folder with all in it. A missing one is no error. */
   remove(uri: HdfsUri): Promise<void>;
   /** Removes a folder only if it is empty, atomically. A missing or occupied one is no error. */

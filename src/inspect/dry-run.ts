@@ -18,6 +18,7 @@ function unwritten(hdfs: Hdfs): Hdfs {
       return true;
     },
     makeFolder: skip,
+    setModifiedAt: skip,
     remove: skip,
     removeIfEmpty: skip,
   });

@@ -78,7 +78,13 @@ const run = z.object({
   stable: z.boolean().optional(),
   /** The latest stop with a savepoint. It stays after a failure, since Flink may have carried it out all the same. */
   stop: z
-    .object({ trigger: id, format: z.enum(['native', 'canonical']), at: z.number(), failure: problem.optional() })
+    .object({
+      trigger: id,
+      format: z.enum(['native', 'canonical']),
+      at: z.number(),
+      tries: z.number().optional(),
+      failure: problem.optional(),
+    })
     .optional(),
   /** Since when a stop has been waiting for it to work again. */
   downSince: z.number().optional(),
@@ -160,7 +166,11 @@ export const journalFormat: JournalFormat<Ledger> = {
   inherit: (line, { resume, initial, adopted }) => ({ ...blank(line), resume, initial, adopted }),
   withoutAddresses: ({ plan: next, ...rest }) => ({
     ...rest,
-    plan: next && { ...next, host: { ...next.host, address: undefined } },
+    plan: next && {
+      ...next,
+      host: { ...next.host, address: undefined },
+      preflightHost: next.preflightHost && { ...next.preflightHost, address: undefined },
+    },
   }),
 };
 
@@ -211,9 +221,3 @@ export function history({ run, past }: Ledger): PastRun[] {
   const latest = { id, app, revision, since, outcome: ending.outcome, endedAt: ending.at, cause, ...folders };
   return [latest, ...past];
 }
-
-/** Takes in the copies of a revision's files, which may have been made anew. */
-export const withCopies = (known: Ledger, hash: string, { jar, files }: Revision): Ledger => ({
-  ...known,
-  revisions: { ...known.revisions, [hash]: { ...revisionOf(known, hash), jar, files } },
-});

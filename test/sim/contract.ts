@@ -71,6 +71,8 @@ function hdfs(subject, test) {
     await files.removeIfEmpty(`${folder}/a/b`);
     const [listed] = await files.list(`${folder}/a/b`);
     assert.deepEqual(listed, { ...(await files.status(file)), name: 'file', size: 3, mode: 0o600, isFolder: false });
+    await files.setModifiedAt(file, 1_234_567);
+    assert.equal((await files.status(file)).modifiedAt, 1_234_567);
     assert.equal(await files.readText(file, 3), 'one');
     await assert.rejects(files.readText(file, 2), { reason: 'FileTooLarge' });
     await assert.rejects(files.list(file), { reason: 'InvalidPath' });

@@ -113,7 +113,7 @@ export const FAULTS = {
   'a TaskManager dies': striking(taskManagers, (container, { yarn }) => yarn.exit(container)),
   'a job restarts once': striking(jobs, (job) => job.fail('IOException: Connection reset')),
   'a job fails': striking(jobs, (job) => job.abort('SuppressRestartsException: Unrecoverable failure')),
-  'savepoints fail': savepointsThat(() => ({ fault: 'unwritable' })),
+  'savepoints fail': savepointsThat((random) => ({ fault: 'unwritable', restarts: random.chance(0.5) })),
   'stops fail after their savepoint': savepointsThat(() => ({ fault: 'written, but the stop fails' })),
   'savepoints are slow': savepointsThat((random) => ({ takes: aWhile(random) })),
 };

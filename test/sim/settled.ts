@@ -95,7 +95,9 @@ const IS_TRUE = {
   JobRejected: hasFailed,
   JobFailed: hasFailed,
   ApplicationFailed: hasFailed,
-  OutOfRestarts: ({ tries, pastApps, spec }) => tries.length + pastApps.length > spec.restartPolicy.maxRestarts,
+  OutOfRestarts: ({ tries, pastApps, spec, world, program }) =>
+    Math.max(tries.length, world.mains.get(program.label)?.runs ?? 0) + pastApps.length >
+    spec.restartPolicy.maxRestarts,
   CrashLooping: ({ line }) => line.runs.at(-1).program.fails,
   ApplicationEnded: hasLostSession,
   ApplicationNotFound: hasLostSession,

@@ -20,7 +20,7 @@ const describe = (status) => `${status?.phase} ${readyOf({ status })?.reason}: $
 export class World {
   clock = new VirtualClock();
   trace = new Trace(this.clock);
-  /** How savepoints go: how long one `takes`, and its `fault`. */
+  /** How savepoints go: how long one `takes`, its `fault`, and whether a stop that fails `restarts` the job. */
   savepoints = {};
   operators = [];
   /** How often the main() of each label has run, and how often it has killed a JVM. */

@@ -149,23 +149,22 @@ export async function pinHost(
   };
 }
 
-/** The copy as HDFS has it now. One that somebody has removed is made again. */
-export async function restored(
-  { clients }: ArtifactStore,
+/** Makes a copy again if somebody has removed it. It gets its old time too, without which YARN would not hand it to a container. */
+export async function restore(
+  { clients: { hdfs } }: ArtifactStore,
   copy: Stored,
-  storeAgain: () => Promise<Stored>,
-): Promise<Stored> {
-  const status = await clients.hdfs.status(copy.uri);
-  return status ? { ...copy, modifiedAt: status.modifiedAt } : storeAgain();
+  storeAgain: () => Promise<unknown>,
+): Promise<void> {
+  const status = await hdfs.status(copy.uri);
+  if (!status) await storeAgain();
+  if (status?.modifiedAt !== copy.modifiedAt) await hdfs.setModifiedAt(copy.uri, copy.modifiedAt);
 }
 
-export async function restoreFiles<R extends HostRevision>(store: ArtifactStore, revision: R): Promise<R> {
-  const files = { ...revision.files };
-  for (const file of revision.spec.files ?? []) {
+export async function restoreFiles(store: ArtifactStore, { spec, files }: HostRevision): Promise<void> {
+  for (const file of spec.files ?? []) {
     const copy = Object.hasOwn(files, file.name) ? files[file.name] : undefined;
-    if (copy) files[file.name] = await restored(store, copy, () => storeFile(store, file, copy));
+    if (copy) await restore(store, copy, () => storeFile(store, file, copy));
   }
-  return { ...revision, files };
 }
 
 /** Removes the copies of files that no revision in the ledger needs, those of interrupted fetches included. */

@@ -6,7 +6,7 @@ import type { HostStatus } from '../../api/status.ts';
 import type { Report } from '../../kube/conditions.ts';
 import type { HostView } from '../../launch/observe.ts';
 import type { Host } from '../../ledger/host.ts';
-import type { Home, HostingLedger } from '../../ledger/hosting.ts';
+import { type Home, type HostingLedger, isReleased } from '../../ledger/hosting.ts';
 import { ifPresent } from '../../runtime/observation.ts';
 import { failureOf, type Moment } from '../loop/step.ts';
 
@@ -59,5 +59,5 @@ export const answeringAt = (world: HostingWorld, app: string): string | undefine
 /** A pause, a hold, or an outage of YARN or HDFS. */
 export const isHeldUp = (world: HostingWorld): boolean =>
   isFrozen(world) ||
-  Object.values(world.hosts).some(({ report }) => report.is === 'unreachable') ||
+  world.ledger.hosts.some((host) => !isReleased(host) && viewOf(world, host.app).report.is === 'unreachable') ||
   [...world.attempts.keys()].some((key) => failureOf(world, { key })?.reason === 'HdfsUnreachable');

@@ -48,14 +48,14 @@ export function backOff({ ledger: { retry }, now }: World): Step | undefined {
 }
 
 /**
- * The next run cannot be got ready. Only an edit is at fault for that. Any other goal is tried again later, and a run
+ * The next run cannot be got ready. Only an edit to a revision that has not proved itself is at fault for that. Any other goal is tried again later, and a run
  * that was to be moved goes on where it is.
  */
 export function failPlan(world: World, ledger: Ledger, goal: RunGoal, cause: Problem): Ledger {
-  if (goal.cause === 'edit') return rejecting(ledger, goal.revision, cause);
+  if (goal.cause === 'edit' && goal.revision !== ledger.stable) return rejecting(ledger, goal.revision, cause);
   const unplanned = { ...ledger, plan: undefined };
   const run = liveRun(ledger);
-  if (!run) return restarting(world, unplanned, goal.revision, cause);
+  if (run?.revision !== goal.revision) return restarting(world, unplanned, goal.revision, cause);
   const until = world.now + (goal.cause === 'renewal' ? 10 * MINUTE : MINUTE);
   return withRun(unplanned, run, { postponed: { until, failure: cause.message } });
 }

@@ -24,11 +24,13 @@ export const wantedRevision = (goal: Goal | undefined): string | undefined => (g
 export const isSuspended = ({ resource: { spec }, maintenance }: Pick<World, 'resource' | 'maintenance'>): boolean =>
   asksForSuspension(spec) || maintenance === 'suspend';
 
+const mayHaveSucceeded = (run: Run | undefined): boolean =>
+  run?.ending?.outcome === 'succeeded' || run?.ending?.outcome === 'unknown';
+
 /** The program has run to its end, or may have. */
 export function isDone({ ledger, declared }: World): boolean {
   const { run } = ledger;
-  const isFinal = run?.ending?.outcome === 'succeeded' || run?.ending?.outcome === 'unknown';
-  return isFinal && isSameProgram(declared, revisionOf(ledger, run.revision));
+  return run !== undefined && mayHaveSucceeded(run) && isSameProgram(declared, revisionOf(ledger, run.revision));
 }
 
 export function deadlineOf({ resource, ledger }: World): number | undefined {
@@ -71,8 +73,7 @@ export function goalFor(world: World, revision: string, isDeclared: boolean): Ru
 /** A spec that cannot run leaves the job on the revision that it had, which is still watched and healed. */
 export function fallbackGoal(world: World): Goal {
   const { run, stable, rejected } = world.ledger;
-  const isFinal = run?.ending?.outcome === 'succeeded' || run?.ending?.outcome === 'unknown';
-  const candidates = isFinal ? [] : [liveRun(world.ledger)?.revision, stable, run?.revision];
+  const candidates = mayHaveSucceeded(run) ? [] : [liveRun(world.ledger)?.revision, stable, run?.revision];
   const revision = candidates.find((hash) => hash !== undefined && !rejected[hash]);
   if (revision === undefined) return { run: false, why: 'blocked' };
   const { cluster } = revisionOf(world.ledger, revision).spec;
@@ -81,4 +82,6 @@ export function fallbackGoal(world: World): Goal {
 
 /** Whether the goal's main() has yet to run anywhere. */
 export const isNewCode = ({ ledger }: World, { revision, cause }: RunGoal): boolean =>
-  cause === 'edit' && ledger.run?.revision !== revision;
+  cause === 'edit' && ledger.run?.revision !== revision && ledger.stable !== revision;
+
+export const isMove = ({ cause }: RunGoal): boolean => cause === 'session-move' || cause === 'renewal';

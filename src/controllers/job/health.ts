@@ -8,23 +8,24 @@ import { ifPresent } from '../../runtime/observation.ts';
 import type { Problem } from '../../runtime/problem.ts';
 import { awaitJobManager } from '../hosts/rules.ts';
 import { answeringAt, isUp, viewOf } from '../hosts/world.ts';
-import { pollDelay, progress, ready, valueOf, type Wait, wait } from '../loop/step.ts';
+import { pollDelay, progress, ready, type Wait, wait } from '../loop/step.ts';
 import { checkpoint } from './actions/commands.ts';
-import { type FileCheck, verifyKey } from './actions/verify-files.ts';
+import { missingFiles } from './actions/verify-files.ts';
 import { moveDue } from './goal.ts';
 import { hostOfRun, isOnTrial, isStateful, summaryOf, type World } from './world.ts';
 
 /** So many failures, or failed checkpoints, in a row are a pattern. */
 export const PATTERN = 3;
 
-function crashLoop({ details: { failures = [], checkpoints }, now }: World): Report | undefined {
-  const since = Math.max(now - 5 * MINUTE, checkpoints?.latest?.at ?? 0);
+function crashLoop({ details: { failures = [], checkpoints }, now }: World, after = 0): Report | undefined {
+  const since = Math.max(after, now - 5 * MINUTE, checkpoints?.latest?.at ?? 0);
   const [last, ...earlier] = failures.filter(({ at }) => at > since);
   if (!last || earlier.length + 1 < PATTERN) return undefined;
   return progress('CrashLooping', `The job keeps restarting inside Flink: ${rootCause(last.trace)}`);
 }
 
-export const isCrashLooping = (world: World): boolean => crashLoop(world) !== undefined;
+/** Only the failures after the given time count. */
+export const isCrashLooping = (world: World, after: number): boolean => crashLoop(world, after) !== undefined;
 
 function notProcessing(world: World, run: Run, { state, tasks }: JobSummary): Report {
   const [failure] = world.details.failures ?? [];
@@ -79,6 +80,7 @@ function failingCheckpoints({ details: { checkpoints } }: World): Problem | unde
 
 function failedMove(world: World, run: Run): Problem | undefined {
   const { renewal } = hostOfRun(world, run);
+  // The first release kept this with the host.
   const failure = run.postponed?.failure ?? renewal?.failure;
   if (failure === undefined || !(renewal || moveDue(world, run))) return undefined;
   const need = renewal ? 'a new cluster before its launch token ends' : "to move to its session's new cluster";
@@ -101,7 +103,4 @@ function weakRecovery(world: World, run: Run): Problem | undefined {
 
 /** What is wrong with a job that runs all the same. */
 export const warningOf = (world: World, run: Run): Problem | undefined =>
-  failingCheckpoints(world) ??
-  valueOf<FileCheck>(world, { key: verifyKey(world.ledger) })?.problem ??
-  failedMove(world, run) ??
-  weakRecovery(world, run);
+  failingCheckpoints(world) ?? missingFiles(world, run) ?? failedMove(world, run) ?? weakRecovery(world, run);

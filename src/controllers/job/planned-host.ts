@@ -12,7 +12,7 @@ import { ask, deadline, progress, refusalOf, type Wait } from '../loop/step.ts';
 import { diagnoseHostExit } from './actions/diagnose-exit.ts';
 import { applyFailure, failPlan } from './failure.ts';
 import type { Finding } from './finding.ts';
-import type { RunGoal } from './goal.ts';
+import { isMove, type RunGoal } from './goal.ts';
 import type { Preflight, Warming } from './state.ts';
 import { isOnTrial, type Step, type World } from './world.ts';
 
@@ -28,7 +28,7 @@ export function untilTimeout(world: World, { goal, plan }: { goal: RunGoal; plan
   if (!(refusal || isLate) || !mayFallBack) return waiting;
   const lacksRoom = waiting.report.reason === 'WaitingForQueue' || world.crowded.includes(host.app);
   // The host stays in YARN's queue, and gets the room that the old run frees.
-  if (isBeside && lacksRoom && plan.fitsInstead) {
+  if (isBeside && lacksRoom && plan.fitsInstead && !isMove(goal)) {
     const loadOn = viewOf(world, host.app).jobManager.is === 'present' ? plan.loadOn : undefined;
     return { ledger: { ...withHost(ledger, { ...host, since: now }), plan: { ...plan, path: 'stop-first', loadOn } } };
   }

@@ -49,8 +49,19 @@ function noteSpec(world: World): Note<Ledger> | undefined {
   const isActive = !isSuspended(world) && !isDeleting(world);
   const activeSince = isActive ? (isNewRun ? now : (ledger.activeSince ?? now)) : undefined;
   if (basis.spec === ledger.basis?.spec && activeSince === ledger.activeSince) return undefined;
+  // A revision that never ran has stopped nothing, so any edit may try it again: one that turns the preflight off, say.
+  const hasRun = ([hash]: [string, Problem]): boolean =>
+    [ledger.run, ...ledger.past].some((run) => run?.revision === hash);
+  const rejected =
+    basis === ledger.basis ? ledger.rejected : Object.fromEntries(Object.entries(ledger.rejected).filter(hasRun));
   return {
-    ledger: { ...ledger, basis, activeSince, ...(forgives && { rejected: {}, restarts: [], retry: undefined }) },
+    ledger: {
+      ...ledger,
+      basis,
+      activeSince,
+      rejected,
+      ...(forgives && { rejected: {}, restarts: [], retry: undefined }),
+    },
   };
 }
 
@@ -114,7 +125,7 @@ function provedMultiPart({ attempts }: World, run: Run): Run['verdict'] {
   return { outcome: 'refused', cause: { reason: outcome.failure.reason, message: outcome.failure.message } };
 }
 
-function stopOf({ details, now }: World, run: Run): Partial<Run> {
+function failedStop({ details, now }: World, run: Run): Partial<Run> {
   const savepoint = details.stop?.trigger === run.stop?.trigger ? ifPresent(details.stop?.savepoint) : undefined;
   if (!run.stop || run.stop.failure || savepoint?.is !== 'failed') return {};
   const failure: Problem = {
@@ -145,7 +156,7 @@ function noteRun(world: World): Note<Ledger> | undefined {
   const heard: Run = {
     ...live,
     ...(live.stage === 'intended' && hasBeenSeen(world, live) && { stage: 'seen' }),
-    ...stopOf(world, live),
+    ...failedStop(world, live),
     verdict: live.verdict ?? provedMultiPart(world, live),
   };
   const observed = job ? withProgress(world, heard, job) : heard;

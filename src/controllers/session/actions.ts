@@ -21,28 +21,18 @@ export function resolve(world: World): Action<HostRevision> {
   );
 }
 
-export const draftHost = (
-  { ledger, location }: World,
-  hash: string,
-  recorded: HostRevision,
-): Action<{ host: Host; revision: HostRevision }> => ({
+export const draftHost = ({ ledger, location }: World, hash: string, revision: HostRevision): Action<Host> => ({
   key: `draft:${digest([hash, location])}`,
   changes: 'nothing',
   async run(ctx) {
-    const { cluster } = recorded.spec;
+    const { cluster } = revision.spec;
     const clients = await ctx.clients(cluster);
     const home = homeOn(ledger, cluster);
     if (!home) throw new NotYet('Preparing', `The session has no folder on YarnCluster ${cluster} yet.`);
-    const revision = await restoreFiles(artifactStoreOf(ctx, clients, recorded.folder), recorded);
+    await restoreFiles(artifactStoreOf(ctx, clients, revision.folder), revision);
     const blueprint = await drawBlueprint(clients, ctx.references, revision);
     // Its jobs may come to ask how they ended after the host has been swept away.
-    const host = await draft(
-      ctx,
-      clients,
-      { blueprint },
-      { revision: hash, work: workFolder(ledger, home), keepsArchive: true },
-    );
-    return { host, revision };
+    return draft(ctx, clients, { blueprint }, { revision: hash, work: workFolder(ledger, home), keepsArchive: true });
   },
 });
 

@@ -79,9 +79,8 @@ function provide(world: World, hash: string): Step | undefined {
   return (
     backOff(world, hash) ??
     ask(world, drafting, doing, (drafted) => ({
-      ...withHost(ledger, { ...drafted.host, since: now }),
-      revisions: { ...ledger.revisions, [hash]: drafted.revision },
-      successor: drafted.host.app,
+      ...withHost(ledger, { ...drafted, since: now }),
+      successor: drafted.app,
     }))
   );
 }

@@ -1,5 +1,5 @@
 import { locate, uriOf } from '../../../src/hadoop/hdfs-path.ts';
-import { Refused } from '../../../src/runtime/problem.ts';
+import { Refused, Unreachable } from '../../../src/runtime/problem.ts';
 import { Server } from './network.ts';
 
 export const HADOOP = {
@@ -54,7 +54,17 @@ export class HdfsModel extends Server {
   }
 
   clientFor(sender) {
-    const verbs = ['status', 'list', 'open', 'readText', 'create', 'makeFolder', 'remove', 'removeIfEmpty'];
+    const verbs = [
+      'status',
+      'list',
+      'open',
+      'readText',
+      'create',
+      'makeFolder',
+      'setModifiedAt',
+      'remove',
+      'removeIfEmpty',
+    ];
     const client = this.world.network.client(sender, verbs, () => this);
     return {
       ...client,
@@ -152,6 +162,12 @@ export class HdfsModel extends Server {
     parent.modifiedAt = this.world.clock.now();
     parent.children.set(names.at(-1), { text, mode, modifiedAt: parent.modifiedAt });
     return true;
+  }
+
+  setModifiedAt(uri, time) {
+    const node = this.#find(namesIn(uri));
+    if (!node) throw new Unreachable('HdfsUnreachable', `${uri} does not exist`);
+    node.modifiedAt = time;
   }
 
   makeFolder(uri, mode) {

@@ -147,13 +147,14 @@ export class JobModel {
       this.fail(cause);
       return failed(cause);
     }
-    const { takes = random.between(50, 300), fault } = this.world.savepoints;
+    const { takes = random.between(50, 300), fault, restarts } = this.world.savepoints;
     const attempt = this.#attempt;
     this.stopping ||= stops;
     return clock.after(takes, () => {
       if (attempt !== this.#attempt || !this.isWhole) return failed('CheckpointException: The tasks have ended.');
       if (stops) this.stopping = false;
       if (fault) trace.count(`savepoint ${fault}`);
+      if (fault === 'unwritable' && stops && restarts) this.fail('FlinkRuntimeException: Stop-with-savepoint failed.');
       if (fault === 'unwritable') return failed('AccessControlException: Permission denied');
       if (hdfs.isFull(folder, 5)) return failed('NSQuotaExceededException: The NameSpace quota is exceeded');
       const path = `${folder}/savepoint-${this.id.slice(0, 6)}-${random.hex(16).slice(4)}`;

@@ -128,7 +128,7 @@ export const GUARDS = [
   {
     guard: 'a job that is restarting is waited for',
     edits: [
-      ['controllers/job/rules/stopping.ts', 'run.processingSince !== undefined && !isCrashLooping(world)', 'false'],
+      ['controllers/job/rules/stopping.ts', 'run.processingSince !== undefined && !keepsFailing(world, run)', 'false'],
     ],
     scenario: 'once it is back, with checkpoints retained',
     expect: /'CANCELED'/,
@@ -159,13 +159,13 @@ export const GUARDS = [
   },
   {
     guard: 'a copy that is gone is fetched again',
-    edits: [['controllers/hosts/revision.ts', ': storeAgain();', ': copy;']],
+    edits: [['controllers/hosts/revision.ts', '  if (!status) await storeAgain();', '  if (!status) return;']],
     scenario: 'the work folder is deleted',
     expect: /0 !== 1/,
   },
   {
     guard: 'a journal that is gone is written again',
-    edits: [['controllers/job/rules/running.ts', 'if (check.lacksJournal)', 'if (false)']],
+    edits: [['controllers/job/rules/running.ts', "if (found === 'no journal')", 'if (false)']],
     scenario: 'the journal is deleted, and is back',
     expect: /Broken: Never two/,
   },
@@ -214,7 +214,9 @@ export const GUARDS = [
   },
   {
     guard: 'only an edit can reject a revision',
-    edits: [['controllers/job/failure.ts', "if (goal.cause === 'edit')", 'if (true)']],
+    edits: [
+      ['controllers/job/failure.ts', "if (goal.cause === 'edit' && goal.revision !== ledger.stable)", 'if (true)'],
+    ],
     scenario: 'whose main() throws once leaves the job running',
     expect: /Broken: Never harm/,
   },
@@ -223,7 +225,7 @@ export const GUARDS = [
     edits: [
       [
         'controllers/job/rules/stopping.ts',
-        'if (!stop?.failure || world.now >= stop.at + RETRY_SAVEPOINT) return undefined;',
+        'if (!stop?.failure || world.now >= stop.at + backoff(stop.tries ?? 1, MINUTE, 10 * MINUTE)) return undefined;',
         'return stop?.failure && cancelling(world, world.ledger.run);',
       ],
     ],

@@ -193,3 +193,16 @@ describe('a spec with files that is refused', () => {
     });
   }
 });
+
+describe('the copy of a jar that a host was launched from is deleted', () => {
+  scenario('and comes back with the time that YARN expects, once its source does', async (stage) => {
+    await stage.deploy({ mode: 'application' });
+    const { uri, timestamp } = stage.apps()[0].submission.localResources['job.jar'];
+    const text = stage.hdfs.readText(uri);
+    for (const each of [uri, JARS.good]) stage.hdfs.erase(each);
+    await stage.until(() => stage.condition('Degraded')?.reason === 'FilesMissing');
+    stage.hdfs.create(JARS.good, text);
+    await stage.until(() => !stage.condition('Degraded'));
+    assert.equal(stage.hdfs.status(uri).modifiedAt, timestamp);
+  });
+});

@@ -123,3 +123,50 @@ describe("a main() that kills its session's JobManager, with no preflight", () =
     assert.equal(stage.calls('flink.run').length, 2);
   });
 });
+
+describe('an edit after a preflight has failed', () => {
+  scenario('that turns the preflight off deploys the revision', async (stage) => {
+    const old = await stage.deploy();
+    stage.edit({}, ['--throw-on', '1']);
+    await stage.untilStalled();
+    stage.edit({ upgrade: { preflight: false } });
+    assert.equal((await stage.successorOf(old)).program.label, 2);
+  });
+});
+
+describe('a return to the stable revision, while another is on trial', () => {
+  for (const strategy of ['auto', 'new-cluster']) {
+    scenario(`is not refused for a main() that throws once (${strategy})`, async (stage) => {
+      const old = await stage.deploy({}, ['--throw-on', '2']);
+      const { args } = stage.job().spec.job;
+      stage.edit({}, ['--restore-ms', String(10 * MINUTE)]);
+      await stage.until(() => stage.runs().length === 2);
+      stage.edit({ job: { args }, upgrade: { strategy } });
+      await stage.untilReason('Running');
+      assert.deepEqual(
+        [stage.runs().at(-1).program.label, stage.trace.counts['a main() fails once']],
+        [old.program.label, 1],
+      );
+    });
+  }
+});
+
+describe('a planned move that cannot go ahead', () => {
+  const spoilers = {
+    'its savepoint fails': (stage) => Object.assign(stage.savepoints, { fault: 'unwritable' }),
+    'its plan is refused': (stage) => {
+      stage.hdfs.erase(`${stage.folder}/work`);
+      stage.user.overwrite(stage.job().spec.job.jarURI);
+    },
+  };
+  for (const [why, spoil] of Object.entries(spoilers)) {
+    scenario(`leaves the job Ready and Degraded when ${why}`, async (stage) => {
+      const run = await stage.deploy(IN_SESSION);
+      spoil(stage);
+      stage.user.session(SESSION, { restartNonce: 1 });
+      await stage.wait(40_000);
+      assert.deepEqual([stage.ready().reason, stage.condition('Degraded')?.status], ['Running', 'True']);
+      stage.assertUntouched(run);
+    });
+  }
+});

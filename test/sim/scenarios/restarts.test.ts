@@ -75,3 +75,16 @@ describe('a bounded job that ends while a stop is noted but not sent', () => {
     assert.deepEqual([stage.ready().reason, stage.runs().length], ['Succeeded', 1]);
   });
 });
+
+describe('a job that Flink restarts after each stop that fails', () => {
+  scenario('is not taken for a crash loop, and is asked less and less often', async (stage) => {
+    const run = await stage.deploy({ flinkConfiguration: { 'execution.checkpointing.interval': '1h' } });
+    stage.savepoints = { fault: 'unwritable', restarts: true };
+    stage.edit({}, []);
+    await stage.wait(10 * MINUTE);
+    assert.deepEqual(
+      [run.isProcessing, stage.ready().reason, stage.calls('flink.stop').length],
+      [true, 'SavepointFailed', 4],
+    );
+  });
+});

@@ -1,7 +1,6 @@
 /** Everything that can be checked before the old run is touched, and the choice of a way to the new one. */
 import { homeOn, hostOf, workFolder } from '../../../ledger/hosting.ts';
 import { liveRun, type Plan, revisionOf } from '../../../ledger/job.ts';
-import type { Revision } from '../../../ledger/revision.ts';
 import { digest } from '../../../runtime/ids.ts';
 import { NotYet, unlessRefused } from '../../../runtime/problem.ts';
 import { inTurn } from '../../admission/launch-turn.ts';
@@ -24,13 +23,7 @@ export function termsOf(world: World, hash: string): string {
   return digest(upgrade.preflightOn === 'live' ? [...terms, 'live'] : terms);
 }
 
-export interface Planned {
-  plan: Plan;
-  /** With the copies that had to be fetched again. */
-  revision: Revision;
-}
-
-const check = (world: World, goal: RunGoal): Action<Planned> => ({
+const check = (world: World, goal: RunGoal): Action<Plan> => ({
   key: `plan:${termsOf(world, goal.revision)}:${world.ledger.run?.since}`,
   changes: 'nothing',
   async run(ctx) {
@@ -48,26 +41,24 @@ const check = (world: World, goal: RunGoal): Action<Planned> => ({
     const restoring = restoreCopies(ctx, clients, revision);
     // A JobManager that has run the job may still have its jar, and no run is at stake.
     const mayDoWithout = path === 'in-place' && !liveRun(ledger);
+    await (mayDoWithout ? restoring.catch(unlessRefused) : restoring);
     return {
-      revision: (await (mayDoWithout ? restoring.catch(unlessRefused) : restoring)) ?? revision,
-      plan: {
-        path,
-        host,
-        fitsInstead,
-        loadOn,
-        ...(await choosePreflight(survey, way)),
-        revision: hash,
-        terms: termsOf(world, hash),
-        checkpointDir: (program.settings[CHECKPOINT_DIR] ?? `${home.folder}/checkpoints`).trim().replace(/\/+$/, ''),
-        sameRuntime: isSameRuntime(world, revision, host),
-      },
+      path,
+      host,
+      fitsInstead,
+      loadOn,
+      ...(await choosePreflight(survey, way)),
+      revision: hash,
+      terms: termsOf(world, hash),
+      checkpointDir: (program.settings[CHECKPOINT_DIR] ?? `${home.folder}/checkpoints`).trim().replace(/\/+$/, ''),
+      sameRuntime: isSameRuntime(world, revision, host),
     };
   },
 });
 
 /** A plan that needs a new application takes its turn to launch. */
-export function makePlan(world: World, goal: RunGoal): Action<Planned> {
-  const launches = ({ plan: { host, preflightHost } }: Planned): boolean =>
+export function makePlan(world: World, goal: RunGoal): Action<Plan> {
+  const launches = ({ host, preflightHost }: Plan): boolean =>
     preflightHost !== undefined || (host.owned && !hostOf(world.ledger, host.app));
   return inTurn(world, revisionOf(world.ledger, goal.revision).spec.cluster, launches, check(world, goal));
 }

@@ -12,7 +12,7 @@ import {
   keptBy,
   pinHost,
   resolving,
-  restored,
+  restore,
   restoreFiles,
 } from '../../hosts/revision.ts';
 import type { Action, ActionContext } from '../../loop/step.ts';
@@ -59,13 +59,11 @@ export function resolve(world: World): Action<Revision> {
   });
 }
 
-/** The revision with all its copies in place. Those that are gone are fetched again, if their sources have the same bytes. */
-export async function restoreCopies(ctx: ActionContext, clients: TenantClients, revision: Revision): Promise<Revision> {
+/** Fetches the copies that are gone again, if their sources still have the same bytes. */
+export async function restoreCopies(ctx: ActionContext, clients: TenantClients, revision: Revision): Promise<void> {
   const store = artifactStoreOf(ctx, clients, revision.folder);
   const { jar: deployed, entryClass } = revision;
   const uri = revision.spec.program.jarURI ?? '';
-  const jar =
-    deployed &&
-    (await restored(store, deployed, async () => (await storeJar(store, { uri, entryClass, deployed })).jar));
-  return restoreFiles(store, { ...revision, jar });
+  if (deployed) await restore(store, deployed, () => storeJar(store, { uri, entryClass, deployed }));
+  await restoreFiles(store, revision);
 }

@@ -1,13 +1,14 @@
 import { hostOf, withHost } from '../../../ledger/hosting.ts';
-import { type Ledger, withCopies } from '../../../ledger/job.ts';
+import type { Ledger, Plan } from '../../../ledger/job.ts';
 import { queueOf } from '../../admission/neighbours.ts';
-import { ask, progress } from '../../loop/step.ts';
-import { makePlan, type Planned } from '../actions/plan.ts';
+import { ask, progress, refusalOf } from '../../loop/step.ts';
+import { makePlan } from '../actions/plan.ts';
 import type { Planning } from '../check-spec.ts';
+import { failPlan } from '../failure.ts';
+import { isMove } from '../goal.ts';
 import type { Step, World } from '../world.ts';
 
-function withPlan({ ledger: before, warming }: World, { plan, revision }: Planned): Ledger {
-  const ledger = withCopies(before, plan.revision, revision);
+function withPlan({ ledger, warming }: World, plan: Plan): Ledger {
   const known = hostOf(ledger, plan.host.app);
   if (!plan.host.owned) return { ...withHost(ledger, { ...(known ?? plan.host), releasedAt: undefined }), plan };
   // The host that it would reuse has gone meanwhile, or another job has begun to warm one: plan again.
@@ -20,7 +21,11 @@ function withPlan({ ledger: before, warming }: World, { plan, revision }: Planne
 }
 
 /** Checks the revision against the cluster, and notes how its run is to get a host. */
-export const planRun = (world: World, { target }: Planning): Step =>
-  ask(world, makePlan(world, target), progress('Preparing', 'Checking the spec against the cluster.'), (planned) =>
-    withPlan(world, planned),
+export function planRun(world: World, { target }: Planning): Step {
+  const action = makePlan(world, target);
+  const refusal = isMove(target) ? refusalOf(world, action) : undefined;
+  if (refusal) return { ledger: failPlan(world, world.ledger, target, refusal), used: action.key };
+  return ask(world, action, progress('Preparing', 'Checking the spec against the cluster.'), (plan) =>
+    withPlan(world, plan),
   );
+}

@@ -17,7 +17,7 @@ import type { Step, World } from '../world.ts';
 /** The queue had room when the plan was made. If it has had none for so long, the plan goes on as if it had known that. */
 const QUEUE_TIME = 30 * SECOND;
 
-function untilTimeout(world: World, { goal, plan, host }: Preflight, waiting: Wait): Step {
+function untilGivenUp(world: World, { goal, plan, host }: Preflight, waiting: Wait): Step {
   const { now, resource } = world;
   const { stableTimeout } = resource.spec.upgrade;
   const ledger = released(world, host);
@@ -44,7 +44,7 @@ function tryMain(world: World, state: Preflight): Step {
     ...ledger,
     plan: { ...plan, preflightHost: undefined, uploadOnly: true },
   }));
-  return isNote(step) ? step : untilTimeout(world, state, { ...step, after: RETRY });
+  return isNote(step) ? step : untilGivenUp(world, state, { ...step, after: RETRY });
 }
 
 function awaitPreflightHost(world: World, state: Preflight): Step {
@@ -54,11 +54,13 @@ function awaitPreflightHost(world: World, state: Preflight): Step {
   // One that main() has brought down is silent until YARN reports its end. That is no doubt about the job.
   const isSilent = viewOf(world, host.app).jobManager.is === 'unreachable';
   const silence = progress('Preflight', `The JobManager of ${host.app}, which tries the new program, does not answer.`);
-  return untilTimeout(world, state, isSilent ? { ...step, report: silence } : step);
+  return untilGivenUp(world, state, isSilent ? { ...step, report: silence } : step);
 }
 
 export function preflight(world: World, state: Preflight): Step {
-  const { host } = state;
+  const { plan, host } = state;
+  if (plan.preflightHost && !world.resource.spec.upgrade.preflight)
+    return { ledger: { ...world.ledger, plan: { ...plan, preflightHost: undefined } } };
   switch (state.awaits) {
     case 'application':
       return backOff(world) ?? { ledger: withHost(world.ledger, { ...host, since: world.now }) };

@@ -1,6 +1,5 @@
-import { neededRevisions, type Run, withCopies } from '../../../ledger/job.ts';
+import { neededRevisions, type Run } from '../../../ledger/job.ts';
 import { digestOf } from '../../../ledger/journal.ts';
-import { sameJson } from '../../../runtime/ids.ts';
 import { alongside, ask, progress, retry, valueOf, wait } from '../../loop/step.ts';
 import { prune, pruned } from '../actions/prune.ts';
 import { verifyFiles } from '../actions/verify-files.ts';
@@ -32,13 +31,12 @@ function keepFiles(world: World, run: Run): Step | undefined {
   const { ledger } = world;
   if (!run.stable || ledger.journal.digest !== digestOf(ledger)) return undefined;
   const action = verifyFiles(world, run);
-  const check = valueOf(world, action);
+  const found = valueOf(world, action);
   const doing = progress('Running', "Verifying the job's files.");
-  if (!check) return retry(world, action, doing);
-  if (check.lacksJournal)
+  if (found === undefined || found === 'no copy') return retry(world, action, doing);
+  if (found === 'no journal')
     return { ledger: { ...ledger, journal: { ...ledger.journal, digest: '' } }, used: action.key };
-  const mended = withCopies(ledger, run.revision, check.revision);
-  return sameJson(mended, ledger) ? { ...wait(doing), held: [action] } : { ledger: mended, used: action.key };
+  return { ...wait(doing), held: [action] };
 }
 
 /** Reports the run's health, keeps it at its size and its files in place, and removes what earlier runs left. */

@@ -3,14 +3,15 @@ import { millisOf } from '../../../api/fields.ts';
 import { isProcessing } from '../../../flink/flink.ts';
 import type { Host } from '../../../ledger/host.ts';
 import { type Run, withRun } from '../../../ledger/job.ts';
-import { MINUTE, SECOND } from '../../../runtime/clock.ts';
+import { backoff, MINUTE, SECOND } from '../../../runtime/clock.ts';
 import { ifPresent } from '../../../runtime/observation.ts';
 import { awaitJobManager } from '../../hosts/rules.ts';
 import { isDeleting, isUp, viewOf } from '../../hosts/world.ts';
 import { alongside, deadline, pollDelay, progress, retry, RETRY, stalled, wait } from '../../loop/step.ts';
 import { stop } from '../actions/commands.ts';
 import { cancelling } from '../cancel.ts';
-import type { Goal } from '../goal.ts';
+import { failPlan } from '../failure.ts';
+import { type Goal, isMove } from '../goal.ts';
 import { health, isCrashLooping } from '../health.ts';
 import { isRedeploy } from '../restore-point.ts';
 import type { Stopping } from '../state.ts';
@@ -44,7 +45,14 @@ function following(world: World, run: Run, host: Host, request: NonNullable<Run[
   return wait(doing, savepoint.value.is === 'written' ? 10 : pollDelay(world, request.at));
 }
 
-const RETRY_SAVEPOINT = MINUTE;
+/** Flink restarts a job after a stop that failed, which says nothing about the job's health. */
+const AFTERMATH = 30 * SECOND;
+
+/** Whether the job is known to be in a crash loop of its own making. */
+function keepsFailing(world: World, { stop, checkpoints }: Run): boolean {
+  const mayHaveRecovered = checkpoints !== 'off' && !world.details.checkpoints;
+  return !mayHaveRecovered && isCrashLooping(world, stop?.failure ? stop.at + AFTERMATH : 0);
+}
 
 /** A job that restarts inside Flink gets so long to come back, which covers the loss of a TaskManager. */
 const RESTART_TIME = 2 * MINUTE;
@@ -61,7 +69,7 @@ function survivesCancel({ details }: World, run: Run): boolean {
 function withoutSavepoint(world: World, run: Run): Step | undefined {
   const { ledger, now } = world;
   const { report } = health(world, run);
-  if (run.processingSince !== undefined && !isCrashLooping(world)) {
+  if (run.processingSince !== undefined && !keepsFailing(world, run)) {
     if (run.downSince === undefined) return { ledger: withRun(ledger, run, { downSince: now }) };
     const message = `Waiting for job ${run.id} to work again, so that it can stop with a savepoint. ${report.message}`;
     if (now < deadline(world, run.downSince, RESTART_TIME)) return wait(progress('JobRestarting', message), SECOND);
@@ -74,9 +82,13 @@ function withoutSavepoint(world: World, run: Run): Step | undefined {
   return wait(stalled({ reason: 'NoRecoveryPoint', message }), RETRY);
 }
 
-/** A savepoint that fails leaves the job running. The stop is tried again after a while. */
-function afterFailure(world: World, { stop }: Run): Step | undefined {
-  if (!stop?.failure || world.now >= stop.at + RETRY_SAVEPOINT) return undefined;
+/**
+ * A savepoint that fails leaves the job running: `record.ts` has noted the failure, and that the run is not stopping.
+ * The stop is tried again, less and less often, since each try may restart the job.
+ */
+function afterFailure(world: World, goal: Goal, { stop }: Run): Step | undefined {
+  if (!stop?.failure || world.now >= stop.at + backoff(stop.tries ?? 1, MINUTE, 10 * MINUTE)) return undefined;
+  if (goal.run && isMove(goal)) return { ledger: failPlan(world, world.ledger, goal, stop.failure) };
   const { reason, message } = stop.failure;
   return wait(stalled({ reason, message: `${message} The job runs on. ${wayOut(world)}` }), RETRY);
 }
@@ -101,14 +113,17 @@ function savepointing(world: World, goal: Goal, run: Run): Step {
   }
   if (run.stage === 'stopping' && run.stop) return following(world, run, host, run.stop);
 
-  const isWorking = isProcessing(job) && !isCrashLooping(world);
+  const isWorking = isProcessing(job) && !keepsFailing(world, run);
   const waiting =
     (isWorking ? undefined : withoutSavepoint(world, run)) ??
-    afterFailure(world, run) ??
+    afterFailure(world, goal, run) ??
     (goal.run ? untilStable(world, run) : undefined);
   if (waiting) return waiting;
   const format = ledger.plan?.sameRuntime === false ? 'canonical' : resource.spec.savepoints.formatType;
-  return { ledger: withRun(ledger, run, { stage: 'stopping', stop: { trigger: world.freshId, format, at: now } }) };
+  const tries = run.stop && (run.stop.tries ?? 1) + 1;
+  return {
+    ledger: withRun(ledger, run, { stage: 'stopping', stop: { trigger: world.freshId, format, at: now, tries } }),
+  };
 }
 
 export function stopRun(world: World, { goal, run }: Stopping): Step {

@@ -140,7 +140,7 @@ const RULES = {
     ['checks the revision', edited, waits('progressing Preparing', 'plan')],
     [
       'drops a plan whose host has gone meanwhile',
-      given(edited, gives({ plan: { revision: 'new', path: 'in-place', host: hostOf(NEW_APP) }, revision: {} })),
+      given(edited, gives({ revision: 'new', path: 'in-place', host: hostOf(NEW_APP) })),
       notes({ plan: undefined }),
     ],
   ],
