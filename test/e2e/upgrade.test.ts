@@ -91,7 +91,7 @@ describe('a stateful job through its life', function () {
     assert.ok(job.out.records().every(({ label }) => label !== 'overtaken'));
     assertContinuous(job.out.records());
     await suite.untilJob('orders', (now) => now.status.ledger.hosts.length === 1);
-    assert.equal((await suite.applications('orders')).filter(({ name }) => !name.endsWith('(preflight)')).length, 2);
+    assert.equal((await suite.hosts('orders')).length, 2);
     assert.equal((await suite.yarn.application(before.application.id)).state, 'FINISHED');
   });
 

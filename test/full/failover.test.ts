@@ -53,7 +53,7 @@ describe('highly available Hadoop', () => {
     await repair(suite);
     const now = (await untilJobDespiteFaults(suite, 'orders', isReady)).status;
     assert.deepEqual([now.application.id, now.job.id], [status.application.id, status.job.id]);
-    assert.equal((await suite.applications('orders')).length, launches);
+    assert.equal((await suite.hosts('orders')).length, launches);
     await untilMoreRecords();
     assertContinuous(job.out.records(), { replay: true });
   });

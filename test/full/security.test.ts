@@ -263,7 +263,7 @@ describe('a cluster with Kerberos, TLS, and tickets and tokens that expire', fun
       await untilTime(startedTime + BRIEF_MS + 5000);
       await moveTaskManager(gated, 'second', 'third-node');
       await suite.delete('flinkjob', 'gated');
-      assert.equal((await suite.applications('gated')).length, 1);
+      assert.equal((await suite.hosts('gated')).length, 1);
       assert.deepEqual(await keytabs(), []);
     });
   });

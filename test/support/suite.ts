@@ -111,6 +111,11 @@ class Suite extends Kube {
     });
   }
 
+  /** The same without the JobManagers that only tried a main(). */
+  async hosts(name) {
+    return (await this.applications(name)).filter((application) => !application.name.endsWith('(preflight)'));
+  }
+
   flinkCli(version) {
     return new FlinkCli(this.sandbox, version);
   }

@@ -20,7 +20,7 @@ export const FINISHED: Wait = { ...wait(progress('Deleting', 'Nothing is left to
 export interface Cleanup<L> {
   /** There is state that a namesake should find. */
   keepsState: boolean;
-  /** What the ledger holds to the end, besides what an heir would get. */
+  /** What the ledger holds to the end, besides what a namesake would inherit. */
   keeps?: Partial<L>;
   /** Removes what else the resource made and nobody needs. */
   clear?(ctx: ActionContext): Promise<void>;
