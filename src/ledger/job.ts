@@ -48,7 +48,7 @@ const ending = z.object({
     .optional(),
   /** The savepoint that Flink reported for the stop. */
   savepoint: z.string().optional(),
-  /** A lost TaskManager may work on until then. */
+  /** A lost TaskManager may work on until then, or a late request arrive. */
   silentAt: z.number().optional(),
   /** Nothing rules out that it ran to its end. */
   mayHaveFinished: z.boolean().optional(),

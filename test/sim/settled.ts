@@ -54,6 +54,11 @@ function runsAsDeclared({ working, program, spec, status, apps, user }) {
 const hasFailed = ({ tries, pastApps }) =>
   tries.some((run) => run.failures.length > 0 || run.hasLostItsManager) ||
   pastApps.some(({ hasCrashed }) => hasCrashed);
+/** A main() that kills its JobManager starts no job, and a session's crash counts for the new runs in it. */
+function failuresOf({ tries, pastApps, spec, world, program }) {
+  const crashes = spec.session ? world.yarn.history.filter(({ hasCrashed }) => hasCrashed) : [];
+  return Math.max(tries.length, world.mains.get(program.label)?.runs ?? 0) + pastApps.length + crashes.length;
+}
 const isIdle = ({ working, apps }) => !working && apps.length === 0;
 const isQueueFull = ({ world }) => world.yarn.freeMb('small') < 3 * 2048;
 const hasLostSession = ({ world, spec }) =>
@@ -95,9 +100,7 @@ const IS_TRUE = {
   JobRejected: hasFailed,
   JobFailed: hasFailed,
   ApplicationFailed: hasFailed,
-  OutOfRestarts: ({ tries, pastApps, spec, world, program }) =>
-    Math.max(tries.length, world.mains.get(program.label)?.runs ?? 0) + pastApps.length >
-    spec.restartPolicy.maxRestarts,
+  OutOfRestarts: (truth) => failuresOf(truth) > truth.spec.restartPolicy.maxRestarts,
   CrashLooping: ({ line }) => line.runs.at(-1).program.fails,
   ApplicationEnded: hasLostSession,
   ApplicationNotFound: hasLostSession,

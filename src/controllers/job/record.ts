@@ -3,6 +3,7 @@ import { millisOf } from '../../api/fields.ts';
 import type { FlinkJobSpec } from '../../api/flink-job.ts';
 import { rootCause } from '../../flink/errors.ts';
 import { type CheckpointSettings, isProcessing, type JobSummary } from '../../flink/flink.ts';
+import { hostOf, isReleased } from '../../ledger/hosting.ts';
 import { type Ledger, liveRun, type Run } from '../../ledger/job.ts';
 import type { RunSpec } from '../../ledger/revision.ts';
 import { MINUTE } from '../../runtime/clock.ts';
@@ -171,7 +172,9 @@ function noteRun(world: World): Note<Ledger> | undefined {
 function noteLateArrival(world: World): Note<Ledger> | undefined {
   const { run } = world.ledger;
   if (run?.ending?.outcome !== 'refused' || run.ending.state !== undefined || !summaryOf(world, run)) return undefined;
-  if (world.ledger.hosts.every(({ app, releasedAt }) => app !== run.app || releasedAt !== undefined)) return undefined;
+  const host = hostOf(world.ledger, run.app);
+  // One of our own that is on its way out ends the run, whose state is then looked for again.
+  if (!host || (isReleased(host) && (!host.owned || run.verdict))) return undefined;
   return { ledger: { ...world.ledger, resume: undefined, run: { ...run, stage: 'seen', ending: undefined } } };
 }
 

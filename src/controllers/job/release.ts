@@ -7,7 +7,7 @@ import { MINUTE, SECOND } from '../../runtime/clock.ts';
 import { ifPresent } from '../../runtime/observation.ts';
 import { dismantle, released } from '../hosts/rules.ts';
 import { viewOf } from '../hosts/world.ts';
-import { alongside, ask, progress, RETRY, wait } from '../loop/step.ts';
+import { alongside, ask, deadline, progress, RETRY, wait } from '../loop/step.ts';
 import { unload, unloadKey } from './actions/commands.ts';
 import { type Goal, isServing, wantedRevision } from './goal.ts';
 import type { Step, World } from './world.ts';
@@ -43,7 +43,7 @@ function leave(world: World, host: Host): Step {
   const doing = progress('Stopping', `Removing the job's jar from ${host.app}.`);
   const gone = withoutHost(world.ledger, host);
   if (isInUse(world.ledger, host)) return wait(doing);
-  if (isEnded(host, view) || world.now > (host.releasedAt ?? 0) + MINUTE) return { ledger: gone };
+  if (isEnded(host, view) || world.now > deadline(world, host.releasedAt ?? 0, MINUTE)) return { ledger: gone };
   const address = ifPresent(view.jobManager)?.address;
   // An action that is still under way may be about to upload the jar.
   if ([...world.attempts].some(([key, { running }]) => running && key !== unloadKey(host))) return wait(doing, RETRY);

@@ -40,6 +40,8 @@ export type Outcome<T = unknown> = { value: T } | { failure: Report };
 export interface Attempt<T = unknown> {
   running: boolean;
   outcome?: Outcome<T>;
+  /** How often this process has run it to an outcome. */
+  tries?: number;
 }
 
 export interface Moment {

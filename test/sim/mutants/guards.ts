@@ -100,6 +100,12 @@ export const GUARDS = [
     scenario: 'adopt one job together',
     expect: /have both adopted/,
   },
+  {
+    guard: 'a request that got no answer is waited for after a refusal',
+    edits: [['controllers/job/rules/concluding.ts', 'wasOnlyRequest ? undefined : now + LATE_REQUEST', 'undefined']],
+    scenario: 'refused for good',
+    expect: /given up on a request that may still arrive/,
+  },
   // Never without its state
   {
     guard: 'the newest checkpoint is chosen',

@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { MINUTE, SECOND, sleep } from '../../../src/runtime/clock.ts';
 import { Unreachable } from '../../../src/runtime/problem.ts';
+import { SESSION } from '../edits.ts';
 import { IN_SESSION, NAME, scenario } from '../stage.ts';
 
 const silence = () => new Unreachable('HdfsUnreachable', 'It does not answer.');
@@ -10,6 +11,17 @@ const silence = () => new Unreachable('HdfsUnreachable', 'It does not answer.');
 function intercept(model, method, instead) {
   const real = model[method].bind(model);
   model[method] = (...args) => instead(real, ...args);
+}
+
+/** The first submission gets no answer. It arrives when the function that this gives is called. */
+function holdFirstSubmission(manager) {
+  let held;
+  intercept(manager, 'run', (submit, ...args) => {
+    if (held) return submit(...args);
+    held = () => submit(...args);
+    throw silence();
+  });
+  return () => held();
 }
 
 describe('races', () => {
@@ -108,20 +120,31 @@ describe('races', () => {
 
   scenario('a submission arrives after its repeat has been refused', async (stage) => {
     const old = await stage.deploy(IN_SESSION, ['--throw-on', '2']);
-    let arrive;
-    intercept(old.manager, 'run', (submit, ...args) => {
-      if (arrive) return submit(...args);
-      arrive = () => submit(...args);
-      throw silence();
-    });
+    const submitLate = holdFirstSubmission(old.manager);
     old.abort('SuppressRestartsException: Unrecoverable failure');
     const run = await stage.successorOf(old);
     assert.equal(stage.trace.counts['a main() fails once'], 1);
-    arrive();
+    submitLate();
     await stage.wait(MINUTE);
     assert.deepEqual(
       stage.runs().map(({ id }) => id),
       [old.id, run.id],
+    );
+  });
+
+  scenario('a submission arrives after its repeat has been refused for good', async (stage) => {
+    stage.user.session(SESSION);
+    await stage.until(() => stage.jobManagers[0]);
+    const submitLate = holdFirstSubmission(stage.jobManagers[0]);
+    stage.edit(IN_SESSION, ['--throw-on', '1']);
+    await stage.until(() => stage.trace.counts['a main() fails once']);
+    await stage.wait(20 * SECOND);
+    assert.notEqual(stage.job().status.phase, 'Failed', 'It has given up on a request that may still arrive');
+    submitLate();
+    await stage.untilReason('Running');
+    assert.deepEqual(
+      stage.runs().map(({ id }) => id),
+      [stage.job().status.job.id],
     );
   });
 

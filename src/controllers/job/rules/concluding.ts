@@ -13,7 +13,7 @@ import {
   type Snapshot,
   withRun,
 } from '../../../ledger/job.ts';
-import { SECOND } from '../../../runtime/clock.ts';
+import { MINUTE, SECOND } from '../../../runtime/clock.ts';
 import { ifPresent } from '../../../runtime/observation.ts';
 import type { Problem } from '../../../runtime/problem.ts';
 import { released } from '../../hosts/rules.ts';
@@ -98,6 +98,16 @@ function byYarn(world: World, run: Run, host: Host): Step {
   return wait(stalled({ reason: 'EndUnproven', message: `${doubt} ${assumeEndedHint(host.app)}` }), RETRY);
 }
 
+/** An earlier request for the same id that got no answer may still arrive, and be luckier. It gets this long for that. */
+const LATE_REQUEST = MINUTE;
+
+function byRefusal(world: World, run: Run, cause: Problem): Step {
+  const { attempts, workingSince = 0, now } = world;
+  const wasOnlyRequest = attempts.get(submitKey(run))?.tries === 1 && workingSince <= run.since;
+  const silentAt = wasOnlyRequest ? undefined : now + LATE_REQUEST;
+  return { ledger: over(world, run, { outcome: 'refused', cause, silentAt }), used: submitKey(run) };
+}
+
 function byRelease(world: World, host: Host): Step {
   const { report } = viewOf(world, host.app);
   const doing =
@@ -138,7 +148,11 @@ function concluded(world: World, run: Run, ending: Ending, found: Snapshot | 'mi
 function findResumePoint(world: World, run: Run, ending: Ending): Step {
   const { silentAt: silent = 0, savepoint, outcome } = ending;
   if (world.now < silent && !isAssumedEnded(world, run.id)) {
-    const message = `A TaskManager of job ${run.id} may still be working. Waiting out Flink's timeouts. ${ending.cause?.message ?? ''}`;
+    const doubt =
+      outcome === 'refused'
+        ? `An earlier request may yet start job ${run.id}. Waiting a minute for it.`
+        : `A TaskManager of job ${run.id} may still be working. Waiting out Flink's timeouts.`;
+    const message = `${doubt} ${ending.cause?.message ?? ''}`;
     return wait(progress('WaitingForContainers', message.trim()), silent - world.now);
   }
   if (savepoint !== undefined) return { ledger: concluded(world, run, ending, { kind: 'savepoint', path: savepoint }) };
@@ -156,7 +170,7 @@ export function conclude(world: World, { run, evidence }: Concluding): Step {
     case 'flink':
       return byFlink(world, run, host, evidence.job);
     case 'refusal':
-      return { ledger: over(world, run, { outcome: 'refused', cause: evidence.cause }), used: submitKey(run) };
+      return byRefusal(world, run, evidence.cause);
     case 'yarn':
       return byYarn(world, run, host);
     case 'release':
