@@ -115,7 +115,7 @@ describe('a FlinkSession', function () {
       parallelism: 1,
       upgradeMode: 'stateless',
     };
-    await suite.apply(...names.map((name) => suite.job(name, { session, job })));
+    await suite.apply(...names.map((name) => suite.job(name, { session, job, upgrade: { preflight: false } })));
     for (const name of names) await suite.untilPhase(name, 'Running');
     assert.equal(out.invocations().length, 3);
     assert.equal((await rest('/jars')).files.length, 2);

@@ -106,6 +106,12 @@ export const GUARDS = [
     scenario: 'refused for good',
     expect: /given up on a request that may still arrive/,
   },
+  {
+    guard: 'a TaskManager that Flink has replaced is waited out',
+    edits: [['controllers/job/rules/stopping.ts', 'untilStrayStops(world, host) ??', '']],
+    scenario: 'has replaced a TaskManager',
+    expect: /Broken: Never two/,
+  },
   // Never without its state
   {
     guard: 'the newest checkpoint is chosen',

@@ -16,6 +16,24 @@ async function slowKill(stage, change) {
   return run;
 }
 
+/** Deploys a job whose TaskManager is on another node than its JobManager, and cuts that node off. */
+async function cutOffTaskManager(stage, upgradeMode) {
+  const [master, worker] = stage.yarn.machines;
+  const placeOn = (node) => stage.yarn.machines.forEach((each) => Object.assign(each, { isActive: each === node }));
+  placeOn(master);
+  stage.user.session(SESSION, { flinkConfiguration: { 'task.cancellation.timeout': '3min' } });
+  await stage.until(() => stage.jobManagers[0]);
+  placeOn(worker);
+  const run = await stage.deploy({ ...IN_SESSION, job: { upgradeMode }, upgrade: { preflightOn: 'live' } });
+  placeOn(master);
+  await stage.wait(10 * SECOND);
+  // It works on for as long as Flink's timeouts allow.
+  stage.random.between = (_least, most) => most;
+  stage.yarn.cutOff(worker, 60 * MINUTE);
+  delete stage.random.between;
+  return run;
+}
+
 describe('stopping', () => {
   scenario('YARN is slow to kill: the job is not called suspended before', async (stage) => {
     await slowKill(stage, () => stage.edit({ job: { state: 'suspended' } }));
@@ -87,25 +105,24 @@ describe('stopping', () => {
   for (const [when, isNoticed] of [
     ['just after it has lost', true],
     ['while it is losing', false],
-  ])
+  ]) {
     scenario(`a job is cancelled ${when} a TaskManager, which works on`, async (stage) => {
-      const [master, worker] = stage.yarn.machines;
-      const placeOn = (node) => stage.yarn.machines.forEach((each) => Object.assign(each, { isActive: each === node }));
-      placeOn(master);
-      stage.user.session(SESSION, { flinkConfiguration: { 'task.cancellation.timeout': '3min' } });
-      await stage.until(() => stage.jobManagers[0]);
-      placeOn(worker);
-      const old = await stage.deploy({ ...IN_SESSION, job: { upgradeMode: 'last-state' } });
-      placeOn(master);
-      await stage.wait(10 * SECOND);
-      stage.yarn.cutOff(worker, 60 * MINUTE);
+      const old = await cutOffTaskManager(stage, 'last-state');
       if (isNoticed) await stage.until(() => old.state === 'RESTARTING');
-      stage.edit({ upgrade: { preflightOn: 'live' } }, []);
+      stage.edit({}, []);
       await stage.until(() => old.state === 'CANCELED');
       assert.ok(old.isProcessing);
       await stage.untilReason('WaitingForContainers');
       assert.equal((await stage.successorOf(old)).request.restoreFrom, old.latest.path);
     });
+  }
+
+  scenario('a job is upgraded just after it has replaced a TaskManager, which works on', async (stage) => {
+    const old = await cutOffTaskManager(stage, 'savepoint');
+    await stage.until(() => old.restarts === 1 && old.isSteady);
+    stage.edit({}, []);
+    assert.equal((await stage.successorOf(old)).request.restoreFrom, old.stoppedWith);
+  });
 
   for (const [startMs, when, crashes] of [
     [3 * SECOND, 'once its tasks have started, which spares its neighbour', false],

@@ -1,5 +1,6 @@
 /** Ends the live run when the goal is something else, in the way that keeps its state. */
 import { millisOf } from '../../../api/fields.ts';
+import { lostTaskManager } from '../../../flink/errors.ts';
 import { isProcessing } from '../../../flink/flink.ts';
 import type { Host } from '../../../ledger/host.ts';
 import { type Run, withRun } from '../../../ledger/job.ts';
@@ -101,6 +102,15 @@ function untilStable(world: World, run: Run): Step | undefined {
   return alongside(waiting, health(world, run));
 }
 
+/** A TaskManager that the job has lost may work on. It is waited out before the stop, where that costs no pause. */
+function untilStrayStops(world: World, { graceMs }: Host): Step | undefined {
+  const loss = world.details.failures?.find(({ trace }) => lostTaskManager(trace));
+  const left = loss ? loss.at + graceMs - world.now : 0;
+  const message =
+    "The job has just lost a TaskManager, which may still be working. It is stopped after Flink's timeouts.";
+  return left > 0 ? wait(progress('WaitingForContainers', message), left) : undefined;
+}
+
 function savepointing(world: World, goal: Goal, run: Run): Step {
   const { ledger, now, resource } = world;
   const host = hostOfRun(world, run);
@@ -117,6 +127,7 @@ function savepointing(world: World, goal: Goal, run: Run): Step {
   const waiting =
     (isWorking ? undefined : withoutSavepoint(world, run)) ??
     afterFailure(world, goal, run) ??
+    untilStrayStops(world, host) ??
     (goal.run ? untilStable(world, run) : undefined);
   if (waiting) return waiting;
   const format = ledger.plan?.sameRuntime === false ? 'canonical' : resource.spec.savepoints.formatType;
