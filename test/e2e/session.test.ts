@@ -23,11 +23,13 @@ describe('a FlinkSession', function () {
   this.timeout(300_000);
   const suite = useSuite();
   const session = { name: 'shared' };
+  // A JobManager for each preflight would take most of the time. test/full/healthy-jobs has those.
+  const upgrade = { preflightOn: 'live' };
   let neighbour;
   let neighbourId;
 
   const inSession = (name, job, rest = {}) =>
-    suite.applyJob(name, { session, job: { jarURI: COUNTER, ...job }, ...rest });
+    suite.applyJob(name, { session, upgrade, job: { jarURI: COUNTER, ...job }, ...rest });
   const untilSession = (isMet) =>
     suite.until(
       'flinksession',
@@ -115,7 +117,7 @@ describe('a FlinkSession', function () {
       parallelism: 1,
       upgradeMode: 'stateless',
     };
-    await suite.apply(...names.map((name) => suite.job(name, { session, job, upgrade: { preflight: false } })));
+    await suite.apply(...names.map((name) => suite.job(name, { session, upgrade, job })));
     for (const name of names) await suite.untilPhase(name, 'Running');
     assert.equal(out.invocations().length, 3);
     assert.equal((await rest('/jars')).files.length, 2);
@@ -185,7 +187,7 @@ describe('a FlinkSession', function () {
 
   it('starts a job empty once, when the spec asks', async () => {
     const job = new CountingJob(suite, 'forgetful');
-    await job.create('a', { session, job: { parallelism: 1 } });
+    await job.create('a', { session, upgrade, job: { parallelism: 1 } });
     await job.untilCounting('a');
     await job.edit('b', { job: { upgradeMode: 'stateless' } });
     await job.untilCounting('b');
