@@ -19,8 +19,8 @@ describe('a YarnCluster', () => {
   function startController() {
     const log = recordedLog();
     const { stores } = opened;
-    const sites = cachedTenants({ ...stores, clock, connect: connector(stores.core) });
-    controller = clusterController({ ...stores, clock, log, sites, namespaces: [suite.namespace] });
+    const tenants = cachedTenants({ ...stores, clock, connect: connector(stores.core) });
+    controller = clusterController({ ...stores, clock, log, tenants, namespaces: [suite.namespace] });
   }
 
   before(async () => {
