@@ -135,6 +135,7 @@ async function settle(world, user) {
 async function deleteEverything(world, user) {
   for (const { kind, metadata } of resourcesOf(world)) user.delete(`${kind.toLowerCase()}s`, metadata.name);
   await calm(world, 'Nothing left behind', () => {
+    vouchForEnds(world, user);
     // The way out that status names, for a job that cannot take its savepoint.
     const stuck = resourcesOf(world).filter(({ status }) => /deletionPolicy/.test(status?.conditions[0].message));
     for (const { metadata } of stuck) user.job(metadata.name, { deletionPolicy: 'cancel' });

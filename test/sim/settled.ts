@@ -75,12 +75,21 @@ const hasKilled = ({ program, world, pastApps }) =>
   pastApps.some(({ report, hasCrashed }) => hasCrashed && report.name.endsWith('(preflight)'));
 const wantsStranger = ({ spec, line }) => spec.adopt && line.runs.length === 0;
 const hasGuests = ({ apps }) => apps.some(({ master }) => master?.process?.liveJobs.length > 0);
+/** A job whose jar is lost cannot move, and keeps its session's last cluster up. */
+const isOneSession = (truth) =>
+  truth.apps.length === 1 || (hasLostJar(truth) && hasGuests({ apps: truth.apps.slice(0, -1) }));
+const CLAIMS = 'hdfs://ns/user/flink/flink-yarn/_adoptions';
+/** Another FlinkJob has adopted the job, or has claimed it and still wants it. */
+const isClaimed = ({ world, metadata }) =>
+  world.stranger.isAdopted ||
+  (world.hdfs.leaves(CLAIMS).length > 0 &&
+    world.kubernetes.list('flinkjobs').some((job) => job.spec.adopt && job.metadata.name !== metadata.name));
 const waitsForSession = ({ user, spec }) =>
   spec.session && readyOf(user.get('flinksessions', SESSION))?.status !== 'True';
 
 /** By the reason of the Ready condition. */
 const IS_TRUE = {
-  Running: (truth) => (truth.spec.job ? runsAsDeclared(truth) : truth.apps.length === 1),
+  Running: (truth) => (truth.spec.job ? runsAsDeclared(truth) : isOneSession(truth)),
   Suspended: (truth) => truth.spec.job.state === 'suspended' && isIdle(truth),
   Succeeded: (truth) => truth.line.finished.has(truth.program.label) && isIdle(truth),
   InvalidJar: ({ spec }) => spec.job.jarURI === JARS.corrupt,
@@ -92,7 +101,7 @@ const IS_TRUE = {
   SessionOutOfMemory: (truth) => truth.spec.session && isOutOfMemory(truth),
   StateMissing: ({ line }) => line.hasLostState,
   NoRecoveryPoint: ({ line }) => !line.runs.at(-1).retains && !line.runs.at(-1).isSteady,
-  AlreadyManaged: (truth) => wantsStranger(truth) && truth.world.stranger.isAdopted,
+  AlreadyManaged: (truth) => wantsStranger(truth) && isClaimed(truth),
   JobNotFound: (truth) => wantsStranger(truth) && !truth.world.stranger.isProcessing,
   FlinkVersionMismatch: (truth) => wantsStranger(truth) && truth.spec.flinkVersion === '2.3',
   ExceedsYarnMaximum: ({ spec }) => spec.taskManager.memory === '64g',
@@ -149,7 +158,11 @@ export function leftovers(world) {
     ...foreign.flatMap((manager) => [...manager.uploads.keys()]),
     ...foreign.flatMap(({ liveJobs }) => liveJobs.filter(({ isForeign }) => !isForeign).map(({ id }) => id)),
     ...kubernetes.list('configmaps').map(({ metadata }) => metadata.name),
-    ...hdfs.leaves('hdfs://ns/user/flink/flink-yarn/_adoptions').filter((path) => !isExcused(world, path)),
+    // docs/guarantees.md excepts the claim of an adoption that was never finished.
+    ...hdfs
+      .leaves(CLAIMS)
+      .filter(() => world.stranger.isAdopted)
+      .filter((path) => !isExcused(world, path)),
     ...hdfs
       .leaves(`hdfs://ns/user/flink/flink-yarn/${NAMESPACE}`)
       .filter((path) => !STATE.test(path) && (path.includes('/work') || !hdfs.status(path).isFolder))

@@ -81,7 +81,8 @@ export class User {
 
   #permit(line, before, { job, restartNonce }, label = this.#labels) {
     const start = { from: job.initialSavepointPath ?? EMPTY, label };
-    const isFirst = !before && (job.previousState === 'ignore' || job.initialSavepointPath);
+    // A namesake that asked to start from elsewhere has given its state up.
+    const isFirst = !before && (job.previousState === 'ignore' || job.initialSavepointPath || line.permits.length > 0);
     const redeploys = before && before.job.savepointRedeployNonce !== job.savepointRedeployNonce;
     if (isFirst || redeploys) line.permits.push(start);
     // For as long as the spec is stateless, no label ends its permit.

@@ -108,7 +108,8 @@ function isExcused(world: World, run: Run): boolean {
 }
 
 function failedTrial(world: World, run: Run): Problem | undefined {
-  const { failures = [], checkpoints } = world.details;
+  // A run that was noted in this very pass has not been looked at: the details are still those of the last.
+  const { failures = [], checkpoints } = summaryOf(world, run) ? world.details : {};
   if (run.stable || run.batch || !isOnTrial(world.ledger, run.revision)) return undefined;
   const lastFailure = failures[0] && rootCause(failures[0].trace);
   if (failures.length >= FAILURES_ON_TRIAL)

@@ -88,3 +88,18 @@ describe('a job that Flink restarts after each stop that fails', () => {
     );
   });
 });
+
+describe('a job that has restarted three times in its life', () => {
+  scenario('does not pass these failures on to the revision that follows it', async (stage) => {
+    const run = await stage.deploy({ upgrade: { preflight: false } });
+    for (let failures = 0; failures < 3; failures += 1) {
+      run.fail('IOException: Connection reset');
+      await stage.wait(MINUTE);
+    }
+    stage.network.trap('crash after', 'flink.stop');
+    stage.edit({}, []);
+    await stage.until(() => stage.calls('flink.stop').length === 1);
+    await stage.downtime(11 * MINUTE);
+    assert.equal((await stage.successorOf(run)).program.label, 2);
+  });
+});

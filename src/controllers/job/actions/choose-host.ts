@@ -77,7 +77,9 @@ async function inSession(survey: Survey): Promise<Way> {
   }
   const way: Way = { path: 'in-place', host, settings, fitsInstead: true, loadOn: run && host.app };
   // A program that has run before is not kept out: its job would be down for certain, to spare others a risk.
-  if (!isNewCode(world, goal) || (await clients.flink(host.address).jobs()).every(isTerminal)) return way;
+  if (!isNewCode(world, goal)) return way;
+  // Our own run counts even before Flink lists it.
+  if (run?.app !== host.app && (await clients.flink(host.address).jobs()).every(isTerminal)) return way;
   const headroom = await headroomAt(survey, host);
   if (headroom.loads > 0) return { ...way, headroom };
   throw new Refused(
