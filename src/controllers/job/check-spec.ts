@@ -54,7 +54,7 @@ const blockedBy = (world: World, obstacle: Wait): Aim => ({ goal: fallbackGoal(w
 /** A check that has failed is an obstacle, and is repeated in the background. */
 function unlessFailed(world: World, checking: Checking, check: Action): Checking | Aim {
   const failure = failureOf(world, check);
-  // A move that is refused says nothing against the spec. The rule puts it off.
+  // A move that is refused says nothing against the spec. The rule keeps the run Ready.
   if (checking.is === 'Planning' && isMove(checking.target) && failure?.state === 'stalled') return checking;
   // An older revision would only have to wait too.
   if (!failure || (failure.reason === 'WaitingToLaunch' && !liveRun(world.ledger))) return checking;

@@ -8,10 +8,11 @@ import { ifPresent } from '../../runtime/observation.ts';
 import type { Problem } from '../../runtime/problem.ts';
 import { awaitJobManager } from '../hosts/rules.ts';
 import { answeringAt, isUp, viewOf } from '../hosts/world.ts';
-import { pollDelay, progress, ready, type Wait, wait } from '../loop/step.ts';
+import { failureOf, pollDelay, progress, ready, type Wait, wait } from '../loop/step.ts';
 import { checkpoint } from './actions/commands.ts';
+import { makePlan } from './actions/plan.ts';
 import { missingFiles } from './actions/verify-files.ts';
-import { moveDue } from './goal.ts';
+import { goalFor, isMove, moveDue } from './goal.ts';
 import { hostOfRun, isOnTrial, isStateful, summaryOf, type World } from './world.ts';
 
 /** So many failures, or failed checkpoints, in a row are a pattern. */
@@ -78,10 +79,17 @@ function failingCheckpoints({ details: { checkpoints } }: World): Problem | unde
   return { reason: 'CheckpointsFailing', message: `Checkpoints have stopped completing: ${failing.cause}` };
 }
 
+/** Why the planned move that the run is due for cannot be planned. */
+export function refusalOfMove(world: World, run: Run): Report | undefined {
+  const goal = goalFor(world, run.revision, true);
+  const failure = isMove(goal) ? failureOf(world, makePlan(world, goal)) : undefined;
+  return failure?.state === 'stalled' ? failure : undefined;
+}
+
 function failedMove(world: World, run: Run): Problem | undefined {
   const { renewal } = hostOfRun(world, run);
   // The first release kept this with the host.
-  const failure = run.postponed?.failure ?? renewal?.failure;
+  const failure = refusalOfMove(world, run)?.message ?? run.postponed?.failure ?? renewal?.failure;
   if (failure === undefined || !(renewal || moveDue(world, run))) return undefined;
   const need = renewal ? 'a new cluster before its launch token ends' : "to move to its session's new cluster";
   return { reason: 'HandoverFailed', message: `The job needs ${need}, and the last try failed. ${failure}` };

@@ -1,11 +1,11 @@
 import { hostOf, withHost } from '../../../ledger/hosting.ts';
-import type { Ledger, Plan } from '../../../ledger/job.ts';
+import { type Ledger, liveRun, type Plan } from '../../../ledger/job.ts';
 import { queueOf } from '../../admission/neighbours.ts';
-import { ask, progress, refusalOf } from '../../loop/step.ts';
+import { alongside, ask, progress, retry } from '../../loop/step.ts';
 import { makePlan } from '../actions/plan.ts';
 import type { Planning } from '../check-spec.ts';
-import { failPlan } from '../failure.ts';
 import { isMove } from '../goal.ts';
+import { health, refusalOfMove } from '../health.ts';
 import type { Step, World } from '../world.ts';
 
 function withPlan({ ledger, warming }: World, plan: Plan): Ledger {
@@ -23,8 +23,10 @@ function withPlan({ ledger, warming }: World, plan: Plan): Ledger {
 /** Checks the revision against the cluster, and notes how its run is to get a host. */
 export function planRun(world: World, { target }: Planning): Step {
   const action = makePlan(world, target);
-  const refusal = isMove(target) ? refusalOf(world, action) : undefined;
-  if (refusal) return { ledger: failPlan(world, world.ledger, target, refusal), used: action.key };
+  const run = liveRun(world.ledger);
+  // A move that is refused leaves the run as it is, and is checked again in the background.
+  const refusal = run && isMove(target) && refusalOfMove(world, run);
+  if (refusal) return alongside(health(world, run), retry(world, action, refusal));
   return ask(world, action, progress('Preparing', 'Checking the spec against the cluster.'), (plan) =>
     withPlan(world, plan),
   );
