@@ -109,7 +109,7 @@ const IS_TRUE = {
   JobRejected: hasFailed,
   JobFailed: hasFailed,
   ApplicationFailed: hasFailed,
-  OutOfRestarts: (truth) => failuresOf(truth) > truth.spec.restartPolicy.maxRestarts,
+  OutOfRestarts: (truth) => failuresOf(truth) > truth.spec.restartPolicy.maxRestarts || hasLostJar(truth),
   CrashLooping: ({ line }) => line.runs.at(-1).program.fails,
   ApplicationEnded: hasLostSession,
   ApplicationNotFound: hasLostSession,

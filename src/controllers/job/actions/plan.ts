@@ -40,7 +40,7 @@ const check = (world: World, goal: RunGoal): Action<Plan> => ({
     checkRestorable(resource.spec, { ...way.settings, ...program.settings }, startingPoint(world, hash));
     const restoring = restoreCopies(ctx, clients, revision);
     // A JobManager that has run the job may still have its jar, and no run is at stake.
-    const mayDoWithout = path === 'in-place' && !liveRun(ledger);
+    const mayDoWithout = ledger.run?.app === host.app && !liveRun(ledger);
     await (mayDoWithout ? restoring.catch(unlessRefused) : restoring);
     return {
       path,
