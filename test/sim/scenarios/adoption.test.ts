@@ -12,7 +12,7 @@ describe('two FlinkJobs that adopt one job together', () => {
     const names = ['first', 'second'];
     for (const name of names) stage.user.job(name, adopting(job));
     await stage.wait(MINUTE);
-    assert.deepEqual(names.map((name) => stage.ready(name).reason).sort(), ['AlreadyManaged', 'Running']);
+    assert.deepEqual(new Set(names.map((name) => stage.ready(name).reason)), new Set(['AlreadyManaged', 'Running']));
     assert.equal(claims(stage).length, 1);
     job.abort('Unrecoverable');
     const next = await stage.successorOf(job);
@@ -34,9 +34,9 @@ describe('the Flink version of an adopted job', () => {
     assert.equal((await stage.successorOf(job)).manager.release, '1.20.3');
   });
 
-  for (const [why, distributions, spec] of [
-    ['the cluster has no distribution of it', [V2], {}],
-    ['the spec names another', [V1, V2], { flinkVersion: '2.3' }],
+  for (const { why, distributions, spec } of [
+    { why: 'the cluster has no distribution of it', distributions: [V2], spec: {} },
+    { why: 'the spec names another', distributions: [V1, V2], spec: { flinkVersion: '2.3' } },
   ]) {
     scenario(`stalls the adoption if ${why}`, async (stage) => {
       stage.user.cluster({ distributions });

@@ -11,9 +11,9 @@ const tableOf = (stage, app) => stage.hdfs.readText(app.submission.localResource
 describe("a checkpoint folder that is shared with other people's files", () => {
   const SHARED = 'hdfs://ns/shared';
 
-  for (const [who, settings, options] of [
-    ['the spec', { 'execution.checkpointing.create-subdir': 'false' }, []],
-    ['main()', {}, ['--no-subdir']],
+  for (const { who, settings, options } of [
+    { who: 'the spec', settings: { 'execution.checkpointing.create-subdir': 'false' }, options: [] },
+    { who: 'main()', settings: {}, options: ['--no-subdir'] },
   ]) {
     scenario(`outlives a job for which ${who} turns its subfolder off`, async (stage) => {
       stage.hdfs.create(`${SHARED}/theirs`, 'not ours');
