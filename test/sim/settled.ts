@@ -70,9 +70,9 @@ const hasLostFiles = ({ world }) => world.trace.counts['work files are deleted']
 const hasLostJar = (truth) => hasLostFiles(truth) && truth.world.trace.counts['jar overwritten'] > 0;
 const isOutOfMemory = ({ world }) => world.jobManagers.some(({ jvm }) => jvm.hasLeaked);
 const hasThrown = ({ program, world }) => program.throws || world.mains.get(program.label)?.hasThrown;
+/** Any death of the JobManager that tries a main() is a verdict: that of a preflight, or the new one of a handover. */
 const hasKilled = ({ program, world, pastApps }) =>
-  world.mains.get(program.label)?.kills > 0 ||
-  pastApps.some(({ report, hasCrashed }) => hasCrashed && report.name.endsWith('(preflight)'));
+  world.mains.get(program.label)?.kills > 0 || pastApps.some(({ jobs, hasCrashed }) => hasCrashed && !jobs?.size);
 const wantsStranger = ({ spec, line }) => spec.adopt && line.runs.length === 0;
 const hasGuests = ({ apps }) => apps.some(({ master }) => master?.process?.liveJobs.length > 0);
 /** A job whose jar is lost cannot move, and keeps its session's last cluster up. */
@@ -137,9 +137,9 @@ const STATE = /\/(checkpoints\/\w+\/chk-\d+\/_metadata|savepoints\/.*\/_metadata
 
 /** What docs/guarantees.md excepts: a write that came late, and the files of a line that etcd took with it, unjournaled. */
 function isExcused({ network: { effects }, trace }, path) {
-  const [, line] = /\/work\/([^/]+)(\/files\/|$)/.exec(path) ?? [];
+  const [, line] = /\/work\/([^/]+)(\/files\b|$)/.exec(path) ?? [];
   const isJournaled = effects.some(
-    ({ args: [uri, text] }) => /\/runs\//.test(uri) && text?.includes(`"line":"${line}"`),
+    ({ args: [uri, text], late }) => !late && /\/runs\//.test(uri) && text?.includes(`"line":"${line}"`),
   );
   const last = effects.findLast(
     ({ name, args: [uri] }) => uri === path || (name === 'hdfs.remove' && path.startsWith(`${uri}/`)),
