@@ -57,6 +57,11 @@ export interface Checkpoints {
    * Flink caches its answer, so this can be absent for a moment after a newer one has replaced it.
    */
   latest?: { id: number; path?: string; at: number };
+  /**
+   * The snapshot that the job restored last, as Flink spells its path. After a restart inside Flink, that is one of the
+   * job's own checkpoints. Absent if it has restored none, or has yet to.
+   */
+  restoredFrom?: string;
   /** The savepoint of a stop, whoever asked for it. */
   stoppedWith?: string;
   /** How far the savepoint has got that is being taken. */

@@ -170,17 +170,21 @@ function savepointingOf(history: z.output<typeof attempt>[]): Pick<Checkpoints, 
   return { savepointing: { subtasks, done, bytes } };
 }
 
+/** A checkpoint that is kept in memory has a remark in angle brackets for a path. */
+const isOnFileSystem = (external: string | null | undefined): external is string => /^[^<]/.test(external ?? '');
+
 function latestOf(checkpoint: z.output<typeof completed> | null | undefined): Pick<Checkpoints, 'latest'> {
   if (!checkpoint || checkpoint.discarded || checkpoint.is_savepoint) return {};
   const { id, external_path, latest_ack_timestamp: at } = checkpoint;
-  // One that is kept in memory has a remark in angle brackets for a path.
-  return { latest: external_path && !external_path.startsWith('<') ? { id, path: external_path, at } : { id, at } };
+  return { latest: isOnFileSystem(external_path) ? { id, path: external_path, at } : { id, at } };
 }
+
+const restored = z.object({ external_path: path.nullish() }).transform(({ external_path }) => external_path);
 
 export const checkpoints = z
   .object({
     counts: z.object({ in_progress: count }),
-    latest: z.object({ completed: completed.nullish(), savepoint: completed.nullish() }),
+    latest: z.object({ completed: completed.nullish(), savepoint: completed.nullish(), restored: restored.nullish() }),
     history: z.array(attempt),
   })
   .transform(({ counts, latest, history }): Checkpoints => {
@@ -194,6 +198,7 @@ export const checkpoints = z
       inProgress: counts.in_progress,
       ...(failed.length > 0 && { failing: { count: failed.length, cause } }),
       ...latestOf(latest.completed),
+      ...(isOnFileSystem(latest.restored) && { restoredFrom: latest.restored }),
       ...savepointingOf(history),
       ...(latest.savepoint?.checkpoint_type === 'SYNC_SAVEPOINT' && {
         stoppedWith: latest.savepoint.external_path ?? undefined,

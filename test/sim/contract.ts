@@ -197,6 +197,7 @@ function flink(subject, test) {
     );
     const { id, path } = await checkpointOf(first.id);
     assert.equal(path, `${subject().folder}/checkpoints/${first.id}/chk-${id}`);
+    assert.equal((await cluster.checkpoints(first.id)).restoredFrom, undefined);
     assert.deepEqual([await cluster.isBatch(first.id), await cluster.result(first.id)], [false, undefined]);
     assert.equal((await cluster.checkpointSettings(first.id)).retained, true);
   });
@@ -236,6 +237,7 @@ function flink(subject, test) {
     const restored = request([], { restoreFrom: savepoint });
     await cluster.run(jar, restored);
     await checkpointOf(restored.id);
+    assert.equal((await cluster.checkpoints(restored.id)).restoredFrom, savepoint);
     await cluster.cancel(restored.id);
     await until(restored.id, isTerminal);
     await cluster.cancel(restored.id);

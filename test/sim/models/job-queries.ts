@@ -36,7 +36,9 @@ export class JobQueries extends Server {
   checkpoints(id) {
     const job = this.known.get(id);
     const savepointing = job?.stopping ? { subtasks: 2, done: 1, bytes: 3 * MiB } : undefined;
-    return job && { inProgress: job.inProgress, latest: job.latest, stoppedWith: job.stoppedWith, savepointing };
+    if (!job) return undefined;
+    const { inProgress, latest, restoredFrom, stoppedWith } = job;
+    return { inProgress, latest, restoredFrom, stoppedWith, savepointing };
   }
 
   checkpointSettings(id) {

@@ -20,6 +20,8 @@ export class JobModel {
   /** The TaskManagers in which its tasks work. */
   workers = new Set();
   latest;
+  /** The snapshot that it restored last. */
+  restoredFrom;
   inProgress = 0;
   restarts = 0;
   preemptions = 0;
@@ -101,6 +103,7 @@ export class JobModel {
     if (!restoreFrom) return undefined;
     const uid = this.world.snapshots.read(restoreFrom, this.manager.app.cluster);
     if (restores(this.program, uid) || (uid !== undefined && allowNonRestoredState)) {
+      this.restoredFrom = restoreFrom;
       if (this.request.claims) this.#claimed = restoreFrom;
       return undefined;
     }
@@ -115,6 +118,7 @@ export class JobModel {
     const hasState = this.request.restoreFrom ?? this.latest;
     const { collects, restoreMs } = this.program;
     this.phase = 'restoring';
+    this.restoredFrom = this.latest?.path ?? this.restoredFrom;
     this.taskManagers = taskManagers;
     this.manager.jvm.deployed(this);
     this.isStuck = Boolean(hasState) && this.program.cannotCommit;

@@ -74,6 +74,16 @@ describe('the Flink client', () => {
     assert.equal((await read({ discarded: true })).latest, undefined);
   });
 
+  it('reports the snapshot that a job has restored, if that is on a file system', async () => {
+    const read = async (restored) => {
+      const body = { counts: { in_progress: 0 }, latest: { restored }, history: [] };
+      return (await (await answering({ status: 200, body })).checkpoints(JOB)).restoredFrom;
+    };
+    assert.equal(await read({ id: 4, is_savepoint: true, external_path: 'hdfs://nn/s' }), 'hdfs://nn/s');
+    assert.equal(await read({ id: 4, external_path: '<checkpoint-not-externally-addressable>' }), undefined);
+    assert.equal(await read(null), undefined);
+  });
+
   it('takes the largest interval to mean no periodic checkpoints', async () => {
     const body = '{"interval":9223372036854775807,"externalization":{"enabled":true,"delete_on_cancellation":false}}';
     assert.deepEqual(await (await answering({ status: 200, body })).checkpointSettings(JOB), { retained: true });
