@@ -40,6 +40,7 @@ type Observations = Pick<
   | 'overview'
   | 'version'
   | 'memory'
+  | 'time'
   | 'graph'
   | 'isBatch'
   | 'result'
@@ -69,6 +70,7 @@ function observations(rest: Rest): Observations {
     overview: () => rest.ask('/overview', replies.overview),
     version: () => rest.ask('/config', replies.version),
     memory: () => readJvmMemory(rest),
+    time: async (job) => (await outlineOf(rest, job))?.now,
     graph: (job) => readGraph(rest, jobPath(job)),
     async isBatch(job) {
       const plan = await rest.find(`${jobPath(job)}/plan`, replies.jobType);

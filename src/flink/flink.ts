@@ -31,6 +31,11 @@ export interface JobSummary {
   tasks: { total: number; waiting: number; restoring: number; running: number; finished: number };
   /** When its state last changed. This shows a restart that is over already. */
   changedAt?: number;
+  /**
+   * The time of this answer by the JobManager's clock, which all of Flink's times are on. The list of jobs does not
+   * give it for a job that has ended; `Flink.time` does.
+   */
+  reportedAt?: number;
 }
 
 /** A failure that the job has restarted from, or has ended with. */
@@ -231,6 +236,8 @@ export interface Flink extends Scaling {
   /** Flink fetches these when asked, so an answer is from the call before, and the first is `undefined`. */
   memory(): Promise<JvmMemory | undefined>;
   jobs(): Promise<JobSummary[]>;
+  /** The current time by the JobManager's clock. Flink tells it only about a job, and never from its cache. */
+  time(job: JobId): Promise<number | undefined>;
   graph(job: JobId): Promise<Vertex[] | undefined>;
   /** `undefined` also while the job initialises. */
   isBatch(job: JobId): Promise<boolean | undefined>;

@@ -2,15 +2,16 @@
 import { z } from 'zod';
 import { shorten } from '../runtime/shorten.ts';
 import { rootCause } from './errors.ts';
-import type {
-  Checkpoints,
-  CheckpointFigures,
-  CheckpointSettings,
-  JobFailure,
-  JobResult,
-  JobSummary,
-  Savepoint,
-  Settings,
+import {
+  type Checkpoints,
+  type CheckpointFigures,
+  type CheckpointSettings,
+  isTerminal,
+  type JobFailure,
+  type JobResult,
+  type JobSummary,
+  type Savepoint,
+  type Settings,
 } from './flink.ts';
 import { withCurrentNames } from './names.ts';
 
@@ -83,19 +84,21 @@ const tasks = z
     finished,
   }));
 
-const job = z.object({ jid: hexId, name: label, state, tasks, 'last-modification': z.number().optional() }).transform(
-  ({ jid: id, name, state, tasks, 'last-modification': changedAt }): JobSummary => ({
-    id,
-    name,
-    state,
-    tasks,
-    changedAt,
-  }),
-);
+const time = z.number().optional();
+
+/** The duration of a job that has not ended runs up to the moment of the answer. */
+const job = z
+  .object({ jid: hexId, name: label, state, tasks, 'last-modification': time, 'start-time': time, duration: time })
+  .transform(({ jid: id, name, state, tasks, duration, ...times }): JobSummary => {
+    const summary = { id, name, state, tasks, changedAt: times['last-modification'] };
+    const startedAt = times['start-time'];
+    if (isTerminal(summary) || startedAt === undefined || duration === undefined) return summary;
+    return { ...summary, reportedAt: startedAt + duration };
+  });
 
 export const jobs = z.object({ jobs: z.array(job) }).transform((reply) => reply.jobs);
 
-export const details = z.object({ state, duration: z.number() });
+export const details = z.object({ state, duration: z.number(), now: time });
 export type Details = z.output<typeof details>;
 
 /** A job that initialises has an empty plan. */

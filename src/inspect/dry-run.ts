@@ -47,6 +47,7 @@ const FLINK_READS = [
   'version',
   'memory',
   'jobs',
+  'time',
   'vertices',
   'requirements',
   'flow',

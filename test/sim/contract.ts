@@ -202,6 +202,16 @@ function flink(subject, test) {
     assert.equal((await cluster.checkpointSettings(first.id)).retained, true);
   });
 
+  test('tells its current time in each answer, although it caches the job', async () => {
+    const { reportedAt } = await until(first.id, Boolean);
+    const times = [reportedAt, await cluster.time(first.id), await cluster.time(first.id)];
+    times.push((await until(first.id, Boolean)).reportedAt);
+    assert.ok(
+      times.slice(1).every((time, index) => time >= times[index]),
+      String(times),
+    );
+  });
+
   test('ignores a stop under a used trigger id, and deletes the checkpoints of a job that it stops', async () => {
     const { clients, ids, eventually } = subject();
     const trigger = ids();
@@ -239,7 +249,9 @@ function flink(subject, test) {
     await checkpointOf(restored.id);
     assert.equal((await cluster.checkpoints(restored.id)).restoredFrom, savepoint);
     await cluster.cancel(restored.id);
-    await until(restored.id, isTerminal);
+    const ended = await until(restored.id, isTerminal);
+    assert.equal(ended.reportedAt, undefined);
+    assert.ok((await cluster.time(restored.id)) >= ended.changedAt);
     await cluster.cancel(restored.id);
     assert.equal(await finishedCheckpoints(restored.id), 1);
   });

@@ -7,7 +7,7 @@ import { spool } from './models/program.ts';
 export function seamsFor(sender) {
   const { world } = sender;
   const clock = {
-    now: () => world.clock.now(),
+    now: () => world.clock.now() + world.skew,
     after: (delay, callback) => world.clock.after(delay, () => sender.alive && callback()),
   };
   const stores = world.kubernetes.storesFor(sender);

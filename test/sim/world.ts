@@ -26,6 +26,8 @@ export class World {
   /** How savepoints go: how long one `takes`, its `fault`, and whether a stop that fails `restarts` the job. */
   savepoints = {};
   operators = [];
+  /** How far the operator's clock is ahead of every other machine's. It is behind if this is negative. */
+  skew = 0;
   /** How often the main() of each label has run, and how often it has killed a JVM. */
   mains = new Map();
   #isDown = false;

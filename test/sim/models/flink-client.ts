@@ -6,6 +6,7 @@ const VERBS = [
   'memory',
   'overview',
   'jobs',
+  'time',
   'isBatch',
   'result',
   'failures',

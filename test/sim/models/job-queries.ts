@@ -12,6 +12,11 @@ export class JobQueries extends Server {
     return [...this.known.values()].map(({ summary }) => summary);
   }
 
+  time(id) {
+    this.#cached(id);
+    return this.known.has(id) ? this.world.clock.now() : undefined;
+  }
+
   isBatch(id) {
     return this.known.get(id)?.isBatch;
   }

@@ -62,6 +62,7 @@ export class JobModel {
       state: this.state,
       tasks,
       changedAt: Math.max(this.failures[0]?.at ?? 0, this.haltedAt ?? this.since),
+      reportedAt: isTerminal(this) ? undefined : this.world.clock.now(),
     };
   }
 

@@ -30,7 +30,13 @@ describe('the Flink client', () => {
 
   it('lists jobs with the progress of their tasks', async () => {
     const { flink } = await jobManager(answersOf('RUNNING'));
-    assert.deepEqual(await flink.jobs(), [summaryOf('RUNNING')]);
+    assert.deepEqual(await flink.jobs(), [{ ...summaryOf('RUNNING'), reportedAt: 1236 }]);
+  });
+
+  it("does not take the end of a job for the JobManager's current time", async () => {
+    const { flink } = await jobManager(answersOf('CANCELED'));
+    assert.deepEqual(await flink.jobs(), [summaryOf('CANCELED')]);
+    assert.equal(await flink.time(JOB), 9000);
   });
 
   it('gives a result only once the job has ended', async () => {
