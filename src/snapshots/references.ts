@@ -11,14 +11,31 @@ const OVERLAP = 40;
 
 export const uuidIn = (path: string): string | undefined => path.replace(/.*\//, '').match(NAME)?.[0];
 
-/** Metadata can hold millions of a job's own UUIDs, so only those are kept that are `among` the given names. */
-export async function namesIn(metadata: Bytes, among: Set<string>): Promise<string[]> {
+/** `_metadata` begins with Flink's magic number and the version of its format, as two 32-bit integers. */
+const HEADER_BYTES = 8;
+const MAGIC_NUMBER = 0x4960672d;
+/** The version that Flink 2.3 writes. A later one might not spell names out. */
+const NEWEST_VERSION = 6;
+
+function isKnownFormat(header: Buffer): boolean {
+  if (header.length < HEADER_BYTES || header.readInt32BE(0) !== MAGIC_NUMBER) return false;
+  const version = header.readInt32BE(4);
+  return version >= 1 && version <= NEWEST_VERSION;
+}
+
+/**
+ * Metadata can hold millions of a job's own UUIDs, so only those are kept that are `among` the given names.
+ * `unknown` if the bytes cannot be understood: they are empty, encrypted by Flink's client, or in a newer format.
+ */
+export async function namesIn(metadata: Bytes, among: Set<string>): Promise<string[] | 'unknown'> {
   const found = new Set<string>();
-  let rest = '';
+  let [header, rest] = ['', ''];
   for await (const chunk of metadata) {
-    const text = rest + Buffer.from(chunk).toString('latin1');
+    const piece = Buffer.from(chunk).toString('latin1');
+    header += piece.slice(0, HEADER_BYTES - header.length);
+    const text = rest + piece;
     for (const [name] of text.matchAll(NAME)) if (among.has(name)) found.add(name);
     rest = text.slice(-OVERLAP);
   }
-  return [...found];
+  return isKnownFormat(Buffer.from(header, 'latin1')) ? [...found] : 'unknown';
 }

@@ -1,4 +1,5 @@
 /** Checkpoints and savepoints where they lie. */
+import { posix } from 'node:path';
 import { type Connection, filesAt } from '../launch/tenant-clients.ts';
 import type { Snapshot } from '../ledger/job.ts';
 import type { Files } from '../runtime/files.ts';
@@ -18,15 +19,13 @@ export interface SnapshotStore {
 
 export const metadataOf = (snapshot: string): string => snapshot.trim().replace(/(\/_metadata|\/*)$/, '/_metadata');
 
-/** Compares paths alone, since a person may leave out the file system's name. */
-export const holds = (folder: string, path: string | undefined): boolean => {
-  const bare = (uri: string): string =>
-    uri
-      .trim()
-      .replace(/^\w+:\/\/[^/]*/, '')
-      .replace(/\/+/g, '/');
-  return path !== undefined && `${bare(path)}/`.startsWith(`${bare(folder)}/`);
-};
+/** A URI's path without its file system, in the normal form that Hadoop gives it, with a slash at each end. */
+export const plainPathOf = (uri: string): string =>
+  posix.normalize(`/${uri.trim().replace(/^[a-z][\w+.-]*:(\/\/[^/]*)?/i, '')}/`);
+
+/** Compares paths alone, since one file system has many names: none, its name service, and each NameNode's address. */
+export const holds = (folder: string, path: string | undefined): boolean =>
+  path !== undefined && plainPathOf(path).startsWith(plainPathOf(folder));
 
 function snapshotsIn(files: Files): SnapshotStore {
   const folders = async (folder: string): Promise<string[]> =>

@@ -5,7 +5,8 @@ import type { Snapshot } from '../ledger/job.ts';
 import { filesUnder } from '../runtime/files.ts';
 import { NotYet } from '../runtime/problem.ts';
 import { namesIn, uuidIn } from './references.ts';
-import { holds, metadataOf, snapshotStoreFor } from './store.ts';
+import { inEachSpelling, nameOf } from './spellings.ts';
+import { holds, isListable, metadataOf, snapshotStoreFor } from './store.ts';
 
 export interface Kept {
   /** Snapshots that a run may yet start from. One that is gone needs nothing. */
@@ -14,31 +15,55 @@ export interface Kept {
   checkpointsIn?: string;
 }
 
-const nameOf = (folder: string): string => folder.replace(/.*\//, '');
+type Names = string[] | 'unknown';
 
-/** Nothing if it is gone, or out of reach. */
-async function referredToBy(clients: Connection, snapshot: string, among: Set<string>): Promise<string[] | undefined> {
-  const metadata = await filesAt(clients, snapshot)?.open(metadataOf(snapshot));
+/** Nothing if the snapshot is gone. A checkpoint of the job's own that is out of reach may need anything. */
+async function referredToBy(
+  clients: Connection,
+  { kind, path }: Snapshot,
+  among: Set<string>,
+): Promise<Names | undefined> {
+  if (!isListable(clients, path)) return kind === 'checkpoint' ? 'unknown' : undefined;
+  const metadata = await filesAt(clients, path)?.open(metadataOf(path));
   return metadata && namesIn(metadata, among);
 }
 
 /** A run never takes a file up again that it has dropped, so any one of its checkpoints speaks for all later ones. */
-async function referredToByRun(clients: Connection, folder: string, among: Set<string>): Promise<string[]> {
+async function referredToByRun(
+  clients: Connection,
+  folder: string,
+  among: Set<string>,
+): Promise<(Names | undefined)[]> {
   const store = snapshotStoreFor(clients, folder);
-  if (!store) return [...among];
-  const found: (string[] | undefined)[] = [];
+  if (!store) return ['unknown'];
+  const found: (Names | undefined)[] = [];
   for (const path of await store.folders(folder))
-    if (/\/chk-\d+$/.test(path)) found.push(await referredToBy(clients, path, among));
-  if (found.some(Boolean)) return found.flatMap((names) => names ?? []);
+    if (/\/chk-\d+$/.test(path)) found.push(await referredToBy(clients, { kind: 'checkpoint', path }, among));
+  if (found.some(Boolean)) return found;
   throw new NotYet('Pruning', `No checkpoint could be read in ${folder}.`);
 }
 
-/** Gives the folders that nothing refers to, for the caller to remove. From the others, it removes the files that nothing does. */
-export async function thinOut(
-  clients: Connection,
-  folders: string[],
-  { snapshots, checkpointsIn }: Kept,
-): Promise<string[]> {
+/** Those of the names that a kept snapshot refers to. Nothing if that cannot be told for one of the snapshots. */
+async function neededBy(clients: Connection, kept: Kept, among: Set<string>): Promise<Set<string> | undefined> {
+  const found = kept.checkpointsIn === undefined ? [] : await referredToByRun(clients, kept.checkpointsIn, among);
+  // A savepoint has all its files in its own folder, although its metadata may mention its run's id.
+  for (const snapshot of kept.snapshots)
+    if (snapshot.kind !== 'savepoint') found.push(await referredToBy(clients, snapshot, among));
+  return found.includes('unknown') ? undefined : new Set(found.flatMap((names) => names ?? []));
+}
+
+/** For a job whose snapshots each lie in one folder: gives the folders that hold no kept one, for the caller to remove. */
+export async function withoutKept(clients: Connection, folders: string[], kept: Kept): Promise<string[]> {
+  const snapshots = await inEachSpelling(clients, folders, kept.snapshots);
+  return folders.filter((folder) => !snapshots.some(({ path }) => holds(folder, path)));
+}
+
+/**
+ * Gives the folders that nothing refers to, for the caller to remove. From the others, it removes the files that nothing
+ * refers to. While a kept snapshot cannot be understood, it gives and removes nothing.
+ */
+export async function thinOut(clients: Connection, folders: string[], kept: Kept): Promise<string[]> {
+  const snapshots = await inEachSpelling(clients, folders, kept.snapshots);
   const contents = new Map<string, string[]>();
   for (const folder of folders) {
     const files = filesAt(clients, folder);
@@ -51,12 +76,8 @@ export async function thinOut(
     ...folders.map(nameOf),
     ...[...contents.values()].flat().flatMap((path) => uuidIn(path) ?? []),
   ]);
-  const needed = new Set(checkpointsIn === undefined ? [] : await referredToByRun(clients, checkpointsIn, among));
-  // A savepoint has all its files in its own folder, although its metadata may mention its run's id.
-  for (const { kind, path } of snapshots.filter((each) => each.kind !== 'savepoint')) {
-    const mayNeedAll = kind === 'checkpoint' && !filesAt(clients, path);
-    for (const name of mayNeedAll ? among : ((await referredToBy(clients, path, among)) ?? [])) needed.add(name);
-  }
+  const needed = await neededBy(clients, { ...kept, snapshots }, among);
+  if (!needed) return [];
 
   const isHeld = (folder: string): boolean =>
     needed.has(nameOf(folder)) ||

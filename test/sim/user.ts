@@ -48,7 +48,7 @@ export class User {
   constructor(world) {
     this.world = world;
     this.#upload((uri) => uri);
-    world.hdfs.create(`${SAVEPOINT}/_metadata`, 'count');
+    world.snapshots.writeSavepoint(SAVEPOINT, 'count');
     this.cluster();
   }
 

@@ -25,7 +25,7 @@ export function preflight({ world }, [, checkpoints, , ...wrapped], load) {
   if (programOf('', args).hasOwnJanino) refuse(NO_COMPILER);
   const program = load(args);
   const metadata = world.hdfs.leaves(checkpoints).findLast((path) => path.endsWith('/_metadata'));
-  if (!metadata || restores(program, world.hdfs.readText(metadata).split('\n')[0])) return program;
+  if (!metadata || restores(program, world.snapshots.uidOf(metadata.replace('/_metadata', '')))) return program;
   world.trace.count('a preflight finds that state will not fit');
   return refuse(
     traceOf('ProgramInvocationException', `RuntimeException: flink-yarn: no operator for operator ${'0'.repeat(32)}`),

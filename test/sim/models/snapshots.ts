@@ -2,21 +2,41 @@ import { isReadableOn } from './hdfs.ts';
 
 export const nameOf = (path) => path.split('/').at(-1);
 
-/** What Flink's snapshots consist of. `_metadata` holds the uid of the program's state, and then the paths of its shared files. */
+/** Flink's magic number, and version 4 of its format. */
+export const HEADER = 'I`g-\0\0\0\x04';
+
+/** What Flink's snapshots consist of. After its header, `_metadata` holds the uid of the program's state, and then the paths of its shared files. */
 export class SnapshotsModel {
   /** How many files of state a new savepoint has beside its metadata. */
   parts = 0;
+  /** Whether Flink's client of the file system encrypts what it writes, so that only Flink can read it. */
+  encrypts = false;
   #partsByName = new Map();
 
   constructor(world) {
     this.world = world;
   }
 
+  #writeMetadata(path, lines) {
+    const text = HEADER + lines.join('\n');
+    this.world.hdfs.create(`${path}/_metadata`, this.encrypts ? Buffer.from(text).toString('base64') : text);
+  }
+
+  #linesOf(path) {
+    const stored = this.world.hdfs.readText(`${path}/_metadata`);
+    const text = stored && this.encrypts ? Buffer.from(stored, 'base64').toString() : stored;
+    return text?.replace(HEADER, '').split('\n') ?? [];
+  }
+
+  uidOf(path) {
+    return this.#linesOf(path)[0];
+  }
+
   writeSavepoint(path, uid) {
     const names = Array.from({ length: this.parts }, (_, n) => `state-${n}`);
     this.#partsByName.set(nameOf(path), names);
     for (const name of names) this.world.hdfs.create(`${path}/${name}`, `${nameOf(path)} ${name}`);
-    this.world.hdfs.create(`${path}/_metadata`, uid);
+    this.#writeMetadata(path, [uid]);
   }
 
   /**
@@ -25,7 +45,10 @@ export class SnapshotsModel {
    */
   writeCheckpoint(path, uid, before) {
     const { hdfs, random } = this.world;
-    if (!before) return hdfs.create(`${path}/_metadata`, uid) && [];
+    if (!before) {
+      this.#writeMetadata(path, [uid]);
+      return [];
+    }
     const added = path.replace(
       /chk-\d+$/,
       `shared/${random.hex(32).replace(/(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-')}`,
@@ -33,12 +56,12 @@ export class SnapshotsModel {
     const dropped = before.length > 3 && !this.neverCompacts ? random.pick(before.slice(0, 4)) : undefined;
     const files = [...before.filter((file) => file !== dropped), added];
     hdfs.create(added, 'sst');
-    hdfs.create(`${path}/_metadata`, [uid, ...files].join('\n'));
+    this.#writeMetadata(path, [uid, ...files]);
     return files;
   }
 
   sharedFilesOf(path) {
-    return this.world.hdfs.readText(`${path}/_metadata`)?.split('\n').slice(1) ?? [];
+    return this.#linesOf(path).slice(1);
   }
 
   /** As Flink deletes a checkpoint, but for the files that a later one uses. */
@@ -52,7 +75,7 @@ export class SnapshotsModel {
   read(path, cluster) {
     const { hdfs, promises } = this.world;
     if (!isReadableOn(cluster, path)) return undefined;
-    const uid = hdfs.readText(`${path}/_metadata`)?.split('\n')[0];
+    const uid = this.uidOf(path);
     const isCopied = (name) => hdfs.readText(`${path}/${name}`) === `${nameOf(path)} ${name}`;
     const isWhole =
       (this.#partsByName.get(nameOf(path)) ?? []).every(isCopied) &&

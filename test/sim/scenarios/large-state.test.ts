@@ -102,6 +102,17 @@ describe('a job with claimState', () => {
     assert.deepEqual(foldersOf(stage), [runs[2].id]);
   });
 
+  scenario('removes nothing while it cannot understand its checkpoints, and can still be deleted', async (stage) => {
+    stage.snapshots.encrypts = true;
+    const runs = await claimedTwice(stage, { deletionPolicy: 'cancel' });
+    await stage.wait(20 * MINUTE);
+    stage.yarn.exit(runs[2].manager.container);
+    const healed = await stage.successorOf(runs[2]);
+    await stage.until(() => healed.latest);
+    await stage.deleteJob();
+    assert.equal(stage.snapshots.read(healed.latest.path), 'count');
+  });
+
   scenario('is rolled back to the checkpoint that the failed run had claimed', async (stage) => {
     const [, , last] = await claimedTwice(stage);
     stage.edit({}, ['--fail', 'Bad record']);
@@ -174,4 +185,33 @@ describe('a job with claimState', () => {
       }
     },
   );
+});
+
+describe("a snapshot of the job's own that initialSavepointPath names", () => {
+  const SPELLINGS = {
+    "by a NameNode's address": (path) => path.replace('//ns', '//nn1.example.com:8020'),
+    'with no authority': (path) => path.replace('//ns', ''),
+    'with dots': (path) => path.replace('/checkpoints/', '/runs/../checkpoints/./'),
+    'through a mount table': (path) => `${path.replace(/.*\/checkpoints/, 'viewfs://all/state')}/_metadata`,
+  };
+  for (const [how, spell] of Object.entries(SPELLINGS)) {
+    for (const claimState of how.includes('mount') ? [true] : [false, true]) {
+      scenario(`${how} is kept whole, ${claimState ? 'with' : 'without'} claimState`, async (stage) => {
+        stage.snapshots.neverCompacts = true;
+        await stage.deploy({ ...CLAIMED, job: { ...CLAIMED.job, claimState } });
+        const named = await stage.deploy();
+        // The next run claims nothing, and so leaves the checkpoint in place.
+        await stage.deploy({ job: { claimState: false } });
+        const { path } = named.latest;
+        const files = [`${path}/_metadata`, ...stage.snapshots.sharedFilesOf(path)];
+        await stage.deploy({ job: { claimState, initialSavepointPath: spell(path) } });
+        await stage.deploy();
+        await stage.wait(30 * MINUTE);
+        assert.deepEqual(
+          files.filter((file) => !stage.hdfs.exists(file)),
+          [],
+        );
+      });
+    }
+  }
 });

@@ -9,6 +9,8 @@ describe("the names in a snapshot's metadata", () => {
     'ab'.repeat(16),
   ];
 
+  const header = Buffer.from('4960672d00000004', 'hex');
+
   it('are found among any bytes, wherever the chunks end', () =>
     fc.assert(
       fc.asyncProperty(
@@ -16,7 +18,12 @@ describe("the names in a snapshot's metadata", () => {
         fc.uint8Array(),
         fc.integer({ min: 1, max: 90 }),
         async (before, after, size) => {
-          const whole = Buffer.concat([before, Buffer.from(`hdfs://ns/checkpoints/${job}/shared/${file}`), after]);
+          const whole = Buffer.concat([
+            header,
+            before,
+            Buffer.from(`hdfs://ns/checkpoints/${job}/shared/${file}`),
+            after,
+          ]);
           const chunks = Array.from({ length: Math.ceil(whole.length / size) }, (_, n) =>
             whole.subarray(n * size, (n + 1) * size),
           );
