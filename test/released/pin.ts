@@ -12,7 +12,9 @@ if (!given) throw new Error('Name the commit or tag of the release.');
 const commit = String(git('rev-parse', '--verify', `${given}^{commit}`)).slice(0, 7);
 const release = mkdtempSync(join(tmpdir(), 'release-'));
 try {
-  execFileSync('tar', ['-x', '-C', release], { input: git('archive', commit, 'package.json', 'src', 'test/sim') });
+  execFileSync('tar', ['-x', '-C', release], {
+    input: git('archive', commit, 'package.json', 'java', 'src', 'test/sim'),
+  });
   symlinkSync(join(root, 'node_modules'), join(release, 'node_modules'));
   cpSync(join(import.meta.dirname, 'recorder'), join(release, 'test/released/recorder'), { recursive: true });
   mkdirSync(join(release, 'golden/stages'), { recursive: true });

@@ -3,8 +3,9 @@ import assert from 'node:assert/strict';
 import { readdirSync, readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { MINUTE } from '../../src/runtime/clock.ts';
+import { parseLine } from '../../src/ledger/history.ts';
 import { digestsOf } from '../released/recorder/digests.ts';
-import { carryOn, liveJobs, PLURALS } from '../released/recorder/outcome.ts';
+import { carryOn, liveJobs } from '../released/recorder/outcome.ts';
 import { JAR } from './models/program.ts';
 import { rebuild } from './released-world.ts';
 import { leftovers } from './settled.ts';
@@ -12,6 +13,7 @@ import { scenario } from './stage.ts';
 import { JARS } from './user.ts';
 import { compilerOf } from './world.ts';
 
+const FIRST = '84d60a6';
 const GOLDEN = join(import.meta.dirname, '../released/golden');
 const read = (...path) => JSON.parse(readFileSync(join(GOLDEN, ...path), 'utf8'));
 
@@ -21,7 +23,7 @@ const isJournaled = ({ resources }) =>
 
 async function deleteAll(stage) {
   const left = (plural) => stage.kubernetes.list(plural);
-  for (const plural of PLURALS.toReversed()) {
+  for (const plural of ['flinkrollouts', 'flinkbluegreenjobs', 'flinksavepoints', 'flinkjobs', 'flinksessions']) {
     for (const { metadata } of left(plural)) stage.user.delete(plural, metadata.name);
     await stage.until(() => left(plural).length === 0);
   }
@@ -29,7 +31,7 @@ async function deleteAll(stage) {
 
 /** A job gets its history once, and a job or a session the fields of status that are new. Ledgers and conditions stay. */
 function assertOnlyCaughtUp({ network, kubernetes }, { resources }) {
-  const plurals = ['flinkjobs', 'flinksessions'];
+  const plurals = ['flinkjobs', 'flinksessions', 'flinkbluegreenjobs', 'flinkrollouts'];
   const before = plurals.flatMap((wanted) =>
     resources.filter(({ plural }) => plural === wanted).map(({ resource }) => resource),
   );
@@ -49,14 +51,28 @@ function takeOver(golden) {
     assert.deepEqual(leftovers(stage), []);
   });
 
-  if (!isJournaled(golden)) return;
-  scenario('comes to the same from its journal alone', async (stage) => {
+  if (!golden.outcomeFromJournal && !isJournaled(golden)) return;
+  scenario('goes on from its journal alone', async (stage) => {
     await rebuild(stage, golden);
     stage.user.rebuildKubernetes();
     stage.stopOperators();
-    assert.deepEqual(await carryOn(stage), golden.outcome);
+    assert.deepEqual(await carryOn(stage), golden.outcomeFromJournal ?? golden.outcome);
   });
 }
+
+/** The first release had no compiler in its distributions, and application mode as the default of Python and SQL. */
+async function assertFirstDigests(stage, { plural, patch, digests }) {
+  for (const version of ['1.20.3', '2.3.0']) stage.hdfs.erase(compilerOf(version));
+  if (patch.job?.sql) stage.hdfs.create(compilerOf('2.3.0'), JAR, 0o644);
+  const isDriven = patch.job?.python ?? patch.job?.sql;
+  const found = await digestsOf(stage, plural, isDriven ? { ...patch, mode: 'application' } : patch);
+  if (isDriven) assert.equal(found.basis.run, digests.basis.run);
+  // Nothing reads the hash of a session's host.
+  else assert.deepEqual(found, { ...digests, ...(plural === 'flinksessions' && { host: found.host }) });
+}
+
+const historyIn = (texts) => texts.flatMap((text) => text.trim().split('\n'));
+const isHistory = (path) => /\/history\/[^/]+$/.test(path);
 
 for (const release of readdirSync(GOLDEN)) {
   describe(`after release ${release}`, () => {
@@ -97,17 +113,52 @@ for (const release of readdirSync(GOLDEN)) {
       await stage.untilReason('Running', undefined, MINUTE);
     });
 
+    if (release !== FIRST) {
+      scenario('the history is read whole, and an upgrade only adds to it', async (stage) => {
+        const { files } = read(release, 'stages/running-with-history.json');
+        const lines = historyIn(files.filter(({ path }) => isHistory(path)).map(({ text }) => text));
+        const entries = lines.map((line) => JSON.parse(line));
+        assert.deepEqual(new Set(entries.map(({ kind }) => kind)), new Set(['run', 'incident', 'scaling']));
+        assert.deepEqual(lines.flatMap(parseLine), entries);
+
+        await takenOver(stage, 'running-with-history');
+        const run = await stage.deploy();
+        const stored = stage.hdfs.leaves(stage.folder).filter(isHistory);
+        const today = historyIn(stored.map((path) => stage.hdfs.readText(path))).map((line) => JSON.parse(line));
+        const idOf = ({ kind, at, job }) => `${kind} ${at} ${job}`;
+        assert.deepEqual(
+          entries.map(idOf).filter((id) => !today.map(idOf).includes(id)),
+          [],
+        );
+        assert.ok(today.some(({ job }) => job === run.id));
+      });
+
+      scenario('a probation goes on, and counts the strike that it has', async (stage) => {
+        const labels = [];
+        for (let run = await takenOver(stage, 'probation-with-a-strike'); labels.length < 2; ) {
+          stage.yarn.exit(run.manager.container);
+          run = await stage.successorOf(run);
+          labels.push(run.program.label);
+        }
+        assert.deepEqual(labels, [2, 1]);
+      });
+
+      scenario('claimed state is whole after pruning, and is claimed by the next run', async (stage) => {
+        stage.snapshots.neverCompacts = true;
+        const old = await takenOver(stage, 'claimed');
+        await stage.wait(20 * MINUTE);
+        const folders = stage.snapshots.sharedFilesOf(old.latest.path).map((path) => path.split('/shared/')[0]);
+        assert.equal(new Set(folders).size, 3);
+        const { request } = await stage.deploy();
+        assert.deepEqual([request.restoreFrom, request.claims], [old.latest.path, true]);
+      });
+    }
+
     describe('the digests are the same', () => {
       for (const { plural, name, patch, digests } of read(release, 'digests.json').specs) {
         scenario(`for ${plural} with ${name}`, async (stage) => {
-          // The release had no compiler in its distributions, and application mode as the default of Python and SQL.
-          for (const version of ['1.20.3', '2.3.0']) stage.hdfs.erase(compilerOf(version));
-          if (patch.job?.sql) stage.hdfs.create(compilerOf('2.3.0'), JAR, 0o644);
-          const isDriven = patch.job?.python ?? patch.job?.sql;
-          const found = await digestsOf(stage, plural, isDriven ? { ...patch, mode: 'application' } : patch);
-          if (isDriven) assert.equal(found.basis.run, digests.basis.run);
-          // Nothing reads the hash of a session's host.
-          else assert.deepEqual(found, { ...digests, ...(plural === 'flinksessions' && { host: found.host }) });
+          if (release === FIRST) return assertFirstDigests(stage, { plural, patch, digests });
+          return assert.deepEqual(await digestsOf(stage, plural, patch), digests);
         });
       }
     });

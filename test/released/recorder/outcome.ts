@@ -1,13 +1,26 @@
 /** Runs on a release and on today's code alike. */
-import { MINUTE } from '../../../src/runtime/clock.ts';
+import { HOUR, MINUTE } from '../../../src/runtime/clock.ts';
 import { NAMESPACE, STATE_DIR } from '../../sim/user.ts';
 import { readyOf } from '../../sim/world.ts';
 
-export const PLURALS = ['flinksessions', 'flinkjobs', 'flinksavepoints'];
+/** An owner comes before what it owns. */
+export const PLURALS = ['flinkrollouts', 'flinkbluegreenjobs', 'flinksessions', 'flinkjobs', 'flinksavepoints'];
+
+/** For a world whose tenant logs in with a keytab. */
+export const KERBEROS = {
+  principal: 'flink',
+  keytab: Buffer.from('keys'),
+  version: '1',
+  tokens: { issue: async () => ({}), life: async () => 7 * 24 * HOUR },
+};
 
 export const liveJobs = (stage) => stage.jobManagers.flatMap((manager) => manager.liveJobs);
 
 const allJobs = ({ yarn }) => yarn.history.flatMap(({ jobs }) => [...(jobs?.values() ?? [])]);
+
+/** The operator is free in how it names a FlinkSavepoint of its own. */
+const nameOf = ({ kind, metadata, spec }) =>
+  kind === 'FlinkSavepoint' && metadata.ownerReferences ? `of ${spec.jobName}` : metadata.name;
 
 /**
  * Starts an operator, and says what has come of the world some minutes later. What it finds is named by its id, and
@@ -26,7 +39,7 @@ export async function carryOn(stage) {
   const isHost = ({ report }) => !report.name.endsWith('(preflight)');
   return {
     resources: PLURALS.flatMap((plural) => kubernetes.list(plural))
-      .map((each) => `${each.kind} ${each.metadata.name} ${readyOf(each)?.reason}`)
+      .map((each) => `${each.kind} ${nameOf(each)} ${readyOf(each)?.reason}`)
       .sort(),
     applications: yarn.history
       .filter((app) => isPresent(app) && (isHost(app) || yarn.live.includes(app)))
@@ -37,7 +50,10 @@ export async function carryOn(stage) {
       .sort(),
     runs: allJobs(stage)
       .filter((job) => isPresent(job) && !job.program.isWarmUp)
-      .map((job) => `${job.program.name} #${job.program.label} ${idOf(job)} ${job.state} x${job.vertices.width}`)
+      .map(
+        (job) =>
+          `${job.program.name ?? job.program.pair} #${job.program.label} ${idOf(job)} ${job.state} x${job.vertices.width}`,
+      )
       .sort(),
     savepoints: hdfs.leaves(STATE_DIR).filter((path) => /\/savepoints\/.*_metadata$/.test(path)).length,
   };

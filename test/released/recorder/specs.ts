@@ -1,5 +1,5 @@
 /** The specs whose digests are pinned, as patches to the simulated user's FlinkJob or FlinkSession. */
-import { JARS, SAVEPOINT } from '../../sim/user.ts';
+import { FOLDER, INCREMENTAL, JARS, ON_LAKE, SAVEPOINT } from '../../sim/user.ts';
 
 const HOST = {
   restartNonce: 7,
@@ -49,6 +49,14 @@ export const SPECS = {
       activeDeadlineSeconds: 3600,
       ttlSecondsAfterFinished: 60,
     },
+    'claimed state and a probation': {
+      job: { upgradeMode: 'last-state', claimState: true },
+      upgrade: { probation: '1h', preflightOn: 'live' },
+      flinkConfiguration: INCREMENTAL,
+    },
+    'state on S3': { flinkConfiguration: ON_LAKE },
+    'a folder of files': { files: [{ name: 'deps', uri: FOLDER, as: 'classpath' }] },
+    'an old option for memory': { flinkConfiguration: { 'taskmanager.heap.size': '4096m' } },
     'the autoscaler': { autoscaler: { mode: 'apply', minParallelism: 2 } },
     'several parts': { job: { multiPart: true, upgradeMode: 'stateless' } },
     Python: { files: [script], job: { jarURI: null, python: { script: 'count.py' } } },
