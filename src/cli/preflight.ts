@@ -34,7 +34,9 @@ async function untilUp(
     const report = await clients.yarn.application(app);
     if (report && hasEnded(report))
       throw new Refused('PreflightFailed', (await causeOfExit(clients, app, report)).cause.message);
-    isLimited ||= (await bestEffort(clients.yarn.limitLifetime(app, until).then(() => true))) ?? false;
+    // YARN takes the limit on its own clock.
+    const limit = report && report.startedTime + (until - context.clock.now());
+    if (limit) isLimited ||= (await bestEffort(clients.yarn.limitLifetime(app, limit).then(() => true))) ?? false;
     const address = report?.masterAddress;
     if (address && (await bestEffort(clients.flink(address).jobs())))
       return { address, master: report.masterContainer };

@@ -39,9 +39,11 @@ export function nodeManagers(
     async node(address) {
       // In this order, a restart that emptied the list shows in the start time.
       const { containers } = parse(accepted(await get(address, '/containers'), 'list containers'), containersReply);
-      const { nodeInfo } = parse(accepted(await get(address, '/info'), 'describe itself'), infoReply);
+      const info = accepted(await get(address, '/info'), 'describe itself');
+      // Only the header tells the NodeManager's own time, rounded down to a second.
+      const uptimeMs = Date.parse(info.headers.date ?? '') - parse(info, infoReply).nodeInfo.nmStartupTime;
       return {
-        startedAt: nodeInfo.nmStartupTime,
+        uptimeMs: uptimeMs > 0 ? uptimeMs : 0,
         containers: containers.filter(({ state }) => state !== 'DONE').map(({ id }) => id),
       };
     },

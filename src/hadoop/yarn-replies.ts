@@ -17,7 +17,6 @@ const report = z
     finalStatus: z.enum(['UNDEFINED', 'SUCCEEDED', 'FAILED', 'KILLED']).catch('UNDEFINED'),
     diagnostics: maybe(text),
     startedTime: maybe(numeric),
-    finishedTime: maybe(numeric),
     allocatedMB: maybe(numeric),
     allocatedVCores: maybe(numeric),
     // The default partition has several names, each in angle brackets.
@@ -43,7 +42,6 @@ const report = z
       // An ended application has -1.
       allocatedMb: Math.max(app.allocatedMB ?? 0, 0),
       ...(app.allocatedVCores && app.allocatedVCores > 0 && { allocatedVcores: app.allocatedVCores }),
-      ...(app.finishedTime && { finishedTime: app.finishedTime }),
       ...(app.appNodeLabelExpression && { nodeLabel: app.appNodeLabelExpression }),
       ...(app.trackingUrl && { trackingUrl: app.trackingUrl }),
       ...(app.amRPCAddress && { masterAddress: app.amRPCAddress }),

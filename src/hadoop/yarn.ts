@@ -14,8 +14,6 @@ export interface ApplicationReport {
   finalStatus: FinalStatus;
   diagnostics: string;
   startedTime: number;
-  /** By the ResourceManager's clock, once it has ended. */
-  finishedTime?: number;
   allocatedMb: number;
   allocatedVcores?: number;
   /** The partition in which it runs, unless that is the default one. */
@@ -105,7 +103,8 @@ export interface Queue {
 }
 
 export interface NodeReport {
-  startedAt: number;
+  /** The NodeManager has run for at least this long, by its own clock. */
+  uptimeMs: number;
   /** Containers whose process may still be alive. */
   containers: string[];
 }

@@ -1,10 +1,10 @@
 /** YARN calls an application ended while its processes still work. Only its NodeManagers know when they have stopped. */
 import type { Flink } from '../flink/flink.ts';
-import { type ApplicationReport, belongsTo, epochOf, type NodeReport } from '../hadoop/yarn.ts';
+import { type ApplicationReport, belongsTo, epochOf } from '../hadoop/yarn.ts';
 import type { Host } from '../ledger/host.ts';
 import { MINUTE, SECOND } from '../runtime/clock.ts';
 import { bestEffort } from '../runtime/observation.ts';
-import { askAll } from './node-scans.ts';
+import { askAll, type NodeView } from './node-scans.ts';
 import type { TenantClients } from './tenant-clients.ts';
 
 export type LeftoverContainers =
@@ -29,9 +29,9 @@ export interface Search {
 /** NodeManagers try to reach a ResourceManager every 30 s, so a new one may not have heard from them all. */
 const REGISTRATION = MINUTE;
 
-async function isStillRegistering({ yarn }: TenantClients, host: Host, now: number): Promise<boolean> {
-  const { epoch } = await yarn.info();
-  return epoch !== epochOf(host.app) && now - epoch < REGISTRATION;
+async function isStillRegistering({ nodeScans }: TenantClients, host: Host, now: number): Promise<boolean> {
+  const { value, since } = await nodeScans.epoch();
+  return value !== epochOf(host.app) && now < since + REGISTRATION;
 }
 
 /** Where the host has containers, or has just lost one. */
@@ -69,12 +69,12 @@ export async function hasSilentNode({ yarn, nodeScans }: TenantClients, host: Ho
 /** Two polls. For a task to move to another node, it has to fail, and a new TaskManager has to start there. */
 const UNWATCHED = 15 * SECOND;
 
-const runs = ({ app }: Host, node: NodeReport | undefined): boolean =>
+const runs = ({ app }: Host, node: NodeView | undefined): boolean =>
   node?.containers.some((id) => belongsTo(id, app)) ?? false;
 
 /** Whether a node knows of every container that it has started since this time. */
-const remembers = ({ hadoop }: TenantClients, node: NodeReport | undefined, since: number): boolean =>
-  node !== undefined && (hadoop.nodesRecover === true || node.startedAt <= since);
+const remembers = ({ hadoop }: TenantClients, node: NodeView | undefined, since: number): boolean =>
+  node !== undefined && (hadoop.nodesRecover === true || node.startedBy <= since);
 
 /** The nodes that are not on record. */
 interface OtherNodes {
@@ -93,7 +93,7 @@ async function searchOthers(
   report: ApplicationReport | undefined,
   { now, sighting }: Search,
 ): Promise<OtherNodes> {
-  const endedAt = Math.min(report?.finishedTime ?? host.goneAt ?? now, now);
+  const endedAt = report ? clients.nodeScans.endedBy(host.app) : Math.min(host.goneAt ?? now, now);
   const wasWatched = report !== undefined && sighting !== undefined && endedAt - sighting.at <= UNWATCHED;
   const scan = await clients.nodeScans.since(endedAt);
   await (wasWatched ? scan.prompt : scan.complete());
@@ -122,7 +122,7 @@ export async function findLeftoverContainers(
   const answers = await askAll([...new Set([...known, ...others.busy])], async (node) => {
     // Only addresses that YARN vouches for are called: a ledger can come from a file that the tenant may write.
     const isVouchedFor = active.includes(node) || others.busy.includes(node);
-    return { node, answer: isVouchedFor ? await bestEffort(clients.yarn.node(node)) : undefined };
+    return { node, answer: isVouchedFor ? await clients.nodeScans.node(node) : undefined };
   });
   const busy = answers.find(({ answer }) => runs(host, answer));
   if (busy) return { is: 'live', node: busy.node };

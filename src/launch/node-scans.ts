@@ -1,14 +1,24 @@
-/** What a cluster's NodeManagers run. Jobs share the answers, so that calls grow with the nodes and not with the jobs. */
+/**
+ * What a cluster's NodeManagers run. Jobs share the answers, so that calls grow with the nodes and not with the jobs.
+ * Every time here is on the operator's clock. YARN's own times are only ever compared with each other.
+ */
 import PQueue from 'p-queue';
-import type { NodeReport, Yarn } from '../hadoop/yarn.ts';
-import { type Clock, SECOND, sleep } from '../runtime/clock.ts';
+import type { AppId, Yarn } from '../hadoop/yarn.ts';
+import { type Clock, MINUTE, SECOND, sleep } from '../runtime/clock.ts';
 import { bestEffort } from '../runtime/observation.ts';
+
+export interface NodeView {
+  /** The NodeManager started no later than this. */
+  startedBy: number;
+  /** Containers whose process may still be alive. */
+  containers: string[];
+}
 
 export interface Scan {
   at: number;
   nodes: string[];
   /** It fills as the nodes answer. */
-  reports: Map<string, NodeReport>;
+  reports: Map<string, NodeView>;
   /** It has run for a second. It then rests, unless somebody needs all of it. */
   prompt: Promise<unknown>;
   /** Until each node has answered or timed out. */
@@ -17,6 +27,9 @@ export interface Scan {
 
 const LIST_LIFE = SECOND;
 const DRAINING_LIFE = 10 * SECOND;
+const EPOCH_LIFE = 10 * SECOND;
+/** Longer than any proof of an end takes. */
+const END_LIFE = 15 * MINUTE;
 const SCAN_LIFE = 20 * SECOND;
 const PROMPT = SECOND;
 /** The budget: the least time between two scans, in milliseconds for each node. */
@@ -38,6 +51,10 @@ export class NodeScans {
   /** It may be waiting for its turn, which comes `at` that time. */
   #latest?: { at: number; scan: Promise<Scan> };
   #size = 0;
+  #epoch?: { value: number; since: number };
+  #epochAskedAt = Number.NEGATIVE_INFINITY;
+  /** Oldest first. */
+  readonly #endedBy = new Map<AppId, number>();
 
   constructor(clock: Clock, yarn: Yarn) {
     this.#clock = clock;
@@ -58,6 +75,38 @@ export class NodeScans {
     return this.#draining.nodes;
   }
 
+  /** Nothing if the node does not answer. */
+  async node(address: string): Promise<NodeView | undefined> {
+    const report = await bestEffort(this.#yarn.node(address));
+    return report && { startedBy: this.#clock.now() - report.uptimeMs, containers: report.containers };
+  }
+
+  /** The active ResourceManager's epoch, and since when this process has known that epoch. */
+  async epoch(): Promise<{ value: number; since: number }> {
+    const { epoch } = await this.#yarn.info();
+    if (this.#epoch?.value !== epoch) this.#epoch = { value: epoch, since: this.#clock.now() };
+    return this.#epoch;
+  }
+
+  /** Asks for the epoch now and then, so that a failover is old news by the time that a proof depends on it. */
+  async watchEpoch(): Promise<void> {
+    if (this.#clock.now() < this.#epochAskedAt + EPOCH_LIFE) return;
+    this.#epochAskedAt = this.#clock.now();
+    await bestEffort(this.epoch());
+  }
+
+  /** For an application that YARN has just reported as ended: when this process first learned that. */
+  endedBy(app: AppId): number {
+    const now = this.#clock.now();
+    for (const [each, at] of this.#endedBy) {
+      if (now < at + END_LIFE) break;
+      this.#endedBy.delete(each);
+    }
+    const at = this.#endedBy.get(app) ?? now;
+    this.#endedBy.set(app, at);
+    return at;
+  }
+
   /** A scan that began no earlier than this time, which is not in the future. */
   since(time: number): Promise<Scan> {
     const now = this.#clock.now();
@@ -74,10 +123,10 @@ export class NodeScans {
   async #scan(at: number): Promise<Scan> {
     const nodes = await this.#yarn.nodes();
     this.#size = nodes.length;
-    const reports = new Map<string, NodeReport>();
+    const reports = new Map<string, NodeView>();
     const queue = new PQueue(AT_ONCE);
     const ask = async (node: string): Promise<void> => {
-      const report = await bestEffort(this.#yarn.node(node));
+      const report = await this.node(node);
       if (report) reports.set(node, report);
     };
     const all = askAll(nodes, ask, queue);

@@ -122,6 +122,7 @@ export async function observeHost(clients: TenantClients, host: Host, search: Se
     observe(observeJobManager(clients, host.app, address)),
     isRunning ? bestEffort(clients.yarn.containers(host.app, application.masterContainer?.id)) : undefined,
     isRunning && host.owned && !host.preflight ? bestEffort(observeDrain(clients)) : undefined,
+    application && clients.nodeScans.watchEpoch(),
   ]);
   const nodes = containers && [...new Set(containers.map(({ node }) => node))].sort();
   // The host may have come to the node after a decommission was called off, so a move needs a fresh list.

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { SCHEDULED } from '../api/annotations.ts';
 import type { FlinkSavepoint } from '../api/flink-savepoint.ts';
 import { problem } from './hosting.ts';
 import { ledgerReader } from './reader.ts';
@@ -23,10 +24,15 @@ const ledger = z.object({
   request: request.optional(),
   path: z.string().optional(),
   failure: problem.optional(),
+  /** It was created with `disposeOnDelete`, and not by a schedule. */
+  createdDisposable: z.literal(true).optional(),
 });
 export type Ledger = z.output<typeof ledger>;
 
-const reader = ledgerReader<FlinkSavepoint, Ledger>(ledger, () => ({ format: 1 }));
+const reader = ledgerReader<FlinkSavepoint, Ledger>(ledger, ({ metadata, spec }) => ({
+  format: 1,
+  ...(spec.disposeOnDelete && metadata.labels?.[SCHEDULED] !== 'true' && { createdDisposable: true }),
+}));
 export const ledgerOf = reader.own;
 export const readableLedgerOf = reader.readable;
 

@@ -198,15 +198,16 @@ describe('the command line', function () {
 
       await job.patch({ savepoints: { schedule: '*/3 * * * * *', keep: 1000 } });
       const taken = await eventually(scheduled, (all) => all.filter(isComplete).length >= 2);
-      await job.patch({ savepoints: { schedule: null, keep: 1 } });
+      await job.patch({ savepoints: { schedule: '0 0 29 2 *', keep: 1 } });
       const [kept] = await eventually(scheduled, (all) => all.length === 1 && all.every(isComplete));
       assert.ok(await metadataOf(kept.status.path));
       assert.equal(await metadataOf(taken[0].status.path), undefined);
       assert.ok(await metadataOf(savepoint));
       assert.deepEqual((await job.untilCounting('a')).job, before);
 
+      await job.patch({ savepoints: { schedule: null } });
       await suite.delete('flinksavepoint', kept.metadata.name);
-      assert.equal(await metadataOf(kept.status.path), undefined);
+      assert.ok(await metadataOf(kept.status.path));
     });
 
     it('suspends, and still has the logs of what has ended', async () => {

@@ -10,7 +10,7 @@ jobs:
   # For the sides of a FlinkBlueGreenJob, and for ttlSecondsAfterFinished.
   - {apiGroups: [flinkyarn.io], resources: [flinkjobs], verbs: [create, update, delete]}
   # For a switch between those sides, and for savepoints.schedule and savepoints.keep.
-  - {apiGroups: [flinkyarn.io], resources: [flinksavepoints], verbs: [create, delete]}
+  - {apiGroups: [flinkyarn.io], resources: [flinksavepoints], verbs: [create, update, delete]}
   # It reads those that a job names, and keeps each job's client configuration in one.
   - {apiGroups: [""], resources: [configmaps], verbs: [get, list, watch, create, update, delete]}
   - {apiGroups: [""], resources: [secrets], verbs: [get]}

@@ -25,6 +25,7 @@ import {
 } from '../loop/step.ts';
 import { dispose, leave, trigger } from './actions.ts';
 import type { Sighting, World } from './observe.ts';
+import { isToBeDisposed } from './scheduled.ts';
 import { awaitRun, type Target, targetOf } from './target.ts';
 
 type Step = AnyStep<Ledger>;
@@ -121,6 +122,8 @@ function disposal(world: World, request: Request): Step {
 function remove(world: World): Step {
   const { request } = world.ledger;
   if (!request || !world.resource.spec.disposeOnDelete) return FINISHED;
+  if (!isToBeDisposed(world.resource))
+    return lastly(world, leave(world.resource, request, 'A schedule had set disposeOnDelete, and not a person.'));
   const step = disposal(world, request);
   if (isNote(step) || step.report.state === 'progressing') return step;
   return { ...step, report: { ...step.report, message: `${step.report.message} ${WAY_OUT}` } };

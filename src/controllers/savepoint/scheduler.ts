@@ -2,12 +2,11 @@
 import { SCHEDULED } from '../../api/annotations.ts';
 import { asksForSuspension, type FlinkJob } from '../../api/flink-job.ts';
 import type { FlinkSavepoint } from '../../api/flink-savepoint.ts';
-import { timestamp } from '../../kube/conditions.ts';
 import { type Key, keyOf } from '../../kube/store.ts';
 import { WorkQueue } from '../../kube/work-queue.ts';
+import { readableLedgerOf as jobLedgerOf } from '../../ledger/job.ts';
 import { isFinal, ledgerOf, readableLedgerOf } from '../../ledger/savepoint.ts';
 import { MINUTE } from '../../runtime/clock.ts';
-import { digest } from '../../runtime/ids.ts';
 import { Refused } from '../../runtime/problem.ts';
 import { jobKeyOf, savepointsOf } from '../../snapshots/catalogue.ts';
 import { scheduleOf } from '../../snapshots/schedule.ts';
@@ -15,19 +14,18 @@ import type { Context, Controller } from '../context.ts';
 import { clustersOf } from '../hosts/dependants.ts';
 import { isDeleting, isPaused } from '../hosts/world.ts';
 import { jobsNeeding } from './needs.ts';
+import { isToBeDisposed, scheduledName, scheduledTime } from './scheduled.ts';
 import { targetOf } from './target.ts';
 
 /** A timer cannot be set for months ahead, and does not notice when the clock is put right. */
 const LONGEST_SLEEP = 10 * MINUTE;
-/** Leaves room for the time within the 253 characters of a name. */
-const LONGEST_STEM = 220;
 
-const createdAt = ({ metadata }: FlinkJob | FlinkSavepoint): number => Date.parse(metadata.creationTimestamp);
+const createdAt = ({ metadata }: FlinkSavepoint): number => Date.parse(metadata.creationTimestamp);
 
-/** Such as `orders-20270131-140000`. The same time gives the same name, so none is taken twice. */
-function nameOf({ metadata: { name } }: FlinkJob, time: number): string {
-  const stem = name.length > LONGEST_STEM ? name.slice(0, LONGEST_STEM) + digest(name) : name;
-  return `${stem}-${timestamp(time).replace(/[-:Z]/g, '').replace('T', '-')}`;
+/** When the earliest run on record began. Unlike the job's `creationTimestamp`, that is on the operator's clock. */
+function runningSince(job: FlinkJob): number | undefined {
+  const ledger = jobLedgerOf(job);
+  return (ledger?.past.at(-1) ?? ledger?.run)?.since;
 }
 
 /** Newest first. */
@@ -43,8 +41,9 @@ function isResting({ clusters }: Context, resource: FlinkJob): boolean {
   return inMaintenance || asksForSuspension(resource.spec) || isPaused({ resource }) || isDeleting({ resource });
 }
 
-/** Failures push out no savepoint. The latest of them stays, for people to read. */
+/** Failures push out no savepoint, and the latest failure stays for people to read. Without a schedule, all stay. */
 function expired({ jobs }: Context, job: FlinkJob, scheduled: FlinkSavepoint[]): FlinkSavepoint[] {
+  if (job.spec.savepoints.schedule === undefined) return [];
   const staying = scheduled.filter(({ metadata }) => !metadata.deletionTimestamp);
   const completed = staying.filter((each) => ledgerOf(each).path !== undefined);
   const failed = staying.filter((each) => ledgerOf(each).failure);
@@ -63,13 +62,23 @@ export function savepointScheduler(context: Context): Controller {
   /** However many times were missed, only the latest is made up for. One savepoint is under way at a time. */
   async function takeIfDue(job: FlinkJob, time: number, scheduled: FlinkSavepoint[]): Promise<void> {
     const { namespace, name, uid } = job.metadata;
-    const since = Math.max(handled.get(uid) ?? 0, createdAt(job), ...scheduled.slice(0, 1).map(createdAt));
-    if (time <= since || !targetOf(job) || !scheduled.every((each) => isFinal(ledgerOf(each)))) return;
+    // A time in the future is from before the clock was put right.
+    const isHandled = [handled.get(uid), runningSince(job), ...scheduled.slice(0, 1).map(scheduledTime)].some(
+      (until = 0) => time <= until && until <= clock.now(),
+    );
+    if (isHandled || !targetOf(job) || !scheduled.every((each) => isFinal(ledgerOf(each)))) return;
     await savepoints.create({
-      metadata: { namespace, name: nameOf(job, time), labels: { [SCHEDULED]: 'true' } },
-      spec: { jobName: name, formatType: job.spec.savepoints.formatType, disposeOnDelete: true },
+      metadata: { namespace, name: scheduledName(name, time), labels: { [SCHEDULED]: 'true' } },
+      spec: { jobName: name, formatType: job.spec.savepoints.formatType, disposeOnDelete: false },
     });
     handled.set(uid, time);
+  }
+
+  /** Makes the next write towards that, which wakes the job again. A `disposeOnDelete` that does not count is cleared first. */
+  function removeWithFiles(savepoint: FlinkSavepoint): Promise<void> {
+    if (isToBeDisposed(savepoint)) return savepoints.delete(savepoint);
+    const { metadata, spec } = savepoint;
+    return savepoints.update(savepoint, { metadata, spec: { ...spec, disposeOnDelete: !spec.disposeOnDelete } });
   }
 
   async function pass(key: Key): Promise<number | undefined> {
@@ -79,19 +88,19 @@ export function savepointScheduler(context: Context): Controller {
     const schedule = scheduleOf(job, clock.now());
     const { last, next } = schedule instanceof Refused ? {} : (schedule ?? {});
     if (last !== undefined) await takeIfDue(job, last, scheduled);
-    for (const each of expired(context, job, scheduled)) await savepoints.delete(each);
+    for (const each of expired(context, job, scheduled)) await removeWithFiles(each);
     return next === undefined ? undefined : Math.min(Math.max(next - clock.now(), 0), LONGEST_SLEEP);
   }
 
   function wake(job: FlinkJob | undefined): void {
-    if (job && (job.spec.savepoints.schedule || savepointsOf(savepoints, job).length > 0)) queue.add(keyOf(job));
+    if (job?.spec.savepoints.schedule) queue.add(keyOf(job));
   }
 
   jobs.onChange((now, before) => {
     if (before && now?.metadata.uid !== before.metadata.uid) handled.delete(before.metadata.uid);
-    // A new schedule has missed nothing.
-    else if (now && before && now.spec.savepoints.schedule !== before.spec.savepoints.schedule)
-      handled.set(now.metadata.uid, clock.now());
+    // A new schedule has missed nothing. A job that has a status is not new, even if this process has just met it.
+    const isNew = before ? now?.spec.savepoints.schedule !== before.spec.savepoints.schedule : !now?.status;
+    if (now && isNew) handled.set(now.metadata.uid, clock.now());
     wake(now);
   });
   savepoints.onChange((now, before) => {

@@ -1,6 +1,7 @@
 /** Which run a savepoint can be taken of, or why there is none. */
 import type { FlinkJob } from '../../api/flink-job.ts';
 import type { Condition } from '../../api/status.ts';
+import { conditionOf } from '../../kube/conditions.ts';
 import { hostOf } from '../../ledger/hosting.ts';
 import { liveRun, readableLedgerOf } from '../../ledger/job.ts';
 import type { Ledger, Request } from '../../ledger/savepoint.ts';
@@ -35,7 +36,9 @@ const currentConditionOf = ({ metadata, status }: FlinkJob, wanted: string): Con
 export function awaitRun({ resource, ledger, job, now }: World): Step<Ledger> {
   const name = `FlinkJob ${resource.spec.jobName}`;
   const waiting = `Waiting for ${name} to run.`;
-  const grace = Date.parse(resource.metadata.creationTimestamp) + GRACE - now;
+  // The operator has written this time itself, so it is on the same clock as `now`.
+  const waitingSince = conditionOf(resource, 'Ready')?.lastTransitionTime;
+  const grace = waitingSince === undefined ? GRACE : Date.parse(waitingSince) + GRACE - now;
   if (grace > 0) return wait(progress('WaitingForJob', waiting), grace);
   if (!job) {
     const message = `There is no ${name} in this namespace. The savepoint is taken once there is one, and it runs.`;

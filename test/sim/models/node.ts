@@ -36,7 +36,7 @@ export class NodeModel extends Server {
 
   node() {
     const known = [...this.containers].filter(({ since }) => since >= this.startedAt);
-    return { startedAt: this.startedAt, containers: known.map(({ id }) => id) };
+    return { uptimeMs: this.world.clock.now() - this.startedAt, containers: known.map(({ id }) => id) };
   }
 
   /** It has always forgotten already. */

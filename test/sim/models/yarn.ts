@@ -272,7 +272,7 @@ export class YarnModel extends Server {
   end(app, state, finalStatus, diagnostics = '') {
     if (hasEnded(app.report)) return;
     Object.assign(app.report, { state, finalStatus, diagnostics, masterAddress: undefined });
-    app.endedAt = app.report.finishedTime = this.world.clock.now();
+    app.endedAt = this.world.clock.now();
     this.world.trace.note('yarn', `${app.id} is ${state}/${finalStatus} ${diagnostics.replaceAll('\n', ' ')}`);
     for (const container of app.containers) this.release(container, app.lingers);
     this.schedule();

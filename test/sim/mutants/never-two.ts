@@ -59,7 +59,7 @@ export const NEVER_TWO = [
   },
   {
     guard: 'a NodeManager that has restarted is not believed',
-    edits: [['launch/leftover-containers.ts', 'node.startedAt <= since', 'true']],
+    edits: [['launch/leftover-containers.ts', 'node.startedBy <= since', 'true']],
     scenario: 'a NodeManager restarts, and forgets',
     expect: /Broken: Never two/,
   },

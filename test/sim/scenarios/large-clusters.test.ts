@@ -43,7 +43,7 @@ describe('a node that is silent, or has just joined', () => {
     for (const name of names) runs.push(await stage.deploy({}, [], name));
     const node = stage.yarn.addNode();
     let calls = 0;
-    node.node = () => ({ startedAt: 0, containers: [], call: ++calls });
+    node.node = () => ({ uptimeMs: MINUTE, containers: [], call: ++calls });
     for (const run of runs) crash(stage, run);
     for (const run of runs) await stage.successorOf(run);
     assert.ok(calls > 0 && calls <= 3, `It was asked ${calls} times.`);

@@ -1,8 +1,9 @@
 import assert from 'node:assert/strict';
 import { PAUSED, SCHEDULED } from '../../../src/api/annotations.ts';
-import { MINUTE, SECOND } from '../../../src/runtime/clock.ts';
-import { filesOf, isThere, PLURAL, remove, take, triggers } from '../savepoints.ts';
+import { HOUR, MINUTE, SECOND } from '../../../src/runtime/clock.ts';
+import { filesOf, isThere, PLURAL, remove, take, triggers, untilReason } from '../savepoints.ts';
 import { NAME, scenario } from '../stage.ts';
+import { NAMESPACE } from '../user.ts';
 import { holds } from '../world.ts';
 
 describe('savepoints.schedule', () => {
@@ -105,6 +106,79 @@ describe('savepoints.schedule', () => {
       assert.deepEqual([paths(), files(), isThere(stage, manual)], [newest, newest, true]);
     },
   );
+
+  for (const skew of [-5, 5]) {
+    scenario(`keeps time with an operator whose clock is ${skew} minutes off`, async (stage) => {
+      stage.skew = skew * MINUTE;
+      stage.restartOperator();
+      await stage.deploy({ savepoints: EVERY_MINUTE });
+      for (let taken = 0; taken < 4; taken += 1) {
+        stage.restartOperator();
+        await stage.wait(5 * SECOND);
+        assert.equal(triggers(stage), taken);
+        await minutes(stage, 1);
+      }
+    });
+  }
+
+  scenario('goes on when a clock that was a day ahead is put right', async (stage) => {
+    await stage.deploy({ savepoints: EVERY_MINUTE });
+    stage.skew = 24 * HOUR;
+    await minutes(stage, 2);
+    const before = triggers(stage);
+    stage.skew = 0;
+    await minutes(stage, 3);
+    assert.ok(triggers(stage) >= before + 3);
+  });
+
+  /** As the release made them. */
+  function scheduleAsReleased(stage, minute, labels = { [SCHEDULED]: 'true' }) {
+    const metadata = { namespace: NAMESPACE, name: `orders-20251231-23${minute}00`, labels };
+    const created = stage.kubernetes.apply(PLURAL, { metadata, spec: { jobName: NAME, disposeOnDelete: true } });
+    stage.kubernetes.save(PLURAL, { ...created, status: { ledger: { format: 1 } } });
+    return untilReason(stage, 'Completed', metadata.name);
+  }
+
+  scenario('leaves the files when its namespace is deleted, also those that the release took', async (stage) => {
+    await stage.deploy({ savepoints: EVERY_MINUTE });
+    await scheduleAsReleased(stage, 58);
+    await scheduleAsReleased(stage, 59, {});
+    await minutes(stage, 2);
+    const all = stage.kubernetes.list(PLURAL);
+    for (const { metadata } of all) stage.user.delete(PLURAL, metadata.name);
+    await stage.deleteJob();
+    await stage.until(() => stage.kubernetes.list(PLURAL).length === 0);
+    assert.deepEqual(
+      all.map(({ status }) => isThere(stage, status.path)),
+      [true, true, true, true],
+    );
+  });
+
+  scenario('removes the files when a person asks for that, whatever the name', async (stage) => {
+    await stage.deploy({ savepoints: EVERY_MINUTE });
+    await minutes(stage, 1);
+    const [{ metadata, spec }] = scheduled(stage);
+    for (const name of [metadata.name, 'orders-20251231-235900']) {
+      const path = await take(stage, { ...spec, disposeOnDelete: true }, name);
+      await remove(stage, name);
+      assert.equal(isThere(stage, path), false, name);
+    }
+  });
+
+  scenario('prunes the files of those that the release took', async (stage) => {
+    await stage.deploy({ savepoints: { ...EVERY_MINUTE, keep: 1 } });
+    const { path } = await scheduleAsReleased(stage, 59);
+    await minutes(stage, 1);
+    assert.deepEqual([phases(stage), isThere(stage, path)], [['Completed'], false]);
+  });
+
+  scenario('that is removed with its keep leaves all its savepoints', async (stage) => {
+    await stage.deploy({ savepoints: { ...EVERY_MINUTE, keep: 12 } });
+    await minutes(stage, 12);
+    stage.edit({ savepoints: null });
+    await minutes(stage, 2);
+    assert.equal(filesOf(stage, NAME).length, 12);
+  });
 
   scenario('lets no failure push out a savepoint', async (stage) => {
     await stage.deploy({ savepoints: { ...EVERY_MINUTE, keep: 1 } });

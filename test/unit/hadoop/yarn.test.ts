@@ -153,10 +153,19 @@ describe('the YARN client', () => {
       '/ws/v1/node/containers': { containers: { container } },
       '/ws/v1/node/info': { nodeInfo: { nmStartupTime: 7 } },
     });
-    assert.deepEqual(await connect([]).yarn.node(new URL(url).host), {
-      startedAt: 7,
-      containers: ['RUNNING', 'KILLING'],
-    });
+    assert.deepEqual((await connect([]).yarn.node(new URL(url).host)).containers, ['RUNNING', 'KILLING']);
+  });
+
+  it("measures a NodeManager's uptime on its own clock, and assumes none if it does not tell the time", async () => {
+    for (const [date, uptimeMs] of [
+      ['Thu, 01 Jan 1970 00:01:00 GMT', 53_000],
+      ['', 0],
+    ]) {
+      const { url } = await serve((_request, response) =>
+        json(response.setHeader('Date', date), { containers: { container: [] }, nodeInfo: { nmStartupTime: 7000 } }),
+      );
+      assert.equal((await connect([]).yarn.node(new URL(url).host)).uptimeMs, uptimeMs);
+    }
   });
 
   const scheduled = (schedulerInfo) =>
