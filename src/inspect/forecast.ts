@@ -135,7 +135,7 @@ async function forecastSession(context: Context, session: FlinkSession): Promise
   const isLaunching = hosts.some(({ app, stage }) => stage === 'intended' && !hostOf(observed.ledger, app));
   if (!isLaunching) return last.report.state === 'ready' ? { effect: 'none' } : held(last.report);
   if (current === undefined) return { effect: 'start' };
-  const guests = [...new Set(world.guests.map(({ name }) => name))].join(', ');
+  const guests = [...new Set(world.managedJobs.map(({ name }) => name))].join(', ');
   return {
     effect: 'restart',
     path: 'handover',

@@ -32,12 +32,12 @@ function phaseOf(world: World, { state, reason }: Report): Phase {
 }
 
 function present(world: World, report: Report): FlinkSessionStatus {
-  const { ledger, resource, guests, now } = world;
+  const { ledger, resource, managedJobs, now } = world;
   const jobManagers = ledger.hosts.flatMap(({ app }) => ifPresent(viewOf(world, app).jobManager) ?? []);
   const jobs = jobManagers
     .flatMap((jobManager) => jobManager.jobs)
     .filter((job) => !isTerminal(job))
-    .map(({ id, name, state }) => ({ id, name, state, managedBy: guests.find(({ job }) => job === id)?.name }))
+    .map(({ id, name, state }) => ({ id, name, state, managedBy: managedJobs.find(({ job }) => job === id)?.name }))
     .sort((a, b) => (a.id < b.id ? -1 : 1));
   const isStillServing = ledger.current === servingSession(resource)?.host.app;
   return {

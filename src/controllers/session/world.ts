@@ -14,7 +14,7 @@ import type { Step as AnyStep, Moment } from '../loop/step.ts';
 import { type Ledger, ledgerOf } from '../../ledger/session.ts';
 
 /** A FlinkJob that has a run on one of the session's hosts, or is about to. */
-export interface Guest {
+export interface ManagedJob {
   name: string;
   app: string;
   job?: string;
@@ -22,14 +22,14 @@ export interface Guest {
 
 export interface World extends HostingWorld<Ledger> {
   resource: FlinkSession;
-  guests: Guest[];
+  managedJobs: ManagedJob[];
   /** The FlinkJobs that have a preflight JobManager, which is launched from the session's files. */
   preflights: string[];
 }
 
 export type Step = AnyStep<Ledger>;
 
-function guestsOf({ jobs }: Context, { metadata }: FlinkSession, { hosts }: Ledger): Guest[] {
+function managedJobsOf({ jobs }: Context, { metadata }: FlinkSession, { hosts }: Ledger): ManagedJob[] {
   return [...new Set(hosts.flatMap(({ app }) => jobsAt(jobs, app)))]
     .filter((job) => job.metadata.namespace === metadata.namespace)
     .flatMap((job) => {
@@ -61,7 +61,7 @@ export async function observeSession(
     ledger,
     attempts,
     now: context.clock.now(),
-    guests: guestsOf(context, resource, ledger),
+    managedJobs: managedJobsOf(context, resource, ledger),
     preflights: preflightsFor(context.jobs, keyOf(resource)).map(({ metadata }) => metadata.name),
   };
 }
@@ -70,12 +70,12 @@ export async function observeSession(
 const isWorthWaitingFor = (job: JobSummary): boolean => !isTerminal(job) && job.name !== WARM_UP_JOB;
 
 /** The jobs that ending the host would end, in words. `undefined` if its JobManager does not say. */
-export function occupantsOf(world: World, { app, address }: Host): string[] | undefined {
-  const guests = world.guests.filter((guest) => guest.app === app);
+export function jobsKeeping(world: World, { app, address }: Host): string[] | undefined {
+  const managed = world.managedJobs.filter((each) => each.app === app);
   const jobs = address === undefined ? [] : ifPresent(viewOf(world, app).jobManager)?.jobs;
-  const unmanaged = jobs?.filter((job) => isWorthWaitingFor(job) && !guests.some((guest) => guest.job === job.id));
+  const unmanaged = jobs?.filter((job) => isWorthWaitingFor(job) && !managed.some((each) => each.job === job.id));
   const names = [
-    ...guests.map(({ name }) => `FlinkJob ${name}`),
+    ...managed.map(({ name }) => `FlinkJob ${name}`),
     ...(unmanaged ?? []).map(({ id, name }) => `unmanaged job ${id} (${name})`),
   ];
   return unmanaged || names.length > 0 ? [...new Set(names)].sort() : undefined;
