@@ -56,7 +56,6 @@ export const SPECS = {
     },
     'state on S3': { flinkConfiguration: ON_LAKE },
     'a folder of files': { files: [{ name: 'deps', uri: FOLDER, as: 'classpath' }] },
-    'an old option for memory': { flinkConfiguration: { 'taskmanager.heap.size': '4096m' } },
     'the autoscaler': { autoscaler: { mode: 'apply', minParallelism: 2 } },
     'several parts': { job: { multiPart: true, upgradeMode: 'stateless' } },
     Python: { files: [script], job: { jarURI: null, python: { script: 'count.py' } } },

@@ -100,7 +100,7 @@ async function claimedTwice(stage) {
 const moving = (isThere) => async (stage) => {
   stage.user.farCluster();
   stage.yarn.machines.at(-1).isActive = false;
-  stage.snapshots.parts = 9;
+  stage.snapshots.parts = 10;
   const old = await stable(stage);
   stage.edit({ cluster: FAR });
   await isThere(stage, old);
@@ -171,6 +171,8 @@ export const SETTLED = {
   },
   'running-with-kerberos': (stage) => stable(Object.assign(stage, { kerberos: KERBEROS })),
   'running-with-files': (stage) => stable(stage, { files: [{ name: 'extra.jar', uri: JARS.other, as: 'classpath' }] }),
+  'running-with-old-options': (stage) =>
+    stable(stage, { flinkConfiguration: { 'taskmanager.heap.size': '4096m', 'app.seed': 2 ** 60 } }),
   'running-on-s3': (stage) => stable(stage, { flinkConfiguration: ON_LAKE }),
   async redeployed(stage) {
     await stable(stage, { job: { savepointRedeployNonce: 1 }, upgrade: { probation: '0s' } });
@@ -250,11 +252,11 @@ export const UNDER_WAY = {
   'copy-under-way': moving(async (stage) => {
     await stage.until(() => stage.calls('hdfs.create').some((uri) => uri.includes('/savepoints/copy-')));
     // A copy notes its progress only if it takes some seconds, so every delay is made long.
-    const slow = mock.method(stage.random, 'between', () => SECOND / 2);
+    const slow = mock.method(stage.random, 'between', () => SECOND);
     await stage.until(() => ledgerOf(stage).plan?.copy);
     slow.mock.restore();
     stage.stopOperators();
-    await stage.wait(SECOND);
+    await stage.wait(2 * SECOND);
   }),
   'copy-starting': moving((stage) => stage.until(() => ledgerOf(stage).run.from.original)),
   async 'claimed-planned'(stage) {
