@@ -22,6 +22,7 @@ export interface Subject {
 export async function isAllowed(api: ApiServer, resourceAttributes: Attributes, subject?: Subject): Promise<boolean> {
   const { status } = await api.send<{ status: { allowed: boolean } }>({
     method: 'POST',
+    repeatable: true,
     path: `/apis/authorization.k8s.io/v1/${subject ? '' : 'self'}subjectaccessreviews`,
     body: { spec: { ...subject, resourceAttributes } },
   });

@@ -18,6 +18,8 @@ export interface Call {
   body?: object;
   /** Sent as it is, in place of `body`. */
   upload?: Source;
+  /** Set for a POST that only asks a question. Other calls show by themselves whether a repeat is harmless. */
+  repeatable?: boolean;
   /** For the whole call, reply included. */
   timeout?: number;
   signal?: AbortSignal;
@@ -41,12 +43,27 @@ export const tolerate =
     throw error;
   };
 
+/** The parts of a body that make the API server refuse a second delivery of it. */
+interface Conditions {
+  metadata?: { name?: string; resourceVersion?: string };
+  preconditions?: { uid?: string };
+}
+
+/** Whether a second delivery can change nothing: the call is a read, or a write that can succeed only once. */
+function isRepeatable({ method = 'GET', body = {}, repeatable = false }: Call): boolean {
+  const { metadata, preconditions } = body as Conditions;
+  if (repeatable || method === 'GET') return true;
+  if (method === 'POST') return Boolean(metadata?.name);
+  return Boolean(method === 'DELETE' ? preconditions?.uid : metadata?.resourceVersion);
+}
+
 const DEFAULT_TIMEOUT = 10 * SECOND;
 const POOL = { keepAlive: true, timeout: 20 * SECOND };
 
 /**
  * Calls to the Kubernetes API, which fail with Rejected or Unreachable. The client library supplies address, TLS and
  * credentials. Its own transport opens a connection for each call, and cannot give up on a watch that never answers.
+ * A repeatable call uses an open connection, and is sent again if that breaks. Any other gets a new one, and is sent once.
  */
 export class ApiServer {
   readonly #load: () => KubeConfig;
@@ -67,12 +84,12 @@ export class ApiServer {
   }
 
   send<T>(call: Call): Promise<T> {
-    return this.#exchange(call, !call.upload, async (reply) => JSON.parse(await text(reply)) as T);
+    return this.#exchange(call, isRepeatable(call), async (reply) => JSON.parse(await text(reply)) as T);
   }
 
   /** For a reply that may not be JSON. */
   read(call: Call): Promise<{ type: string; body: Buffer }> {
-    return this.#exchange(call, true, async (reply) => ({
+    return this.#exchange(call, isRepeatable(call), async (reply) => ({
       type: reply.headers['content-type'] ?? 'text/plain',
       body: await buffer(reply),
     }));
@@ -131,6 +148,7 @@ export class ApiServer {
     const options: https.RequestOptions = { method, headers, signal };
     await this.#config.applyToHTTPSOptions(options);
     const secure = url.protocol === 'https:';
+    // The library's agent, which also knows the proxy, keeps no connection open.
     if (pooled && !cluster?.proxyUrl) options.agent = secure ? this.#pools.https : this.#pools.http;
     const request = (secure ? https : http).request(url, options);
     // Once there is a reply, its reader gets the error too.
@@ -140,8 +158,8 @@ export class ApiServer {
       const [reply] = (await once(request, 'response')) as [http.IncomingMessage];
       return reply;
     } catch (error) {
-      // The server had closed an idle connection. Repeating is safe, since every write is conditional.
-      if (request.reusedSocket && !signal.aborted) return this.#open(call, pooled, signal);
+      // The server may have closed an idle connection, or may have acted and lost its reply.
+      if (pooled && request.reusedSocket && !signal.aborted) return this.#open(call, pooled, signal);
       throw error;
     }
   }
