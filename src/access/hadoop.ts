@@ -4,8 +4,10 @@ import { userInfo } from 'node:os';
 import { join } from 'node:path';
 import { API_VERSION } from '../api/resource.ts';
 import type { YarnCluster } from '../api/yarn-cluster.ts';
+import { badConfig, SITE_FILES } from '../hadoop/site-xml.ts';
 import type { TenantClients } from '../launch/tenant-clients.ts';
 import type { Data } from '../kube/store.ts';
+import { codeOf } from '../runtime/http-failure.ts';
 import { Failure, messageOf, Refused } from '../runtime/problem.ts';
 import { connector } from '../operator/connect.ts';
 import type { KubeOptions, Kubernetes } from './kubernetes.ts';
@@ -21,8 +23,19 @@ export interface HadoopOptions extends KubeOptions {
 export const folderOf = ({ hadoopConf, cluster }: HadoopOptions): string | undefined =>
   hadoopConf ?? (cluster === undefined ? process.env.HADOOP_CONF_DIR || undefined : undefined);
 
+const unreadable = (path: string, error: unknown): Refused => badConfig(`${path} cannot be read: ${messageOf(error)}`);
+
+/** It refuses what is not a plain file, since the read of a pipe could wait for ever. */
+async function readPlainFile(path: string): Promise<Buffer> {
+  if (!(await stat(path)).isFile()) throw new Error('it is not a file');
+  return readFile(path);
+}
+
 async function readFolder(folder: string): Promise<Data> {
-  const names = await readdir(folder).catch((): string[] => []);
+  const names = await readdir(folder).catch((error: unknown): string[] => {
+    if (['ENOENT', 'ENOTDIR'].includes(codeOf(error))) return [];
+    throw unreadable(folder, error);
+  });
   if (!names.includes('core-site.xml')) {
     throw new Refused(
       'HadoopConfigNotFound',
@@ -31,13 +44,11 @@ async function readFolder(folder: string): Promise<Data> {
   }
   const entries: Data['entries'] = {};
   for (const name of names) {
-    // Such a folder also holds the daemons' own files, which only they may read.
     const path = join(folder, name);
-    const content = await stat(path)
-      .then((found) => (found.isFile() ? readFile(path) : undefined))
-      .catch((error: unknown) => {
-        if (/^(core|hdfs|yarn)-clients\.xml$/.test(name)) throw error;
-      });
+    const content = await readPlainFile(path).catch((error: unknown) => {
+      // Any other file may be a daemon's own, which only that daemon can read.
+      if (SITE_FILES.includes(name)) throw unreadable(path, error);
+    });
     if (content) entries[name] = content;
   }
   return { version: '', entries };

@@ -39,7 +39,7 @@ const withFiles = (command: Command): Command =>
 
 const onHadoop = (name: string, description: string): Command =>
   onKubernetes(name, description)
-    .option('--hadoop-conf <folder>', "Hadoop's *-clients.xml, with no Kubernetes (default: HADOOP_CONF_DIR)")
+    .option('--hadoop-conf <folder>', "Hadoop's *-site.xml, with no Kubernetes (default: HADOOP_CONF_DIR)")
     .addOption(new Option('--cluster <name>', 'a YarnCluster instead (default: "default")').conflicts('hadoopConf'))
     .option('--user <name>', "the Hadoop user (default: the tenant's; with a folder, HADOOP_USER_NAME or your own)");
 

@@ -21,7 +21,7 @@ interface XmlNode {
 }
 
 /** In the order in which a YARN client loads them. Any other file counts only if one of these includes it. */
-const SITE_FILES = ['core-site.xml', 'hdfs-site.xml', 'yarn-site.xml'];
+export const SITE_FILES = ['core-site.xml', 'hdfs-site.xml', 'yarn-site.xml'];
 
 const LARGEST_FILE = MiB;
 const DEEPEST_NESTING = 32;

@@ -14,6 +14,10 @@ describe('a command with nothing to connect to', () => {
 });
 
 describe('the command line', () => {
+  it("calls Hadoop's files by their names", async () => {
+    assert.match((await cli(['doctor', '--help'])).out, /Hadoop's \*-site\.xml/);
+  });
+
   it("prints the package's version", async () => {
     assert.equal((await cli(['--version'])).out, `${JSON.parse(readFileSync('package.json', 'utf8')).version}\n`);
   });
