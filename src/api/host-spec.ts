@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import {
+  anyInteger,
   exactlyOneOf,
   FREE_FORM,
   flinkConfiguration,
   keyRef,
-  nonce,
   objectName,
   rules,
   sha256,
@@ -40,7 +40,7 @@ export const fileSpec = z
   .meta(rules(exactlyOneOf('uri', 'secretKeyRef', 'configMapKeyRef')));
 export type FileSpec = z.output<typeof fileSpec>;
 
-const memory = z.union([z.string(), z.int()]).meta({ 'x-kubernetes-int-or-string': true });
+const memory = z.union([z.string(), anyInteger]).meta({ 'x-kubernetes-int-or-string': true });
 const cpu = z.int().min(1).max(4096);
 const principals = z.array(text(256).regex(/^[^\s,]+$/)).max(1000);
 
@@ -80,7 +80,7 @@ export const hostSpec = z.object({
     .meta({ [FREE_FORM]: true })
     .optional()
     .describe("The name of one of the YarnCluster's distributions, in quotes. Default: the first, which is then kept."),
-  restartNonce: nonce
+  restartNonce: anyInteger
     .optional()
     .describe('Change it to restart in a new YARN application, with state kept and files fetched afresh.'),
   jobManager: z

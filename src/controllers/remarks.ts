@@ -3,14 +3,17 @@ import type { FlinkJob } from '../api/flink-job.ts';
 import type { Resource } from '../api/resource.ts';
 import type { FlinkSession } from '../api/flink-session.ts';
 import type { YarnCluster } from '../api/yarn-cluster.ts';
+import { remarkOnRounded, roundedIn } from '../flink/settings.ts';
 import { remarksOn } from '../launch/remarks.ts';
 import type { Context } from './context.ts';
 
 /** So that a pasted file of options does not flood the Events. */
 const MOST_REMARKS = 10;
 
-export const remarksOnCluster = ({ spec }: YarnCluster): string[] =>
-  [spec, ...spec.tenants].flatMap((layer) => remarksOn(layer));
+export const remarksOnCluster = ({ spec }: YarnCluster): string[] => [
+  ...roundedIn(spec).map(remarkOnRounded),
+  ...[spec, ...spec.tenants].flatMap((layer) => remarksOn(layer)),
+];
 
 export function announceRemarks({ core }: Context, about: Resource, remarks: string[]): void {
   const more = remarks.length > MOST_REMARKS ? ['flink-yarn validate lists the rest.'] : [];

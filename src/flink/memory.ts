@@ -175,3 +175,20 @@ export function taskManagerMemory(settings: Settings): { processMb: number } {
   else budget.restFor(network, flink, { ...fixed, managed, 'task heap': taskHeap });
   return { processMb: Math.floor((flink + metaspace + overhead) / MiB) };
 }
+
+/**
+ * Flink 1's client on YARN takes these options, in spite of their names, for the size of the whole process. Each stands
+ * for `key`, unless that is set too. Of two for one process, the later one here counts.
+ */
+export const OLD_SIZES = ['jobmanager', 'taskmanager'].flatMap((process) => [
+  { old: `${process}.heap.mb`, unit: 'm', key: `${process}.memory.process.size` },
+  { old: `${process}.heap.size`, unit: '', key: `${process}.memory.process.size` },
+]);
+
+/** Adds the process sizes that old options stand for. */
+export const withOldSizes = (settings: Settings): Settings => ({
+  ...Object.fromEntries(
+    OLD_SIZES.flatMap(({ old, unit, key }) => (old in settings ? [[key, settings[old] + unit]] : [])),
+  ),
+  ...settings,
+});

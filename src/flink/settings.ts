@@ -39,8 +39,20 @@ function mapText(map: Record<string, unknown>): string {
 /** JSON rounds whole numbers above 2⁵³. The one that people write, Java's largest, can still be told. */
 const LARGEST_LONG = 2n ** 63n - 1n;
 
-export const isRounded = (value: unknown): boolean =>
+const isRounded = (value: unknown): boolean =>
   Number.isInteger(value) && !Number.isSafeInteger(value) && value !== Number(LARGEST_LONG);
+
+/** The paths, in a value that came from JSON or YAML, of the numbers that are no longer what their author wrote. */
+export const roundedIn = (value: unknown, path: string[] = []): string[][] =>
+  typeof value === 'object' && value !== null
+    ? Object.entries(value).flatMap(([name, field]) => roundedIn(field, [...path, name]))
+    : [path].filter(() => isRounded(value));
+
+export function remarkOnRounded(path: string[]): string {
+  const takesText = path.some((name) => ['flinkConfiguration', 'hadoopProperties', 'args'].includes(name));
+  const way = takesText ? 'Put it in quotes' : 'Use one below 2⁵³';
+  return `${path.join('.')} is too large a number to stay exact. ${way}.`;
+}
 
 function textOf(key: string, value: unknown): string {
   if (value === Number(LARGEST_LONG)) return String(LARGEST_LONG);

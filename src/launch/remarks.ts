@@ -3,14 +3,14 @@
  * The options of the client are those that only YarnClusterDescriptor, the command line and the start scripts read.
  */
 import type { HostSpec } from '../api/host-spec.ts';
-import { flatten, isRounded } from '../flink/settings.ts';
+import type { Settings } from '../flink/flink.ts';
+import { OLD_SIZES } from '../flink/memory.ts';
+import { flatten } from '../flink/settings.ts';
 import { unlessRefused } from '../runtime/problem.ts';
 import { STOCK_REST_PORT } from './settings.ts';
 import { beyondPath, HADOOP_CLASSPATH } from './shell.ts';
 
 const WITHOUT_EFFECT: [key: RegExp, advice: string][] = [
-  [/^jobmanager\.heap\.(size|mb)$/, 'Use jobManager.memory'],
-  [/^taskmanager\.heap\.(size|mb)$/, 'Use taskManager.memory'],
   [/^yarn\.application\.type$/, 'The type is always "Apache Flink". To mark applications, use yarn.tags'],
   [/^yarn\.(staging-directory|file-replication)$/, "Files are staged in the tenant's stateDir, with HDFS's defaults"],
   [/^yarn\.rolled-logs\./, 'Set yarn.nodemanager.log-aggregation.roll-monitoring-interval-seconds on the nodes'],
@@ -56,17 +56,22 @@ export function remarkOnOption(key: string, value: string): string | undefined {
   return undefined;
 }
 
-const roundedIn = (value: unknown, key = ''): string[] =>
-  typeof value === 'object' && value !== null
-    ? Object.entries(value).flatMap(([name, field]) => roundedIn(field, key ? `${key}.${name}` : name))
-    : [key].filter(() => isRounded(value));
+function overruledSizes(options: Settings, spec: Partial<HostSpec>): string[] {
+  return OLD_SIZES.filter(({ old }) => old in options).flatMap(({ old, key }) => {
+    const field = key.startsWith('job') ? 'jobManager' : 'taskManager';
+    const winner = spec[field]?.memory === undefined ? key in options && key : `${field}.memory`;
+    return winner ? `${old} has no effect beside ${winner}. Remove it.` : [];
+  });
+}
 
 /** Options that are refused have no remarks. */
-export function remarksOn({ flinkConfiguration, logConfiguration = {} }: Partial<HostSpec>): string[] {
+export function remarksOn(spec: Partial<HostSpec>): string[] {
+  const { flinkConfiguration, logConfiguration = {} } = spec;
   try {
+    const options = flatten(flinkConfiguration);
     return [
-      ...Object.entries(flatten(flinkConfiguration)).flatMap(([key, value]) => remarkOnOption(key, value) ?? []),
-      ...roundedIn(flinkConfiguration).map((key) => `${key} is too large a number to stay exact: quote it.`),
+      ...Object.entries(options).flatMap(([key, value]) => remarkOnOption(key, value) ?? []),
+      ...overruledSizes(options, spec),
       ...Object.keys(logConfiguration)
         .filter((name) => /^(log4j-(console|cli|session)\.properties|logback-(console|session)\.xml)$/.test(name))
         .map((name) => `${name} has no effect. On YARN, Flink reads ${name.replace(/-\w+/, '')}.`),

@@ -1,6 +1,7 @@
 /** Flink's configuration in layers: our defaults, the YarnCluster's, the tenant's, then the resource's own. */
 import type { HostSpec } from '../api/host-spec.ts';
 import type { Settings } from '../flink/flink.ts';
+import { withOldSizes } from '../flink/memory.ts';
 import { currentName } from '../flink/names.ts';
 import { SCHEDULER } from '../flink/scaling.ts';
 import { flatten, parseDuration, parseMemory } from '../flink/settings.ts';
@@ -105,8 +106,8 @@ export interface Resolved {
 }
 
 export const inheritedSettings = ({ cluster, tenant }: TenantClients): Settings => ({
-  ...layer(cluster.spec.flinkConfiguration),
-  ...layer(tenant.flinkConfiguration),
+  ...withOldSizes(layer(cluster.spec.flinkConfiguration)),
+  ...withOldSizes(layer(tenant.flinkConfiguration)),
 });
 
 /** Later specs win: a job's comes after its session's. */
@@ -118,13 +119,13 @@ export async function resolveSettings(
   const settings = { ...DEFAULTS, ...inheritedSettings(clients) };
   const masked = { ...settings };
   for (const spec of specs) {
-    const declared = scriptSafe(declaredSettings(spec));
+    const declared = scriptSafe(withOldSizes(declaredSettings(spec)));
     Object.assign(settings, declared);
     Object.assign(masked, declared);
     for (const { key, secretKeyRef } of spec.flinkConfigurationFrom ?? []) {
       const { content, version } = await readKey(references, 'Secret', secretKeyRef);
-      Object.assign(settings, scriptSafe(layer({ [key]: textOf(content) })));
-      Object.assign(masked, layer({ [key]: version }));
+      Object.assign(settings, scriptSafe(withOldSizes(layer({ [key]: textOf(content) }))));
+      Object.assign(masked, withOldSizes(layer({ [key]: version })));
     }
   }
   return { settings: withSizes(settings), masked: withSizes(masked) };

@@ -133,6 +133,13 @@ for (const release of readdirSync(GOLDEN)) {
         assert.ok(today.some(({ job }) => job === run.id));
       });
 
+      scenario('a job with a rounded number heals, and gets the memory that its old option asks for', async (stage) => {
+        const run = await takenOver(stage, 'running-with-old-options');
+        stage.yarn.exit(run.manager.container);
+        const { settings } = await stage.successorOf(run);
+        assert.equal(settings['taskmanager.memory.process.size'], '4096m');
+      });
+
       scenario('a probation goes on, and counts the strike that it has', async (stage) => {
         const labels = [];
         for (let run = await takenOver(stage, 'probation-with-a-strike'); labels.length < 2; ) {

@@ -1,8 +1,8 @@
 /** FlinkDeployment and FlinkSessionJob, of Apache's Flink Kubernetes Operator. */
 import { z } from 'zod';
-import { flatten } from '../../flink/settings.ts';
+import { flatten, remarkOnRounded, roundedIn } from '../../flink/settings.ts';
 import { Refused } from '../../runtime/problem.ts';
-import type { Manifest } from '../manifests/read.ts';
+import type { Manifest, Path } from '../manifests/read.ts';
 import { MAIN } from './drivers.ts';
 import { emptyLaunch, type Launch } from './launch.ts';
 
@@ -112,11 +112,16 @@ export const isApaches = ({ value }: Manifest): boolean =>
   String(value.apiVersion).startsWith('flink.apache.org/') && resource.shape.kind.safeParse(value.kind).success;
 
 export function readApaches(manifest: Manifest): Launch {
+  const invalid = (path: Path, message: string): Refused => {
+    const { file, line } = manifest.placeOf(path);
+    return new Refused('Invalid', `${file}:${line}: ${message}`);
+  };
+  const [rounded] = roundedIn(manifest.value);
+  if (rounded) throw invalid(rounded, remarkOnRounded(rounded));
   const { data, error } = resource.safeParse(manifest.value);
   if (!data) {
     const { path, message } = error.issues[0] ?? { path: [], message: error.message };
-    const { file, line } = manifest.placeOf(path);
-    throw new Refused('Invalid', `${file}:${line}: ${path.join('.')}: ${message}`);
+    throw invalid(path, `${path.join('.')}: ${message}`);
   }
   const { kind, metadata, spec } = data;
   const settings = {

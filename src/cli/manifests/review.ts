@@ -7,6 +7,7 @@ import type { YarnCluster } from '../../api/yarn-cluster.ts';
 import { remarksOnJob } from '../../controllers/job/script.ts';
 import { remarksOnCluster } from '../../controllers/remarks.ts';
 import { isBlueGreen } from '../../inspect/summary.ts';
+import { requireExactNumbers } from '../../launch/exact-numbers.ts';
 import { remarksOn } from '../../launch/remarks.ts';
 import { resolveSettings } from '../../launch/settings.ts';
 import { keyOf } from '../../kube/store.ts';
@@ -54,6 +55,7 @@ async function checkCluster(cluster: YarnCluster, manifests: Manifest[]): Promis
   for (const tenant of cluster.spec.tenants) {
     const alone = { ...cluster, spec: { ...cluster.spec, tenants: [{ ...tenant, namespaces: ['*'] }] } };
     const clients = await offlineContext(alone, manifests).tenants.get(cluster.metadata.name, '');
+    requireExactNumbers(clients);
     await resolveSettings(clients, { namespace: '', read: async () => undefined }, []);
   }
 }

@@ -2,6 +2,7 @@ import { type FileSpec, type HostSpec, hostSpec } from '../../api/host-spec.ts';
 import { sameSpec } from '../../api/resource.ts';
 import { type ArtifactStore, hasName, storeFile } from '../../launch/artifacts.ts';
 import { pickDistribution } from '../../launch/distribution.ts';
+import { requireExactNumbers } from '../../launch/exact-numbers.ts';
 import { copiedFiles, listFiles, plainFilesOf } from '../../launch/folders.ts';
 import { declaredSettings } from '../../launch/settings.ts';
 import type { TenantClients } from '../../launch/tenant-clients.ts';
@@ -155,6 +156,7 @@ export async function pinHost(
   const { cluster } = store.clients;
   const [previous] = deployed;
   declaredSettings(bounded(spec));
+  requireExactNumbers(store.clients, spec, previous?.spec);
   const kept = cluster.spec.distributions.find(({ name }) => name === previous?.distribution);
   const pinned =
     spec.flinkVersion ?? (previous?.spec.cluster === spec.cluster ? previous.distribution || undefined : kept?.name);

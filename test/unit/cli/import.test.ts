@@ -1,6 +1,8 @@
 import assert from 'node:assert/strict';
 import { parse } from 'yaml';
+import { readApaches } from '../../../src/cli/importing/apache.ts';
 import { itemsOf } from '../../../src/cli/importing/lists.ts';
+import { parseManifests } from '../../../src/cli/manifests/read.ts';
 import { cli } from '../../support/cli.ts';
 import { importScript } from './imported.ts';
 
@@ -115,5 +117,18 @@ describe('import of a command line', () => {
   it("reads both of Flink's forms of a list", () => {
     assert.deepEqual(itemsOf("[--a, 007, 'b, c']"), ['--a', '007', 'b, c']);
     assert.deepEqual(itemsOf("--a;007;'b;''c'"), ['--a', '007', "b;'c"]);
+  });
+});
+
+describe('import of a whole number above 2⁵³', () => {
+  it('keeps that of a command line exact', async () => {
+    const { spec } = await imported('flink run -t yarn-per-job -Da.b=9007199254740993 hdfs:///a.jar 9007199254740993');
+    assert.deepEqual([spec.flinkConfiguration['a.b'], ...spec.job.args], ['9007199254740993', '9007199254740993']);
+  });
+
+  it("refuses one that the YAML of Apache's operator has without quotes", () => {
+    const text = 'kind: FlinkDeployment\nmetadata: {name: a}\nspec:\n  job: {args: [9007199254740993]}';
+    const [manifest] = parseManifests('a.yaml', text).manifests;
+    assert.throws(() => readApaches(manifest), /a.yaml:4: spec.job.args.0 is too large.*quotes/);
   });
 });

@@ -36,6 +36,12 @@ describe('validate', () => {
     ['a rule across fields', job(JAR, 'session: {name: s}', 'yarn: {}'), /^7: .*goes on the FlinkSession/],
     ['a rule of one field', job(JAR, 'upgrade: {stableTimeout: soon}'), /^6: .*must be a duration/],
     ['a name given twice', job(JAR, 'files:', '- {name: a, uri: /a}', '- {name: a, uri: /b}'), /^8: .*listed twice/],
+    ['a rounded number', job(JAR, 'flinkConfiguration:', '  a.b: 9007199254740993'), /^7: .*a\.b is too large.*quotes/],
+    [
+      "a rounded number of a cluster's",
+      `${CLUSTER}  flinkConfiguration: {a.b: -9007199254740993}`,
+      /^8: .*a\.b is too large/,
+    ],
     ['too little memory', job(JAR, 'taskManager: {memory: 300m}'), /^6: The TaskManager's memory/],
     ['a reserved option', job(JAR, 'flinkConfiguration:', '  yarn:', '    tags: a'), /^8: .*yarn.tags cannot be set/],
     ['text for the shell', job(JAR, 'flinkConfiguration:', '  env.java.opts.all: a;b'), /^7: .*launch script/],
@@ -144,7 +150,6 @@ describe('validate', () => {
   });
 
   for (const [option, advice] of Object.entries({
-    'jobmanager.heap.size: 4096m': /Use jobManager.memory/,
     'yarn.rolled-logs.include-pattern: a': /roll-monitoring/,
     'yarn.application.type: Mine': /always "Apache Flink"/,
     'yarn.staging-directory: /tmp': /stateDir/,
@@ -154,7 +159,6 @@ describe('validate', () => {
     'rest.port: 8081': /takes a free port/,
     'rest.bind-port: 9000': /Use a range/,
     'flink.yarn.application.classpath: $(hadoop classpath)': /left out/,
-    'a.b: 9007199254740993': /quote it/,
   })) {
     it(`accepts ${option}, and says what to use`, async () => {
       const [[{ remarks }]] = await reviewed(job(JAR, 'flinkConfiguration:', '  pipeline.name: a', `  ${option}`));
@@ -165,6 +169,13 @@ describe('validate', () => {
       assert.match(remarks[0].message, advice);
     });
   }
+
+  it('says that an old option for memory has no effect beside the field', async () => {
+    const sized = (...lines) => reviewed(job(JAR, 'flinkConfiguration: {jobmanager.heap.size: 4g}', ...lines));
+    const [[[alone]], [[both]]] = [await sized(), await sized('jobManager: {memory: 2g}')];
+    assert.deepEqual(alone.remarks, []);
+    assert.match(both.remarks[0].message, /^jobmanager.heap.size has no effect.*jobManager.memory/);
+  });
 
   it('warns of a parallelism that only a variable tells', async () => {
     const script = "SET 'parallelism.default' = '${P}'; INSERT INTO a SELECT 1";
