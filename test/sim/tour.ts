@@ -61,7 +61,7 @@ export async function tour() {
   user.job('a', { job: { state: 'running' } });
   await job('Running', 'done');
   world.jobManagers[0].hang(2 * MINUTE);
-  await until('flinkjobs', 'a', 'Unreachable');
+  await until('flinkjobs', 'a', 'JobManagerUnreachable');
   await job('Running', 'done');
   world.yarn.kill(world.yarn.live[0].id, 'Killed by an administrator.');
   await world.clock.advance(MINUTE);

@@ -83,7 +83,7 @@ export class HdfsModel extends Server {
         late: this.late,
       });
     this.far = anotherServer();
-    this.objectStore = anotherServer();
+    this.objectStore = Object.assign(anotherServer(), { reason: 'ObjectStoreUnreachable' });
   }
 
   clientFor(sender, cluster) {

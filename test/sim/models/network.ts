@@ -24,6 +24,15 @@ export const SIDE_EFFECTS = [
   ].map((verb) => `flink.${verb}`),
 ];
 
+/** The reason that each service's real client gives when it gets no answer. */
+const OUTAGES = {
+  kubernetes: 'KubernetesUnreachable',
+  yarn: 'YarnUnreachable',
+  node: 'NodeManagerUnreachable',
+  hdfs: 'HdfsUnreachable',
+  flink: 'JobManagerUnreachable',
+};
+
 const EFFECTS = new Set(SIDE_EFFECTS);
 
 /** What can happen to one call. Each says when the request arrives, and what its sender learns. */
@@ -113,13 +122,13 @@ export class Network {
   #arrive(sender, { find, verb, args }, resolve) {
     const { clock, random, trace } = this.world;
     const server = find();
-    const { service, restarts } = server;
+    const { service, restarts, reason = OUTAGES[service] } = server;
     const name = `${service}.${verb}`;
     const answer = (reply, delay) => {
       if (delay) clock.after(delay, () => answer(reply));
       else if (sender.alive) resolve(reply());
     };
-    const failure = (Kind, how) => () => Promise.reject(new Kind('Unreachable', `The ${service} server ${how}.`));
+    const failure = (Kind, how) => () => Promise.reject(new Kind(reason, `The ${service} server ${how}.`));
     if (server.isSilent) return answer(failure(Unreachable, 'does not answer'), TIMEOUT);
     if (!server.isListening) return answer(failure(NotListening, 'refuses connections'));
 
