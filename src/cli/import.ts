@@ -1,31 +1,14 @@
 import { APPLICATION_TYPE } from '../ledger/host.ts';
 import { Failure, Refused } from '../runtime/problem.ts';
 import { type HadoopOptions, openClients } from '../access/hadoop.ts';
-import { readerBeside, readFile } from './importing/files.ts';
-import type { Launch } from './importing/launch.ts';
-import { type Imported, manifestOf, type Target } from './importing/manifest.ts';
-import { readApplication } from './importing/running.ts';
-import { launchesOf } from './importing/script.ts';
-import { commandsOf } from './importing/shell.ts';
-import { parseManifests } from './manifests/read.ts';
-import { review } from './manifests/review.ts';
+import { readFile, readWords } from '../import/files.ts';
+import type { Launch } from '../import/launch.ts';
+import type { Target } from '../import/manifest.ts';
+import { manifestsOf, objectionsTo } from '../import/results.ts';
+import { readApplication } from '../import/running.ts';
 import { type Format, harmless, print, printData, remark, yamlOf } from './terminal.ts';
 
 type Options = HadoopOptions & Target & { filename?: string[]; application?: string[]; all?: boolean; output?: Format };
-
-/** One word is a script in quotes, or `-` for standard input. Several have been through the user's own shell. */
-function fromArguments(words: string[]): Promise<Launch[]> {
-  const [only = ''] = words;
-  if (words.length === 1) return only === '-' ? readFile(only) : launchesOf(commandsOf(only), readerBeside('.'));
-  const unknown = [...new Set(words.flatMap((word) => word.match(/\$(?!internal)(\{\w+\}|\w+|\()/g) ?? []))];
-  const environment = words
-    .slice(
-      0,
-      words.findIndex((word) => !word.includes('=')),
-    )
-    .map((word) => word.replace(/=.*/s, ''));
-  return launchesOf([{ line: 0, words, unknown, environment, isConditional: false }], readerBeside('.'));
-}
 
 async function fromYarn(options: Options): Promise<Launch[]> {
   const clients = await openClients(options);
@@ -46,26 +29,6 @@ async function fromYarn(options: Options): Promise<Launch[]> {
   );
 }
 
-/** Jobs often share a name, and resources cannot. A session that jobs refer to keeps its own. */
-function manifestsOf(launches: Launch[], target: Target): Imported[] {
-  const taken = new Set<string>();
-  return launches.map((launch) => {
-    const keepsName = launch.kind === 'FlinkSession' && launches.length > 1;
-    const wanted = manifestOf(launch, keepsName ? { ...target, name: undefined } : target);
-    const { name: stem, namespace } = wanted.manifest.metadata;
-    const keyOf = (name: string): string => `${launch.kind} ${namespace}/${name}`;
-    let name = stem;
-    for (let number = 2; taken.has(keyOf(name)); number += 1) name = `${stem}-${number}`;
-    taken.add(keyOf(name));
-    return name === stem ? wanted : manifestOf(launch, { ...target, name });
-  });
-}
-
-async function objectionsTo({ manifest }: Imported): Promise<string[]> {
-  const [, mistakes] = await review(parseManifests('', JSON.stringify(manifest)));
-  return mistakes.map(({ message }) => `This is not valid yet. ${message}`);
-}
-
 async function launchesFrom(command: string[], options: Options): Promise<Launch[]> {
   if ([command.length > 0, options.filename, options.application, options.all].filter(Boolean).length !== 1) {
     throw new Refused(
@@ -74,7 +37,7 @@ async function launchesFrom(command: string[], options: Options): Promise<Launch
     );
   }
   if (options.filename) return (await Promise.all(options.filename.map(readFile))).flat();
-  return command.length > 0 ? fromArguments(command) : fromYarn(options);
+  return command.length > 0 ? readWords(command) : fromYarn(options);
 }
 
 export async function run(command: string[], options: Options): Promise<void> {

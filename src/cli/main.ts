@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { createRequire } from 'node:module';
 import { Command } from 'commander';
+import { InvalidManifests } from '../manifests/mistakes.ts';
 import { messageOf } from '../runtime/problem.ts';
 import { commands } from './commands.ts';
 import { crdsCommand } from './crds.ts';
@@ -24,6 +25,7 @@ program
 process.stdout.on('error', (error: NodeJS.ErrnoException) => process.exit(error.code === 'EPIPE' ? 0 : 1));
 
 await program.parseAsync().catch(async (error: unknown) => {
-  const { harmless } = await import('./terminal.ts');
+  const { harmless, report } = await import('./terminal.ts');
+  if (error instanceof InvalidManifests) for (const mistake of error.mistakes) report(mistake);
   program.error(`error: ${harmless(messageOf(error))}`);
 });

@@ -1,6 +1,7 @@
 import { Refused } from '../runtime/problem.ts';
-import { type FileOptions, readManifests } from './manifests/read.ts';
-import { lackingIn, refuseAny, review, titleOf } from './manifests/review.ts';
+import { refuseAny } from '../manifests/mistakes.ts';
+import { type FileOptions, readManifests } from '../manifests/read.ts';
+import { lackingIn, review, titleOf } from '../manifests/review.ts';
 import { type Format, print, printData, remark, yamlOf } from './terminal.ts';
 
 export async function run(options: FileOptions & { output?: Format }): Promise<void> {

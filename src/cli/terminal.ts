@@ -1,6 +1,7 @@
 /** Results go to standard output; progress and remarks go to standard error, so that a pipe gets only the results. */
 import { stripVTControlCharacters, styleText } from 'node:util';
 import { stringify } from 'yaml';
+import type { Mistake } from '../manifests/mistakes.ts';
 
 export type Format = 'json' | 'yaml';
 
@@ -13,6 +14,10 @@ export const paint = (style: 'bold' | 'dim' | 'green' | 'yellow' | 'red', text: 
 
 /** A job chooses its own names and messages, which must not steer the terminal. */
 export const harmless = (text: string): string => stripVTControlCharacters(text).replace(/[^\P{Cc}\n\t]/gu, '');
+
+/** In the form that editors and CI systems turn into links. */
+export const report = ({ file, line, column, message }: Mistake, label = ''): void =>
+  remark(harmless(`${file}:${line}:${column}: ${label}${message}`));
 
 /** In YAML 1.1, which is what kubectl reads. */
 export const yamlOf = (data: unknown): string =>

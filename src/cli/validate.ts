@@ -1,6 +1,7 @@
-import { type FileOptions, readManifests } from './manifests/read.ts';
-import { lackingIn, refuseAny, report, review, titleOf } from './manifests/review.ts';
-import { type Format, paint, print, printData, remark } from './terminal.ts';
+import { refuseAny } from '../manifests/mistakes.ts';
+import { type FileOptions, readManifests } from '../manifests/read.ts';
+import { lackingIn, review, titleOf } from '../manifests/review.ts';
+import { type Format, paint, print, printData, remark, report } from './terminal.ts';
 
 export async function run(options: FileOptions & { output?: Format }): Promise<void> {
   const [reviewed, mistakes] = await review(await readManifests(options), options.namespace);

@@ -1,12 +1,12 @@
 /** Each parser of text that we wrote, with the pieces that its input is made of. */
 import fc from 'fast-check';
-import { itemsOf } from '../../src/cli/importing/lists.ts';
-import { emptyLaunch } from '../../src/cli/importing/launch.ts';
-import { manifestOf } from '../../src/cli/importing/manifest.ts';
-import { launchesOf } from '../../src/cli/importing/script.ts';
-import { commandsOf } from '../../src/cli/importing/shell.ts';
-import { withSql } from '../../src/cli/importing/sql.ts';
-import { parseManifests } from '../../src/cli/manifests/read.ts';
+import { itemsOf } from '../../src/import/lists.ts';
+import { emptyLaunch } from '../../src/import/launch.ts';
+import { manifestOf } from '../../src/import/manifest.ts';
+import { launchesOf } from '../../src/import/script.ts';
+import { commandsOf } from '../../src/import/shell.ts';
+import { withSql } from '../../src/import/sql.ts';
+import { parseManifests } from '../../src/manifests/read.ts';
 import { remarksOnJob, settingsOfScript } from '../../src/controllers/job/script.ts';
 import { explainProgramError, lostTaskManager, rootCause, tellingLines } from '../../src/flink/errors.ts';
 import { stepsOf } from '../../src/flink/sql-steps.ts';

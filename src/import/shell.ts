@@ -10,7 +10,7 @@ import {
   type SyntaxNode,
   type Word,
 } from 'unbash';
-import { Refused } from '../../runtime/problem.ts';
+import { Refused } from '../runtime/problem.ts';
 import { Expander, type Variables } from './expansion.ts';
 
 export interface ShellCommand {

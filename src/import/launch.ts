@@ -1,6 +1,6 @@
 /** A launch as Flink's own client sees it: a program and a set of options. */
 import { posix } from 'node:path';
-import type { Settings } from '../../flink/flink.ts';
+import type { Settings } from '../flink/flink.ts';
 import { entryOf } from './drivers.ts';
 
 export interface Launch {

@@ -1,6 +1,6 @@
 /** The flags of Flink's commands, and what each says about a launch. */
-import { currentName } from '../../flink/names.ts';
-import { PYTHON_DRIVER } from '../../launch/driver.ts';
+import { currentName } from '../flink/names.ts';
+import { PYTHON_DRIVER } from '../launch/driver.ts';
 import { MAIN, PYTHON_OPTIONS } from './drivers.ts';
 import type { Launch } from './launch.ts';
 

@@ -1,7 +1,7 @@
 /** A shell's expansion of words, with the variables that the script has set. Nothing is run, and no file is looked at. */
 import type { ParameterExpansionPart, ParsedScript, Word, WordPart } from 'unbash';
-import { MiB } from '../../runtime/bytes.ts';
-import { Refused } from '../../runtime/problem.ts';
+import { MiB } from '../runtime/bytes.ts';
+import { Refused } from '../runtime/problem.ts';
 
 /** A plain variable is an array of one. The arguments of a function are `@`. */
 export type Variables = Map<string, string[]>;

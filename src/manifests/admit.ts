@@ -1,13 +1,14 @@
 /** What the API server would say to a manifest, worked out from the schemas that the CRDs are made of. */
 import { evaluate } from '@marcbachmann/cel-js';
 import { z } from 'zod';
-import { KINDS, schemaOf } from '../../api/crds.ts';
-import { FREE_FORM, type Rule } from '../../api/fields.ts';
-import type { Kind } from '../../api/kind.ts';
-import { API_VERSION, GROUP, type Resource } from '../../api/resource.ts';
-import { newResource } from '../../inspect/read-only.ts';
-import { closest } from '../../runtime/spelling.ts';
-import { isRecord, type Manifest, type Mistake, type Path } from './read.ts';
+import { KINDS, schemaOf } from '../api/crds.ts';
+import { FREE_FORM, type Rule } from '../api/fields.ts';
+import type { Kind } from '../api/kind.ts';
+import { API_VERSION, GROUP, type Resource } from '../api/resource.ts';
+import { newResource } from '../inspect/read-only.ts';
+import { closest } from '../runtime/spelling.ts';
+import type { Mistake } from './mistakes.ts';
+import { isRecord, type Manifest, type Path } from './read.ts';
 
 type Schema = z.core.JSONSchema.BaseSchema;
 

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { restricted } from '../../../src/inspect/read-only.ts';
-import { merged } from '../../../src/cli/manifests/applied.ts';
+import { merged } from '../../../src/manifests/applied.ts';
 
 describe('plan', () => {
   it('keeps what a patch has set, and drops what the manifest has dropped, as kubectl apply does', () => {

@@ -1,23 +1,22 @@
 /** All that can be known of manifests with no cluster: the API server's checks, then the operator's. */
-import { nameOfSide } from '../../api/flink-blue-green-job.ts';
-import type { FlinkJob } from '../../api/flink-job.ts';
-import type { FlinkSession } from '../../api/flink-session.ts';
-import type { Resource } from '../../api/resource.ts';
-import type { YarnCluster } from '../../api/yarn-cluster.ts';
-import { remarksOnJob } from '../../controllers/job/script.ts';
-import { remarksOnCluster } from '../../controllers/remarks.ts';
-import { isBlueGreen } from '../../inspect/summary.ts';
-import { requireExactNumbers } from '../../launch/exact-numbers.ts';
-import { remarksOn } from '../../launch/remarks.ts';
-import { resolveSettings } from '../../launch/settings.ts';
-import { keyOf } from '../../kube/store.ts';
-import { Failure, Refused } from '../../runtime/problem.ts';
-import { count } from '../../runtime/words.ts';
-import { harmless, remark } from '../terminal.ts';
+import { nameOfSide } from '../api/flink-blue-green-job.ts';
+import type { FlinkJob } from '../api/flink-job.ts';
+import type { FlinkSession } from '../api/flink-session.ts';
+import type { Resource } from '../api/resource.ts';
+import type { YarnCluster } from '../api/yarn-cluster.ts';
+import { remarksOnJob } from '../controllers/job/script.ts';
+import { remarksOnCluster } from '../controllers/remarks.ts';
+import { isBlueGreen } from '../inspect/summary.ts';
+import { requireExactNumbers } from '../launch/exact-numbers.ts';
+import { remarksOn } from '../launch/remarks.ts';
+import { resolveSettings } from '../launch/settings.ts';
+import { keyOf } from '../kube/store.ts';
+import { Failure, Refused } from '../runtime/problem.ts';
 import { admit } from './admit.ts';
 import { fieldMeantBy, without } from './fields.ts';
 import { configMapIn, offlineContext, placeholderCluster } from './offline.ts';
-import type { Manifest, Mistake, Path, Place, Reading } from './read.ts';
+import type { Mistake, Place } from './mistakes.ts';
+import type { Manifest, Path, Reading } from './read.ts';
 import { type Rendering, rehearseJob, rehearseSession } from './rehearse.ts';
 
 export interface Admitted {
@@ -157,15 +156,6 @@ export async function review(reading: Reading, namespace = 'default'): Promise<[
     }
   }
   return [reviewed, mistakes];
-}
-
-/** In the form that editors and CI systems turn into links. */
-export const report = ({ file, line, column, message }: Mistake, label = ''): void =>
-  remark(harmless(`${file}:${line}:${column}: ${label}${message}`));
-
-export function refuseAny(mistakes: Mistake[]): void {
-  for (const mistake of mistakes) report(mistake);
-  if (mistakes.length > 0) throw new Refused('Invalid', `${count(mistakes.length, 'mistake')} to fix.`);
 }
 
 export const lackingIn = (reviewed: Reviewed[]): string[] => [...new Set(reviewed.flatMap(({ lacks }) => lacks ?? []))];

@@ -1,7 +1,7 @@
 /** FlinkDeployment and FlinkSessionJob, of Apache's Flink Kubernetes Operator. */
 import { z } from 'zod';
-import { flatten, remarkOnRounded, roundedIn } from '../../flink/settings.ts';
-import { Refused } from '../../runtime/problem.ts';
+import { flatten, remarkOnRounded, roundedIn } from '../flink/settings.ts';
+import { Refused } from '../runtime/problem.ts';
 import type { Manifest, Path } from '../manifests/read.ts';
 import { MAIN } from './drivers.ts';
 import { emptyLaunch, type Launch } from './launch.ts';

@@ -2,8 +2,9 @@
 import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { isMap, isNode, isScalar, isSeq, LineCounter, parseAllDocuments, type Tags } from 'yaml';
-import { messageOf, Refused } from '../../runtime/problem.ts';
-import { readInput, titleOfInput } from '../input.ts';
+import { messageOf, Refused } from '../runtime/problem.ts';
+import { readInput, titleOfInput } from './input.ts';
+import type { Mistake, Place } from './mistakes.ts';
 import { checkLimits, flawOf } from './yaml-limits.ts';
 
 export interface FileOptions {
@@ -13,14 +14,6 @@ export interface FileOptions {
 }
 
 export type Path = PropertyKey[];
-
-export interface Place {
-  file: string;
-  line: number;
-  column: number;
-}
-
-export type Mistake = Place & { message: string };
 
 export interface Manifest {
   value: Record<string, unknown>;

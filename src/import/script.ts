@@ -1,6 +1,6 @@
 /** From the commands of a shell script to a launch for each that submits something. */
 import { posix } from 'node:path';
-import { messageOf, Refused } from '../../runtime/problem.ts';
+import { messageOf, Refused } from '../runtime/problem.ts';
 import { type ReadFile, readCommandLine, readSqlClient, submissionIn } from './command-line.ts';
 import { type Launch, nameOf } from './launch.ts';
 import type { ShellCommand } from './shell.ts';

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { parse } from 'yaml';
-import { readApaches } from '../../../src/cli/importing/apache.ts';
-import { itemsOf } from '../../../src/cli/importing/lists.ts';
-import { parseManifests } from '../../../src/cli/manifests/read.ts';
+import { readApaches } from '../../../src/import/apache.ts';
+import { itemsOf } from '../../../src/import/lists.ts';
+import { parseManifests } from '../../../src/manifests/read.ts';
 import { cli } from '../../support/cli.ts';
 import { importScript } from './imported.ts';
 

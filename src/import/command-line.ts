@@ -1,8 +1,8 @@
 /** Reads the command lines of `flink run`, `flink run-application`, `yarn-session.sh` and `sql-client.sh`. Nothing is run. */
 import { posix } from 'node:path';
-import { PYTHON_DRIVER } from '../../launch/driver.ts';
-import { Refused } from '../../runtime/problem.ts';
-import { closest } from '../../runtime/spelling.ts';
+import { PYTHON_DRIVER } from '../launch/driver.ts';
+import { Refused } from '../runtime/problem.ts';
+import { closest } from '../runtime/spelling.ts';
 import { MAIN } from './drivers.ts';
 import { type Flag, RUN_FLAGS, SQL_CLIENT_FLAGS, YARN_FLAGS } from './flags.ts';
 import { emptyLaunch, type Launch } from './launch.ts';

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { parseManifests } from '../../../src/cli/manifests/read.ts';
-import { review } from '../../../src/cli/manifests/review.ts';
+import { parseManifests } from '../../../src/manifests/read.ts';
+import { review } from '../../../src/manifests/review.ts';
 import { cli } from '../../support/cli.ts';
 import { documentedManifests } from '../../support/documented.ts';
 

@@ -1,5 +1,5 @@
 /** Finds the field that a message is about, and takes fields out of a manifest. */
-import { currentName } from '../../flink/names.ts';
+import { currentName } from '../flink/names.ts';
 import { isRecord, type Manifest, type Path } from './read.ts';
 
 /** Each field, with the words by which a message could mean it. */

@@ -1,10 +1,10 @@
 /** Works back from a running Flink cluster to the launches of its jobs. */
-import { findRunning, isSession } from '../../controllers/job/actions/borrow.ts';
-import { isTerminal, type JobSummary, type Settings } from '../../flink/flink.ts';
-import { distributionLike, minorOf } from '../../launch/distribution.ts';
-import { selectSettings } from '../../launch/settings.ts';
-import type { TenantClients } from '../../launch/tenant-clients.ts';
-import { Refused } from '../../runtime/problem.ts';
+import { findRunning, isSession } from '../controllers/job/actions/borrow.ts';
+import { isTerminal, type JobSummary, type Settings } from '../flink/flink.ts';
+import { distributionLike, minorOf } from '../launch/distribution.ts';
+import { selectSettings } from '../launch/settings.ts';
+import type { TenantClients } from '../launch/tenant-clients.ts';
+import { Refused } from '../runtime/problem.ts';
 import type { Launch } from './launch.ts';
 import { itemsOf } from './lists.ts';
 

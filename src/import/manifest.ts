@@ -1,13 +1,13 @@
 /** From a launch to a manifest, with notes on what could not go into it. */
 import { posix } from 'node:path';
-import { API_VERSION } from '../../api/resource.ts';
-import type { Settings } from '../../flink/flink.ts';
-import { isClusterLevel } from '../../flink/settings.ts';
-import { remarkOnOption } from '../../launch/remarks.ts';
-import { declaredSettings } from '../../launch/settings.ts';
-import { scriptSafe } from '../../launch/shell.ts';
-import { messageOf } from '../../runtime/problem.ts';
-import { isSensitive } from '../../flink/settings.ts';
+import { API_VERSION } from '../api/resource.ts';
+import type { Settings } from '../flink/flink.ts';
+import { isClusterLevel } from '../flink/settings.ts';
+import { remarkOnOption } from '../launch/remarks.ts';
+import { declaredSettings } from '../launch/settings.ts';
+import { scriptSafe } from '../launch/shell.ts';
+import { messageOf } from '../runtime/problem.ts';
+import { isSensitive } from '../flink/settings.ts';
 import { type DrivenFields, drivenFields, MAIN } from './drivers.ts';
 import { type Launch, nameOf } from './launch.ts';
 import { Options } from './options.ts';

@@ -1,6 +1,6 @@
-import { KINDS } from '../../api/crds.ts';
-import type { Resource } from '../../api/resource.ts';
-import { sameJson } from '../../runtime/ids.ts';
+import { KINDS } from '../api/crds.ts';
+import type { Resource } from '../api/resource.ts';
+import { sameJson } from '../runtime/ids.ts';
 import { isRecord } from './read.ts';
 import type { Admitted } from './review.ts';
 

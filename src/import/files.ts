@@ -1,11 +1,11 @@
-/** What `import -f` takes: manifests of Apache's operator, a SQL script, or a shell script. */
+/** Reads what `import` is given: manifests of Apache's operator, a SQL script, a shell script, or a command line. */
 import { existsSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { statementsOf, tidyScript } from '../../flink/sql.ts';
-import { Refused } from '../../runtime/problem.ts';
-import { readInput, titleOfInput } from '../input.ts';
+import { statementsOf, tidyScript } from '../flink/sql.ts';
+import { Refused } from '../runtime/problem.ts';
+import { readInput, titleOfInput } from '../manifests/input.ts';
+import { refuseAny } from '../manifests/mistakes.ts';
 import { parseManifests } from '../manifests/read.ts';
-import { refuseAny } from '../manifests/review.ts';
 import { isApaches, readApaches } from './apache.ts';
 import type { ReadFile } from './command-line.ts';
 import { emptyLaunch, type Launch } from './launch.ts';
@@ -16,7 +16,7 @@ import { withSql } from './sql.ts';
 const LARGEST_MIB = 1;
 
 /** A script's paths are often those of another machine, so its own folder is tried too. */
-export const readerBeside =
+const readerBeside =
   (script: string): ReadFile =>
   async (path) => {
     const found = [path, resolve(dirname(script), path), join(dirname(script), basename(path))].find(existsSync);
@@ -44,4 +44,18 @@ export async function readFile(path: string): Promise<Launch[]> {
     /\.sql$/i.test(path) || (!path.endsWith('.sh') && SQL.test(statementsOf(tidyScript(text))[0]?.text ?? ''));
   if (isSql) return [withSql({ ...emptyLaunch('FlinkJob'), file: path === '-' ? undefined : path }, [text])];
   return launchesOf(commandsOf(text), readerBeside(path));
+}
+
+/** One word is a script in quotes, or `-` for standard input. Several have been through the user's own shell. */
+export function readWords(words: string[]): Promise<Launch[]> {
+  const [only = ''] = words;
+  if (words.length === 1) return only === '-' ? readFile(only) : launchesOf(commandsOf(only), readerBeside('.'));
+  const unknown = [...new Set(words.flatMap((word) => word.match(/\$(?!internal)(\{\w+\}|\w+|\()/g) ?? []))];
+  const environment = words
+    .slice(
+      0,
+      words.findIndex((word) => !word.includes('=')),
+    )
+    .map((word) => word.replace(/=.*/s, ''));
+  return launchesOf([{ line: 0, words, unknown, environment, isConditional: false }], readerBeside('.'));
 }

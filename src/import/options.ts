@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
-import type { Settings } from '../../flink/flink.ts';
-import { parseMemory } from '../../flink/settings.ts';
-import { memoryForFlink } from '../../flink/units.ts';
-import { MiB } from '../../runtime/bytes.ts';
+import type { Settings } from '../flink/flink.ts';
+import { parseMemory } from '../flink/settings.ts';
+import { memoryForFlink } from '../flink/units.ts';
+import { MiB } from '../runtime/bytes.ts';
 import { itemsOf } from './lists.ts';
 
 /** Hands each option out once, so that those that no field has taken are left. */

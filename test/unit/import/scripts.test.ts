@@ -2,9 +2,9 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import fc from 'fast-check';
 import { parse, parseAllDocuments } from 'yaml';
-import { readApaches } from '../../../src/cli/importing/apache.ts';
-import { commandsOf } from '../../../src/cli/importing/shell.ts';
-import { parseManifests } from '../../../src/cli/manifests/read.ts';
+import { readApaches } from '../../../src/import/apache.ts';
+import { commandsOf } from '../../../src/import/shell.ts';
+import { parseManifests } from '../../../src/manifests/read.ts';
 import { cli } from '../../support/cli.ts';
 import { importScript, validManifestOf } from './imported.ts';
 

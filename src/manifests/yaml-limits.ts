@@ -1,6 +1,6 @@
 /** Keeps the YAML parser within its memory and its stack. */
 import { type Document, isAlias, isMap, isNode, isScalar, Lexer, Parser, visit } from 'yaml';
-import { Refused } from '../../runtime/problem.ts';
+import { Refused } from '../runtime/problem.ts';
 
 /** The parser needs some hundred bytes for each. These fit into 512 MiB. */
 const MOST_TOKENS = 600_000;

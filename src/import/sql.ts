@@ -1,10 +1,10 @@
 /** A script for Flink's SQL client as job.sql. What the operator takes as fields moves out of it, and so do its secrets. */
-import { currentName } from '../../flink/names.ts';
-import { isClusterLevel } from '../../flink/settings.ts';
-import { jobsOf, optionOf, type Statement, statementsOf, tidyScript, variablesIn } from '../../flink/sql.ts';
-import { remarkOnOption } from '../../launch/remarks.ts';
-import { adviceOnReserved } from '../../launch/settings.ts';
-import { isSensitive } from '../../flink/settings.ts';
+import { currentName } from '../flink/names.ts';
+import { isClusterLevel } from '../flink/settings.ts';
+import { jobsOf, optionOf, type Statement, statementsOf, tidyScript, variablesIn } from '../flink/sql.ts';
+import { remarkOnOption } from '../launch/remarks.ts';
+import { adviceOnReserved } from '../launch/settings.ts';
+import { isSensitive } from '../flink/settings.ts';
 import type { Launch } from './launch.ts';
 
 const OPTION_IN_TABLE = /'([\w.-]{1,200})'(\s{0,100}=\s{0,100})'((?:[^']|''){1,10000})'/g;

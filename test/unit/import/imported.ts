@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
-import { manifestOf } from '../../../src/cli/importing/manifest.ts';
-import { launchesOf } from '../../../src/cli/importing/script.ts';
-import { commandsOf } from '../../../src/cli/importing/shell.ts';
-import { parseManifests } from '../../../src/cli/manifests/read.ts';
-import { review } from '../../../src/cli/manifests/review.ts';
+import { manifestOf } from '../../../src/import/manifest.ts';
+import { launchesOf } from '../../../src/import/script.ts';
+import { commandsOf } from '../../../src/import/shell.ts';
+import { parseManifests } from '../../../src/manifests/read.ts';
+import { review } from '../../../src/manifests/review.ts';
 
 /** Whatever is imported must also be valid. */
 export async function validManifestOf(launch) {

@@ -1,7 +1,7 @@
 /** A launch of one of Flink's own drivers, as job.python or job.sql. */
 import { posix } from 'node:path';
-import { variablesIn } from '../../flink/sql.ts';
-import { PYTHON_DRIVER } from '../../launch/driver.ts';
+import { variablesIn } from '../flink/sql.ts';
+import { PYTHON_DRIVER } from '../launch/driver.ts';
 import type { Options } from './options.ts';
 
 export interface DrivenFields {
