@@ -10,7 +10,7 @@ import type { Core, Store } from '../kube/store.ts';
 import type { Clock } from '../runtime/clock.ts';
 import type { Ids } from '../runtime/ids.ts';
 import type { Log } from '../runtime/log.ts';
-import type { LaunchGates } from './admission/launch-gate.ts';
+import type { LaunchLimiters } from './admission/launch-limiter.ts';
 import type { Sightings } from './hosts/sightings.ts';
 import type { Tenants } from './tenants.ts';
 
@@ -33,7 +33,7 @@ export interface Context {
   /** Where the operator keeps its keys. Absent in a rehearsal. */
   ownNamespace?: string;
   /** Absent in a rehearsal, which launches nothing. */
-  launchGates?: LaunchGates;
+  launchLimiters?: LaunchLimiters;
   /** Absent in a rehearsal, which does not poll. */
   sightings?: Sightings;
   /** Told what changes too often for a FlinkJob's status: when its run last completed a checkpoint, and its flow. */

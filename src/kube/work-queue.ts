@@ -2,7 +2,7 @@ import PQueue from 'p-queue';
 import { backoff, type Cancel, type Clock, SECOND } from '../runtime/clock.ts';
 import type { Log } from '../runtime/log.ts';
 import { metrics, secondsSince } from '../runtime/metrics.ts';
-import { RateLimiter } from '../runtime/rate-limiter.ts';
+import { Pacer } from '../runtime/pacer.ts';
 import { Failure, problemOf } from '../runtime/problem.ts';
 import { FairQueue } from '../runtime/fair-queue.ts';
 import { Conflict, type Key } from './store.ts';
@@ -38,14 +38,14 @@ export class WorkQueue {
   readonly #running = new Map<Key, { again?: Cause }>();
   readonly #timers = new Map<Key, Cancel>();
   readonly #failures = new Map<Key, number>();
-  readonly #limiter: RateLimiter;
+  readonly #pacer: Pacer;
   #lastWasNews = false;
   #stopped = false;
 
   constructor(options: QueueOptions, handler: Handler) {
     this.#options = options;
     this.#handler = handler;
-    this.#limiter = new RateLimiter(options.clock);
+    this.#pacer = new Pacer(options.clock);
     this.#workers = new PQueue({ concurrency: options.concurrency });
     for (const result of ['success', 'conflict', 'error']) metrics.reconciles.inc({ kind: options.name, result }, 0);
   }
@@ -81,7 +81,7 @@ export class WorkQueue {
   /** Drops what waits, and resolves when the passes under way have ended. */
   async stop(): Promise<void> {
     this.#stopped = true;
-    this.#limiter.end();
+    this.#pacer.end();
     for (const line of Object.values(this.#waiting)) line.clear();
     for (const cancel of this.#timers.values()) cancel();
     await this.#workers.onIdle();
@@ -95,7 +95,7 @@ export class WorkQueue {
 
   async #work(): Promise<void> {
     const { clock, name: kind } = this.#options;
-    if (this.#running.size >= UNPACED) await this.#limiter.turn();
+    if (this.#running.size >= UNPACED) await this.#pacer.turn();
     metrics.waiting.dec({ kind });
     const key = this.#take();
     if (key === undefined) return;

@@ -2,7 +2,7 @@ import { blueGreenController } from '../controllers/blue-green/controller.ts';
 import { clusterController } from '../controllers/cluster/controller.ts';
 import type { Context, Controller } from '../controllers/context.ts';
 import { jobController } from '../controllers/job/controller.ts';
-import { launchGates } from '../controllers/admission/launch-gate.ts';
+import { launchLimiters } from '../controllers/admission/launch-limiter.ts';
 import { Sightings } from '../controllers/hosts/sightings.ts';
 import { rolloutController } from '../controllers/rollout/controller.ts';
 import { savepointController } from '../controllers/savepoint/controller.ts';
@@ -21,7 +21,7 @@ const CONTROLLERS = [
 
 /** Call it once the stores have synced, and only in the leader. */
 export function startControllers(given: Context): Controller {
-  const context = { ...given, launchGates: launchGates(given.clock), sightings: new Sightings(given.clock) };
+  const context = { ...given, launchLimiters: launchLimiters(given.clock), sightings: new Sightings(given.clock) };
   const controllers = CONTROLLERS.map((start) => start(context));
   return {
     async stop() {

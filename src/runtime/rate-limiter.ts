@@ -1,48 +1,49 @@
-import { type Clock, SECOND, sleep } from './clock.ts';
+import type { Clock } from './clock.ts';
 
 export interface Rate {
-  perTurn: number;
-  /** The least time between turns, on average. */
+  /** The time between two events, on average. */
   every: number;
+  /** How far events may run ahead of that even spacing, which allows a burst after a quiet time. */
+  ahead: number;
 }
 
-/** Turns that were missed for so long are made up for. */
-const CATCH_UP = SECOND;
-
-/**
- * Lets so many callers go on in each turn of the event loop. Work that only waits leaves the turns short, and holds
- * nobody up. Busy work makes them long, and so never piles up until its calls time out.
- */
+/** Keeps events to a rate. It only counts: its caller decides whether an event that is too early waits or is refused. */
 export class RateLimiter {
+  /** A new rate applies from the next event on. */
+  rate: Rate;
   readonly #clock: Clock;
-  readonly #rate: Rate;
-  #callers = 0;
-  #dueAt = 0;
-  #last = Promise.resolve();
-  #ended = false;
+  /** When the events so far would be over, had they been evenly spaced. */
+  #busyUntil = 0;
 
-  constructor(clock: Clock, rate: Rate = { perTurn: 1, every: 0 }) {
+  constructor(clock: Clock, rate: Rate) {
     this.#clock = clock;
-    this.#rate = rate;
+    this.rate = rate;
   }
 
-  turn(): Promise<void> {
-    if (this.#callers++ % this.#rate.perTurn === 0) {
-      this.#last = this.#last.then(() => (this.#ended ? undefined : sleep(this.#clock, this.#untilDue())));
-    }
-    return this.#last;
+  /** Whether it allows as much as a new limiter would. */
+  get isRested(): boolean {
+    return this.#busyUntil <= this.#clock.now();
   }
 
-  /** Lets everybody go on at once. */
-  end(): void {
-    this.#ended = true;
+  /** How long the next event has to wait. That is never longer than `every`, even if the clock has been set back. */
+  delay(): number {
+    const { every, ahead } = this.rate;
+    const limit = this.#clock.now() + ahead;
+    this.#busyUntil = Math.min(this.#busyUntil, limit + every);
+    return Math.max(this.#busyUntil - limit, 0);
   }
 
-  #untilDue(): number {
-    const { every } = this.#rate;
-    const now = this.#clock.now();
-    // The upper bound is for a clock that has been set back.
-    this.#dueAt = Math.min(Math.max(this.#dueAt + every, now - CATCH_UP), now + every);
-    return Math.max(this.#dueAt - now, 0);
+  /** Counts an event, and gives the time that it has to wait. */
+  reserve(): number {
+    const delay = this.delay();
+    this.#busyUntil = Math.max(this.#busyUntil, this.#clock.now()) + this.rate.every;
+    return delay;
+  }
+
+  /** Counts an event only if it need not wait. */
+  take(): boolean {
+    if (this.delay() > 0) return false;
+    this.reserve();
+    return true;
   }
 }

@@ -1,6 +1,7 @@
 /** How much one namespace may ask of one replica. What is over the limit is refused at once, and nothing waits. */
 import { type Clock, SECOND } from '../runtime/clock.ts';
 import { Declined } from '../runtime/http-server.ts';
+import { RateLimiter } from '../runtime/rate-limiter.ts';
 
 /** A read is quick. A followed log stays open. A plan or an upload handles a whole jar. */
 export type Weight = 'read' | 'follow' | 'jar';
@@ -8,6 +9,7 @@ export type Weight = 'read' | 'follow' | 'jar';
 const PER_SECOND = 20;
 /** Flink's web UI loads dozens of files at its start. */
 const BURST = 200;
+const RATE = { every: SECOND / PER_SECOND, ahead: ((BURST - 1) * SECOND) / PER_SECOND };
 const AT_ONCE: Record<Weight, { inNamespace: number; inAll: number }> = {
   read: { inNamespace: 12, inAll: 48 },
   follow: { inNamespace: 6, inAll: 48 },
@@ -17,8 +19,8 @@ const AT_ONCE: Record<Weight, { inNamespace: number; inAll: number }> = {
 
 export class Quota {
   readonly #clock: Clock;
-  /** When each namespace will have its whole burst again. */
-  readonly #restoredAt = new Map<string, number>();
+  /** Of the namespaces that have used some of their burst. */
+  readonly #limiters = new Map<string, RateLimiter>();
   readonly #open = new Set<{ namespace: string; weight: Weight }>();
 
   constructor(clock: Clock) {
@@ -27,15 +29,14 @@ export class Quota {
 
   /** Counts a request against the rate. */
   admit(namespace: string): void {
-    const now = this.#clock.now();
-    for (const [each, at] of this.#restoredAt) if (at <= now) this.#restoredAt.delete(each);
-    const restoredAt = (this.#restoredAt.get(namespace) ?? now) + SECOND / PER_SECOND;
-    if (restoredAt - now > (BURST * SECOND) / PER_SECOND)
+    for (const [each, { isRested }] of this.#limiters) if (isRested) this.#limiters.delete(each);
+    const limiter = this.#limiters.get(namespace) ?? new RateLimiter(this.#clock, RATE);
+    this.#limiters.set(namespace, limiter);
+    if (!limiter.take())
       throw new Declined(
         429,
         `Namespace ${namespace} sends more than ${PER_SECOND} requests a second. Try again soon.`,
       );
-    this.#restoredAt.set(namespace, restoredAt);
   }
 
   async within<T>(namespace: string, weight: Weight, work: () => Promise<T>): Promise<T> {

@@ -17,13 +17,13 @@ export const inTurn = <T>(
   async run(ctx) {
     const { context, resource, unwanted } = ctx;
     const perMinute = context.clusters.get(cluster)?.spec.launchesPerMinute ?? LAUNCHES_PER_MINUTE;
-    const gate = context.launchGates?.(cluster, perMinute);
-    if (!gate) return action.run(ctx);
+    const limiter = context.launchLimiters?.(cluster, perMinute);
+    if (!limiter) return action.run(ctx);
     if (failureOf(moment, action)?.reason === 'WaitingToLaunch') {
-      if (await gate.wait(resource.metadata.namespace, unwanted)) return action.run(ctx);
+      if (await limiter.wait(resource.metadata.namespace, unwanted)) return action.run(ctx);
     } else {
       const result = await action.run(ctx);
-      if (!launches(result) || gate.pass()) return result;
+      if (!launches(result) || limiter.pass()) return result;
     }
     throw new NotYet(
       'WaitingToLaunch',

@@ -1,6 +1,6 @@
 import type { Cause } from '../../kube/work-queue.ts';
 import type { Cancel, Clock } from '../../runtime/clock.ts';
-import { RateLimiter, type Rate } from '../../runtime/rate-limiter.ts';
+import { Pacer, type Pace } from '../../runtime/pacer.ts';
 import { observe, type Observation } from '../../runtime/observation.ts';
 
 /** Something that a settled resource depends on. Resources that name the same `id` share one request. */
@@ -33,10 +33,10 @@ interface Shared {
 /** The polls of one period and budget that are due. */
 interface Line {
   due: Set<Shared>;
-  limiter: RateLimiter;
+  pacer: Pacer;
 }
 
-const rateOf = ({ every, budget = 2250 }: Poll): Rate => ({ perTurn: budget / 30, every: every / 30 });
+const paceOf = ({ every, budget = 2250 }: Poll): Pace => ({ perTurn: budget / 30, every: every / 30 });
 
 type Wake = (key: string, cause: Cause, outdated?: string) => void;
 
@@ -72,7 +72,7 @@ export class Pollers {
   }
 
   stop(): void {
-    for (const { limiter } of this.#lines.values()) limiter.end();
+    for (const { pacer } of this.#lines.values()) pacer.end();
     for (const key of this.#watched.keys()) this.watch(key, []);
   }
 
@@ -96,7 +96,7 @@ export class Pollers {
 
   #lineOf(poll: Poll): Line {
     const kind = `${poll.every} ${poll.budget}`;
-    const line = this.#lines.get(kind) ?? { due: new Set(), limiter: new RateLimiter(this.#clock, rateOf(poll)) };
+    const line = this.#lines.get(kind) ?? { due: new Set(), pacer: new Pacer(this.#clock, paceOf(poll)) };
     this.#lines.set(kind, line);
     return line;
   }
@@ -115,9 +115,9 @@ export class Pollers {
    * One loop waits for the whole line. A call that waited by itself would grow old meanwhile, and the garbage collector
    * would then keep its reply for as long as it keeps old garbage.
    */
-  async #serve({ due, limiter }: Line): Promise<void> {
+  async #serve({ due, pacer }: Line): Promise<void> {
     for (const shared of due) {
-      await limiter.turn();
+      await pacer.turn();
       due.delete(shared);
       void this.#read(shared);
     }
