@@ -2,7 +2,7 @@
  * The keys with which the operator calls one YarnCluster's JobManagers. A JobManager trusts the key that it was launched
  * with for life, so a key that has been replaced is kept for as long as any application needs it. All pure, but `newKey`.
  */
-import { createPublicKey, generateKeyPairSync, X509Certificate } from 'node:crypto';
+import { createPublicKey, generateKeyPairSync } from 'node:crypto';
 import { z } from 'zod';
 import { MINUTE } from '../runtime/clock.ts';
 import { digest } from '../runtime/ids.ts';
@@ -51,7 +51,7 @@ export function newKey(nonce: number): OperatorKey {
     name: 'flink-yarn-operator',
     key: generateKeyPairSync('ec', { namedCurve: 'prime256v1' }).privateKey,
   };
-  const cert = new X509Certificate(certify(party, party)).toString();
+  const cert = certify(party, party).toString();
   return { cert, key: party.key.export({ type: 'pkcs8', format: 'pem' }).toString(), nonce };
 }
 

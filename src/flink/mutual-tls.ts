@@ -56,14 +56,14 @@ function authorityFor(user: string, operatorKey: string): Party {
 export function clientTls(user: string, launched: OperatorKey, current = launched): NonNullable<HttpOptions['tls']> {
   const authority = authorityFor(user, launched.key);
   const { cert, key } = launched.ca !== undefined && launched.ca === current.ca ? current : launched;
-  return { cert, key, ca: new X509Certificate(certify(authority, authority)).toString(), servername: SERVER_NAME };
+  return { cert, key, ca: certify(authority, authority).toString(), servername: SERVER_NAME };
 }
 
 /** JobManagers admit the clients that `ca` vouches for or, without it, `cert` alone. */
 export function restTls(user: string, current: OperatorKey): RestTls {
   const { cert, key, ca } = current;
   const authority = authorityFor(user, key);
-  const root = new X509Certificate(certify(authority, authority));
+  const root = certify(authority, authority);
   const server = { name: SERVER_NAME, key: generateKeyPairSync('ec', { namedCurve: CURVE }).privateKey };
   const admitted = (ca?.match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g) ?? [cert]).map(
     (pem) => new X509Certificate(pem),
@@ -72,7 +72,7 @@ export function restTls(user: string, current: OperatorKey): RestTls {
     key: current,
     tag: tagOf(current),
     files: {
-      [KEY_STORE]: keyStore(server.key, certify(server, authority)),
+      [KEY_STORE]: keyStore(server.key, certify(server, authority).raw),
       [TRUST_STORE]: trustStore(admitted.map(({ raw }) => raw)),
     },
     settings: REST_TLS_SETTINGS,

@@ -1,24 +1,7 @@
-/** The little of X.509 that we need, and that Node cannot write. */
-import { createPublicKey, type KeyObject, randomBytes, sign } from 'node:crypto';
-
-export const hex = (digits: string): Buffer => Buffer.from(digits, 'hex');
-
-export function unsigned(value: number, bytes: number): Buffer {
-  return hex(value.toString(16).padStart(2 * bytes, '0'));
-}
-
-export function der(tag: number, ...parts: Buffer[]): Buffer {
-  const body = Buffer.concat(parts);
-  const size = body.length < 0x80 ? [] : [body.length < 0x100 ? 0x81 : 0x82];
-  return Buffer.concat([Buffer.from([tag, ...size]), unsigned(body.length, body.length < 0x100 ? 1 : 2), body]);
-}
-
-export const sequence = (...parts: Buffer[]): Buffer => der(0x30, ...parts);
-const commonName = (name: string): Buffer =>
-  sequence(der(0x31, sequence(hex('0603550403'), der(0x0c, Buffer.from(name)))));
-const ECDSA_WITH_SHA256 = sequence(hex('06082a8648ce3d040302'));
-/** A JobManager cannot be given a new certificate while it runs, so its own never ends. */
-const ALWAYS = sequence(der(0x17, Buffer.from('000101000000Z')), der(0x18, Buffer.from('99991231235959Z')));
+/** Issues X.509 certificates, which Node can read but not write. */
+import { createPublicKey, type KeyObject, randomBytes, sign, X509Certificate } from 'node:crypto';
+import { AsnConvert, OctetString } from '@peculiar/asn1-schema';
+import * as x509 from '@peculiar/asn1-x509';
 
 /** A name and its private key, on an elliptic curve. */
 export interface Party {
@@ -26,21 +9,47 @@ export interface Party {
   key: KeyObject;
 }
 
-const VERSION_3 = der(0xa0, hex('020102'));
-const alternativeName = (host: string): Buffer =>
-  der(0xa3, sequence(sequence(hex('0603551d11'), der(0x04, sequence(der(0x82, Buffer.from(host)))))));
+const COMMON_NAME = '2.5.4.3';
+const ECDSA_WITH_SHA256 = new x509.AlgorithmIdentifier({ algorithm: '1.2.840.10045.4.3.2' });
+/** A JobManager cannot be given a new certificate while it runs, so its own never ends. */
+const ALWAYS = new x509.Validity({
+  notBefore: new Date('2000-01-01T00:00:00Z'),
+  notAfter: new Date('9999-12-31T23:59:59Z'),
+});
 
-/** A certificate in DER, of version 1 unless it names a host. Unless it is a trusted root, it can vouch for no other. */
-export function certify(subject: Party, issuer: Party, host?: string): Buffer {
-  const statement = sequence(
-    ...(host ? [VERSION_3] : []),
-    der(0x02, hex('01'), randomBytes(15)),
-    ECDSA_WITH_SHA256,
-    commonName(issuer.name),
-    ALWAYS,
-    commonName(subject.name),
-    createPublicKey(subject.key).export({ type: 'spki', format: 'der' }),
-    ...(host ? [alternativeName(host)] : []),
-  );
-  return sequence(statement, ECDSA_WITH_SHA256, der(0x03, hex('00'), sign('sha256', statement, issuer.key)));
+function nameOf({ name }: Party): x509.Name {
+  const value = new x509.AttributeValue({ utf8String: name });
+  return new x509.Name([
+    new x509.RelativeDistinguishedName([new x509.AttributeTypeAndValue({ type: COMMON_NAME, value })]),
+  ]);
+}
+
+function alternativeName(host: string): x509.Extension {
+  const names = new x509.SubjectAlternativeName([new x509.GeneralName({ dNSName: host })]);
+  return new x509.Extension({
+    extnID: x509.id_ce_subjectAltName,
+    extnValue: new OctetString(AsnConvert.serialize(names)),
+  });
+}
+
+/** The certificate is of version 1 unless it names a host. Unless it is a trusted root, it can vouch for no other. */
+export function certify(subject: Party, issuer: Party, host?: string): X509Certificate {
+  const publicKey = createPublicKey(subject.key).export({ type: 'spki', format: 'der' });
+  const tbsCertificate = new x509.TBSCertificate({
+    // The first byte keeps the number positive.
+    serialNumber: Uint8Array.of(1, ...randomBytes(15)).buffer,
+    signature: ECDSA_WITH_SHA256,
+    issuer: nameOf(issuer),
+    validity: ALWAYS,
+    subject: nameOf(subject),
+    subjectPublicKeyInfo: AsnConvert.parse(publicKey, x509.SubjectPublicKeyInfo),
+    ...(host && { version: x509.Version.v3, extensions: new x509.Extensions([alternativeName(host)]) }),
+  });
+  const signature = sign('sha256', Buffer.from(AsnConvert.serialize(tbsCertificate)), issuer.key);
+  const certificate = new x509.Certificate({
+    tbsCertificate,
+    signatureAlgorithm: ECDSA_WITH_SHA256,
+    signatureValue: Uint8Array.from(signature).buffer,
+  });
+  return new X509Certificate(Buffer.from(AsnConvert.serialize(certificate)));
 }

@@ -1,5 +1,5 @@
 /** The certificate that all replicas serve with. They make it themselves, so neither cert-manager nor Helm has to. */
-import { generateKeyPairSync, X509Certificate } from 'node:crypto';
+import { generateKeyPairSync } from 'node:crypto';
 import { VERSION } from '../api/resource.ts';
 import { SUBRESOURCES_GROUP } from '../api/subresources.ts';
 import type { ApiServer } from '../kube/api-server.ts';
@@ -20,7 +20,7 @@ const API_SERVICE = pathOf(
 
 function newIdentity(host: string): Identity {
   const party = { name: 'flink-yarn self-service', key: generateKeyPairSync('ec', { namedCurve: 'P-256' }).privateKey };
-  const cert = new X509Certificate(certify(party, party, host)).toString();
+  const cert = certify(party, party, host).toString();
   return { cert, key: party.key.export({ type: 'pkcs8', format: 'pem' }).toString() };
 }
 
