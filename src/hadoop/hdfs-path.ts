@@ -12,9 +12,13 @@ const URI = /^(?:(?<scheme>hdfs|viewfs):(?:\/\/(?<authority>[^/]*))?|(?=\/))(?<p
 
 /** Host names ignore case, and 8020 is the port that Hadoop assumes. */
 export const sameAuthority = (a: string, b: string): boolean =>
-  a.toLowerCase().replace(/:8020$/, '') === b.toLowerCase().replace(/:8020$/, '');
+  a === b || a.toLowerCase().replace(/:8020$/, '') === b.toLowerCase().replace(/:8020$/, '');
+
+/** Most paths are in their normal form already. */
+const PLAIN = /^(?:\/[\w-][\w.-]*)+$/;
 
 function normal(uri: string, path = ''): string {
+  if (PLAIN.test(path)) return path;
   const names = path.split('/').filter((name) => name !== '' && name !== '.');
   if (names.some((name) => name === '..' || /[\p{Cc}\p{Cs}]/u.test(name))) {
     throw new Refused('InvalidPath', `The path ${JSON.stringify(uri)} may not hold ".." or control characters`);

@@ -1,7 +1,7 @@
 export const START = Date.UTC(2026, 0, 1);
 
 /** Node runs a tick that a promise has asked for only once no promise is left to run. */
-const drained = () => new Promise((resolve) => queueMicrotask(() => process.nextTick(resolve)));
+const drained = () => new Promise((resolve) => void Promise.resolve().then(() => process.nextTick(resolve)));
 
 /** Time that jumps from one timer to the next. */
 export class VirtualClock {

@@ -46,6 +46,18 @@ export const presentHost = (world: HostingWorld, app: string | undefined): Omit<
   ledger: world.ledger,
 });
 
+const MOST_TEXTS = 4096;
+const texts = new Map<string, string>();
+
+/** Every pass asks for its resource's text, which seldom changes and is slow to write. */
+function yamlOf(settings: object): string {
+  const key = JSON.stringify(settings);
+  const text = texts.get(key) ?? stringify(settings, { lineWidth: 0 });
+  if (texts.size >= MOST_TEXTS) texts.clear();
+  texts.set(key, text);
+  return text;
+}
+
 /** The four keys that Flink's own client takes from an ApplicationReport, and any more that are given. */
 export function clientConfig(
   world: HostingWorld,
@@ -62,5 +74,5 @@ export function clientConfig(
     'rest.port': restPort,
     ...more,
   };
-  return { 'config.yaml': stringify(settings, { lineWidth: 0 }) };
+  return { 'config.yaml': yamlOf(settings) };
 }
