@@ -50,8 +50,8 @@ soak: node_modules ## Simulate faults on new seeds for ten minutes, or for MINUT
 	@$(TSX) test/sim/main.ts $(if $(HISTORIES),count $(HISTORIES),soak $(or $(MINUTES),10)) $(SEED)
 
 .PHONY: mutants
-mutants: node_modules ## Remove each guard in turn, or those named like GUARD, and check that the simulation notices
-	@$(TSX) test/sim/mutants/main.ts "$(GUARD)"
+mutants: node_modules ## Remove each guard in turn, or those named like GUARD, and check that the simulation notices; RECORD=1 looks for more catches
+	@$(TSX) test/sim/mutants/main.ts "$(GUARD)" $(if $(RECORD),record)
 
 .PHONY: replay
 replay: node_modules ## Print the whole trace of the simulated history SEED

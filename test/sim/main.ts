@@ -4,7 +4,8 @@
  */
 import { randomInt } from 'node:crypto';
 import { MINUTE } from '../../src/runtime/clock.ts';
-import { describeFailure, runBatch } from './batch.ts';
+import { describeFailure, runEach } from './batch.ts';
+import { describeByKind } from './failures.ts';
 import { runHistory } from './history.ts';
 
 const PROGRESS_EVERY = 500;
@@ -14,21 +15,21 @@ async function tryWhile(goesOn, first = randomInt(1000, 2 ** 30)) {
     for (let taken = 0; goesOn(taken); taken += 1) yield first + taken;
   }
   const began = Date.now();
-  let [done, failed] = [0, 0];
+  const failures = [];
+  let done = 0;
   const tally = () =>
-    `${done} histories from seed ${first}, ${failed} failed, in ${((Date.now() - began) / MINUTE).toFixed(1)} minutes`;
-  const results = await runBatch(seeds(), ({ seed, broken }) => {
+    `${done} histories from seed ${first}, ${failures.length} failed, in ${((Date.now() - began) / MINUTE).toFixed(1)} minutes`;
+  await runEach(seeds(), (result) => {
     done += 1;
-    if (broken) {
-      failed += 1;
-      console.log(`${seed}: ${broken.split('\n')[0]}`);
+    if (result.broken) {
+      failures.push(result);
+      console.log(`${result.seed}: ${result.broken.split('\n')[0]}`);
     }
     if (done % PROGRESS_EVERY === 0) console.log(`So far ${tally()}`);
   });
-  const failure = results.find(({ broken }) => broken);
-  if (failure) console.log(`\n${describeFailure(failure)}\n`);
+  if (failures.length > 0) console.log(`\n${describeFailure(failures[0])}\n\n${describeByKind(failures)}\n`);
   console.log(tally());
-  return !failure;
+  return failures.length === 0;
 }
 
 function soak(minutes, first) {

@@ -10,3 +10,4 @@ async function resultOf(seed) {
 }
 
 process.on('message', (seed) => void resultOf(seed).then((result) => process.send(result)));
+process.send('ready');

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
-import { GUARDS, without } from './guards.ts';
+import { without } from '../bundle.ts';
+import { GUARDS } from './guards.ts';
 
 describe('the guards that `make mutants` removes', () => {
   it('are each still in the source, once', () => {

@@ -357,9 +357,3 @@ export const GUARDS = [
     expect: /Waited in vain for \(\) => !\w+\.job\(\)/,
   },
 ];
-
-export function without(source, [file, text, replacement]) {
-  const parts = source.split(text);
-  if (parts.length !== 2) throw new Error(`src/${file} has "${text}" ${parts.length - 1} times, not once`);
-  return parts.join(replacement);
-}
