@@ -422,12 +422,12 @@ spec:
                         - last-state
                         - stateless
                     initialSavepointPath:
-                      description: A snapshot for the first run to start from. Used again only when savepointRedeployNonce changes.
+                      description: A snapshot for the first run to start from. Used again only when savepointRedeployNonce is raised.
                       type: string
                       minLength: 1
                       maxLength: 4096
                     savepointRedeployNonce:
-                      description: Change it to cancel the job and start from initialSavepointPath, or empty. Never rolled back.
+                      description: Raise it to start from initialSavepointPath, or empty. The old state is kept for 7 days. Never rolled back.
                       type: integer
                     previousState:
                       default: resume
@@ -799,6 +799,15 @@ spec:
                     restoredFrom:
                       description: The snapshot that this run started from.
                       type: string
+                    health:
+                      description: How the run is doing, whatever has become of the last edit. Absent once it has ended.
+                      type: string
+                      enum:
+                        - starting
+                        - working
+                        - restarting
+                        - crashLooping
+                        - unknown
                   required:
                     - id
                 revision:

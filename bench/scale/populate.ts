@@ -3,8 +3,9 @@ import { randomBytes } from 'node:crypto';
 import PQueue from 'p-queue';
 import { eventually } from '../../sandbox/eventually.ts';
 import type { FlinkJob } from '../../src/api/flink-job.ts';
-import { ledgerOf } from '../../src/ledger/job.ts';
+import { ledgerOf } from '../../src/ledger/job/codec.ts';
 import { digestOf } from '../../src/ledger/journal.ts';
+import { journalFormat } from '../../src/ledger/session.ts';
 import { HOUR } from '../../src/runtime/clock.ts';
 import { isReady, type Name, nameOf, pathTo } from './fleet.ts';
 import type { Application } from './model/yarn.ts';
@@ -25,10 +26,10 @@ function isAtRest(job: FlinkJob | undefined): boolean {
   const ledger = isReady(job) && ledgerOf(job);
   return (
     ledger &&
-    !ledger.untidy &&
+    !ledger.needsPrune &&
     !ledger.probation &&
     ledger.hosts.length === 1 &&
-    ledger.journal.digest === digestOf(ledger)
+    ledger.journal.digest === digestOf(journalFormat, ledger)
   );
 }
 
@@ -83,7 +84,10 @@ async function copy({ fleet, yarn, hdfs }: Stage, original: Original, name: Name
 
   const twin = { ...job, metadata, status: renamed(job.status) };
   const ledger = ledgerOf(twin);
-  const status = { ...twin.status, ledger: { ...ledger, journal: { ...ledger.journal, digest: digestOf(ledger) } } };
+  const status = {
+    ...twin.status,
+    ledger: { ...ledger, journal: { ...ledger.journal, digest: digestOf(journalFormat, ledger) } },
+  };
   await fleet.api.send({ method: 'PUT', path: `${pathTo(name)}/status`, body: { ...twin, status } });
   const { labels, ownerReferences } = configMap.metadata;
   const body = renamed({ metadata: { name: configMap.metadata.name, labels, ownerReferences }, data: configMap.data });

@@ -49,10 +49,12 @@ const job = z.object({
     .describe('What the next run starts from: a savepoint taken as this one stops, a fresh checkpoint, or nothing.'),
   initialSavepointPath: uri
     .optional()
-    .describe('A snapshot for the first run to start from. Used again only when savepointRedeployNonce changes.'),
+    .describe('A snapshot for the first run to start from. Used again only when savepointRedeployNonce is raised.'),
   savepointRedeployNonce: nonce
     .optional()
-    .describe('Change it to cancel the job and start from initialSavepointPath, or empty. Never rolled back.'),
+    .describe(
+      'Raise it to start from initialSavepointPath, or empty. The old state is kept for 7 days. Never rolled back.',
+    ),
   previousState: z
     .enum(['resume', 'ignore'])
     .default('resume')
@@ -207,9 +209,17 @@ const outcome = {
   accumulators: z.record(z.string(), z.string()).optional().describe('The final values of its accumulators.'),
 };
 
+const health = z.enum(['starting', 'working', 'restarting', 'crashLooping', 'unknown']);
+export type Health = z.output<typeof health>;
+
 export const flinkJobStatus = hostStatus.extend({
   job: jobSummary
-    .extend({ restoredFrom: z.string().optional().describe('The snapshot that this run started from.') })
+    .extend({
+      restoredFrom: z.string().optional().describe('The snapshot that this run started from.'),
+      health: health
+        .optional()
+        .describe('How the run is doing, whatever has become of the last edit. Absent once it has ended.'),
+    })
     .optional()
     .describe('The current or last run.'),
   revision: z

@@ -4,7 +4,7 @@ import { millisOf } from '../api/fields.ts';
 import type { FlinkJob } from '../api/flink-job.ts';
 import type { Context } from '../controllers/context.ts';
 import { draft, launch, type Launchable } from '../controllers/hosts/actions.ts';
-import { stateToFit } from '../controllers/job/actions/check-state.ts';
+import { stateToFit } from '../controllers/job/plan/check-state.ts';
 import type { Reachable } from '../controllers/job/actions/jars.ts';
 import { load } from '../controllers/job/actions/load.ts';
 import { preflightDesignOf } from '../controllers/job/actions/program.ts';
@@ -66,7 +66,9 @@ async function tryIn(
   const place = await untilUp(ctx, clients, host.app, host.since + millisOf(spec.upgrade.stableTimeout));
   const ledger = { ...world.ledger, revisions: { ...world.ledger.revisions, [UNAPPLIED]: revision } };
   const stateIn = stateToFit({ ...world, ledger }, { run: true, revision: UNAPPLIED, cause: 'edit' });
-  await load(world, { ...host, ...place }, revision, { stateIn }).run(ctx);
+  await load(world, { ...host, ...place }, revision, {
+    stateIn: spec.job.allowNonRestoredState ? undefined : stateIn,
+  }).run(ctx);
 }
 
 /** Refused if the program fails, or has no place for the running job's state. It leaves no application and no file. */

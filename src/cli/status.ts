@@ -1,3 +1,5 @@
+import { inspectorOf } from '../access/inspector.ts';
+import { type FleetOptions, type KubeOptions, Kubernetes } from '../access/kubernetes.ts';
 import { SIDE } from '../api/annotations.ts';
 import type { FlinkBlueGreenJob } from '../api/flink-blue-green-job.ts';
 import { type FlinkJob, flinkJobKind } from '../api/flink-job.ts';
@@ -17,14 +19,12 @@ import {
   UNOBSERVED,
   type Workload,
 } from '../inspect/summary.ts';
-import { keyOf } from '../kube/store.ts';
 import { conditionOf } from '../kube/conditions.ts';
+import { keyOf } from '../kube/store.ts';
 import { isOnNode } from '../ledger/host.ts';
-import { readableLedgerOf } from '../ledger/job.ts';
+import { readableLedgerOf } from '../ledger/job/codec.ts';
 import { systemClock as clock } from '../runtime/clock.ts';
 import { messageOf, Refused } from '../runtime/problem.ts';
-import { inspectorOf } from '../access/inspector.ts';
-import { type FleetOptions, type KubeOptions, Kubernetes } from '../access/kubernetes.ts';
 import { count, figure, memory, span } from '../runtime/words.ts';
 import { bar, facts, type Format, harmless, heading, paint, print, printData, remark, table } from './terminal.ts';
 

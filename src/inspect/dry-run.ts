@@ -1,11 +1,11 @@
 /** The operator's loop on a resource that is not applied, against the real cluster, with no effect on it. */
-import type { Connect } from '../controllers/tenants.ts';
-import { type Settled, settle } from '../controllers/loop/settle.ts';
-import type { Moment, ActionContext, Step } from '../controllers/loop/step.ts';
+import { FLINK_READS, readOnly, restricted } from '../controllers/loop/reads.ts';
+import { settle, type Settled } from '../controllers/loop/settle.ts';
+import { type ActionContext, type Moment, needsJournal, type Step } from '../controllers/loop/step.ts';
 import { reportOf } from '../controllers/loop/tasks.ts';
+import type { Connect } from '../controllers/tenants.ts';
 import type { FileStatus, Hdfs } from '../hadoop/hdfs.ts';
 import type { Connection } from '../launch/tenant-clients.ts';
-import { restricted } from './read-only.ts';
 
 /** Of a file that would have been written, only the size is kept. */
 function unwritten(hdfs: Hdfs): Hdfs {
@@ -25,49 +25,12 @@ function unwritten(hdfs: Hdfs): Hdfs {
   });
 }
 
-/** An application id that is never submitted leaves no trace, and comes with YARN's limits. */
-const YARN_READS = [
-  'info',
-  'size',
-  'queue',
-  'createsQueues',
-  'newApplication',
-  'application',
-  'liveApplications',
-  'containers',
-  'nodes',
-  'drainingNodes',
-  'node',
-  'diagnostics',
-  'log',
-] as const;
-const FLINK_READS = [
-  'configuration',
-  'overview',
-  'version',
-  'memory',
-  'jobs',
-  'time',
-  'vertices',
-  'requirements',
-  'flow',
-  'isBatch',
-  'result',
-  'failures',
-  'checkpoints',
-  'recentCheckpoints',
-  'checkpointSettings',
-  'savepoint',
-] as const;
-
 /** The same clients, but none of them changes anything. */
 export const forLooking = <C extends Connection>(real: C): C => ({
-  ...real,
+  ...readOnly(real),
   hdfs: unwritten(real.hdfs),
-  objects: restricted(real.objects, ['qualify', 'status', 'list', 'open']),
-  yarn: restricted(real.yarn, [...YARN_READS]),
   flink: (address) =>
-    restricted(real.flink(address), [...FLINK_READS], {
+    restricted(real.flink(address), FLINK_READS, {
       triggerCheckpoint: async () => '',
       isCheckpointing: async () => false,
     }),
@@ -80,7 +43,7 @@ export const lookingOnly =
 
 const MOST_ROUNDS = 50;
 
-/** Decides, and runs each action that only finds things out, until the rules want nothing else of that kind. */
+/** Decides, and runs each action that needs no journal entry, until the rules want nothing else of that kind. */
 export async function dryRun<L, W extends Moment & { ledger: L }>(
   ctx: ActionContext,
   observed: W,
@@ -91,7 +54,7 @@ export async function dryRun<L, W extends Moment & { ledger: L }>(
     const settled = settle(world, decide);
     const attempts = new Map(settled.world.attempts);
     const due = settled.wait.wants.filter(
-      ({ key, changes, every }) => changes === 'nothing' && !every && !attempts.has(key),
+      (action) => !needsJournal(action) && !action.every && !attempts.has(action.key),
     );
     if (due.length === 0) return settled;
     for (const action of due) {

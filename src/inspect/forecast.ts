@@ -5,23 +5,25 @@ import type { Context } from '../controllers/context.ts';
 import { answeringAt } from '../controllers/hosts/world.ts';
 import { type Goal, isServing, wantedRevision } from '../controllers/job/goal.ts';
 import { observeJob } from '../controllers/job/observe.ts';
+import { isStateful } from '../controllers/job/policy.ts';
 import { reconcile } from '../controllers/job/reconcile.ts';
 import { startingPoint } from '../controllers/job/restore-point.ts';
 import { stopRun } from '../controllers/job/rules/stopping.ts';
 import { outlook } from '../controllers/job/scaling/rescale.ts';
 import { stateOf } from '../controllers/job/state.ts';
-import { hostOfRun, isStateful, type Step, type World } from '../controllers/job/world.ts';
+import { hostOfRun, type Step, type World } from '../controllers/job/world.ts';
 import { actionContextOf } from '../controllers/loop/loop.ts';
 import { isNote, progress, wait } from '../controllers/loop/step.ts';
 import { decide as decideSession } from '../controllers/session/decide.ts';
-import * as sessions from '../controllers/session/world.ts';
 import type { Report } from '../kube/conditions.ts';
 import { hostOf } from '../ledger/hosting.ts';
-import { type Ledger, liveRun, type Plan, type RestorePoint, type Run } from '../ledger/job.ts';
+import { isStopping, type Ledger, liveRun, type Plan, type Run, withStage } from '../ledger/job/model.ts';
+import type { RestorePoint } from '../ledger/job/stored.ts';
 import { bestEffort } from '../runtime/observation.ts';
 import { dryRun } from './dry-run.ts';
 import { estimatePause, type Pause } from './pause.ts';
 import { isJob, type JobOrSession } from './summary.ts';
+import * as sessions from '../controllers/session/world.ts';
 
 export interface Forecast {
   /** `refused` needs a person; `unknown` means that something did not answer. */
@@ -60,11 +62,11 @@ function withPlan(world: World, goal: Goal, { path, revision }: Plan): Forecast 
   const ending = stopOf(world, goal, run);
   const kind = ending.stop === 'savepoint' ? 'savepoint' : 'checkpoint';
   const leavesNone = kind === 'checkpoint' && !run.checkpointed && run.from !== 'missing';
-  const after: Ledger = {
-    ...world.ledger,
-    run: { ...run, stage: 'over' },
+  const after = withStage(world.ledger, run, {
+    stage: 'concluded',
+    ending: { outcome: 'stopped', at: world.now },
     resume: leavesNone ? run.from : { kind, path: kind },
-  };
+  });
   return { effect: 'restart', path, ...ending, from: nameOf(startingPoint({ ...world, ledger: after }, revision)) };
 }
 
@@ -86,16 +88,14 @@ function forecastOf(world: World, report: Report): Forecast {
 
 /** Whether a note commits to something: a host, a run, or the end of one. */
 const commits = ({ hosts, run }: Ledger, next: Ledger): boolean =>
-  next.hosts.length > hosts.length ||
-  next.run?.id !== run?.id ||
-  (next.run?.stage === 'stopping' && run?.stage !== 'stopping');
+  next.hosts.length > hosts.length || next.run?.id !== run?.id || (isStopping(next.run) && !isStopping(run));
 
 async function pauseOf({ tenants }: Context, world: World): Promise<Pause | undefined> {
   const { ledger, resource } = world;
   const run = liveRun(ledger);
   const address = run && answeringAt(world, run.app);
   // Another version, backend or cluster takes a savepoint in either mode.
-  if (!run || !address || !isStateful(world) || !ledger.plan?.sameRuntime) return undefined;
+  if (!run || !address || !ledger.plan?.sameRuntime || !isStateful(world, ledger.plan.revision)) return undefined;
   const flink = (await tenants.get(hostOfRun(world, run).cluster, resource.metadata.namespace)).flink(address);
   const [checkpoints = [], settings] = await Promise.all([
     flink.recentCheckpoints(run.id),

@@ -1,9 +1,9 @@
 import type { FlinkJob } from '../api/flink-job.ts';
-import { readHistory } from '../controllers/job/history-files.ts';
-import { entriesOf } from '../controllers/job/history.ts';
+import { entriesOf } from '../controllers/job/housekeeping/history.ts';
+import { readHistory } from '../controllers/job/housekeeping/history-files.ts';
 import type { ClientsOf } from '../launch/tenant-clients.ts';
 import { type HistoryEntry, historyFolder, merged } from '../ledger/history.ts';
-import { ledgerOf } from '../ledger/job.ts';
+import { ledgerOf } from '../ledger/job/codec.ts';
 import { messageOf } from '../runtime/problem.ts';
 
 export interface History {

@@ -3,7 +3,8 @@ import type { CheckpointFigures, Checkpoints, Flink, Flow, Vertex } from '../fli
 import { measureFlow } from '../flink/flow.ts';
 import { isJobManagerOf, ownReport } from '../launch/observe.ts';
 import type { ClientsOf } from '../launch/tenant-clients.ts';
-import { ledgerOf, liveRun, readableLedgerOf } from '../ledger/job.ts';
+import { ledgerOf, readableLedgerOf } from '../ledger/job/codec.ts';
+import { liveRun } from '../ledger/job/model.ts';
 import { SECOND, sleep, systemClock } from '../runtime/clock.ts';
 import { Refused } from '../runtime/problem.ts';
 import { isJob, type JobOrSession } from './summary.ts';

@@ -14,15 +14,6 @@ const refuse = (): Promise<never> => Promise.reject(new Refused('ReadOnly', 'Thi
 
 export const SILENT: Log = { debug: ignore, info: ignore, warn: ignore, error: ignore };
 
-/** The client with only the named methods and the replacements. Any other is refused, also one that is added later. */
-export function restricted<T extends object>(client: T, allowed: (keyof T)[], instead: Partial<T> = {}): T {
-  const methods = (Object.keys(client) as (keyof T)[]).map((name) => [
-    name,
-    instead[name] ?? (allowed.includes(name) ? client[name] : refuse),
-  ]);
-  return Object.fromEntries(methods) as T;
-}
-
 export function storeOf<R extends Resource>(resources: R[] = []): Store<R> {
   const get = (key: string): R | undefined => resources.find((resource) => keyOf(resource) === key);
   const writes = { writeStatus: refuse, setFinalizer: refuse, create: refuse, update: refuse, delete: refuse };

@@ -8,7 +8,7 @@ import type { Resource } from '../api/resource.ts';
 import type { Condition } from '../api/status.ts';
 import { conditionOf } from '../kube/conditions.ts';
 import type { Host } from '../ledger/host.ts';
-import { readableLedgerOf } from '../ledger/job.ts';
+import { readableLedgerOf } from '../ledger/job/codec.ts';
 import { readableLedgerOf as sessionLedgerOf } from '../ledger/session.ts';
 
 export type JobOrSession = FlinkJob | FlinkSession;

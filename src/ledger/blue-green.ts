@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { type FlinkBlueGreenJob, side } from '../api/flink-blue-green-job.ts';
 import type { FlinkJobSpec } from '../api/flink-job.ts';
+import { asStored } from './codec.ts';
 import { blankLedger, hostingLedger, problem } from './hosting.ts';
 import type { JournalFormat } from './journal.ts';
 import { ledgerReader } from './reader.ts';
@@ -32,14 +33,14 @@ export type Next = NonNullable<Ledger['next']>;
 export type Leaving = NonNullable<Ledger['leaving']>;
 
 export const journalFormat: JournalFormat<Ledger> = {
-  schema: ledger,
+  ...asStored(ledger),
   inherit: (line, { active, usedStart }) => ({ ...blankLedger(line), active: { side: active.side }, usedStart }),
   // Its FlinkJob may have been lost before it had removed its files, so it is made and deleted once more.
   withObserved: (known) => ({ ...known, leaving: known.leaving && { ...known.leaving, isStopped: undefined } }),
 };
 
 const reader = ledgerReader(
-  ledger,
+  journalFormat,
   ({ metadata }: FlinkBlueGreenJob): Ledger => ({ ...blankLedger(metadata.uid), active: { side: 'blue' } }),
 );
 export const ledgerOf = reader.own;

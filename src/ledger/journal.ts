@@ -1,6 +1,7 @@
 /** The stored form of the journal: `runs/<n>` in the resource's folder, each a whole ledger. */
 import { z } from 'zod';
 import { digest } from '../runtime/ids.ts';
+import type { Codec } from './codec.ts';
 import type { HostingLedger } from './hosting.ts';
 
 export interface Entry<L> {
@@ -12,8 +13,7 @@ export interface Entry<L> {
   ledger: L;
 }
 
-export interface JournalFormat<L> {
-  schema: z.ZodType<L>;
+export interface JournalFormat<L> extends Codec<L> {
   /** The ledger of a new resource whose namesake was deleted cleanly. */
   inherit(line: string, predecessor: L): L;
   /** The ledger without the addresses that it holds outside `hosts`. */
@@ -24,24 +24,27 @@ export interface JournalFormat<L> {
 
 const digests = new WeakMap<HostingLedger, string>();
 
-export function digestOf(ledger: HostingLedger): string {
-  const known = digests.get(ledger) ?? digest({ ...ledger, journal: undefined });
+export function digestOf<L extends HostingLedger>({ encode }: Codec<L>, ledger: L): string {
+  const known = digests.get(ledger) ?? digest({ ...encode(ledger), journal: undefined });
   digests.set(ledger, known);
   return known;
 }
 
-export const entryText = <L>(ownerId: string, uid: string, { created, deleted, ledger }: Entry<L>): string =>
-  JSON.stringify({ ownerId, uid, created, deleted, ledger });
+export const entryText = <L>({ encode }: Codec<L>, ownerId: string, uid: string, entry: Entry<L>): string =>
+  JSON.stringify({ ownerId, uid, created: entry.created, deleted: entry.deleted, ledger: encode(entry.ledger) });
+
+const storedEntry = z.object({ ownerId: z.string(), deleted: z.boolean(), created: z.string(), ledger: z.unknown() });
 
 /** Nothing if the text is damaged, or was written by a newer operator. */
 export function parseEntry<L>(
-  schema: z.ZodType<L>,
+  { decode }: Codec<L>,
   n: number,
   text: string,
 ): (Entry<L> & { ownerId: string }) | undefined {
-  const form = z.object({ ownerId: z.string(), deleted: z.boolean(), created: z.string(), ledger: schema });
   try {
-    return { ...(form.parse(JSON.parse(text)) as Entry<L> & { ownerId: string }), n };
+    const entry = storedEntry.parse(JSON.parse(text));
+    const ledger = decode(entry.ledger);
+    return ledger && { ...entry, ledger, n };
   } catch {
     return undefined;
   }

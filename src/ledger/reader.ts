@@ -1,6 +1,5 @@
-import { z } from 'zod';
-import { sameJson } from '../runtime/ids.ts';
 import { type Problem, Refused } from '../runtime/problem.ts';
+import type { Codec } from './codec.ts';
 
 interface Holder {
   status?: { ledger?: unknown };
@@ -14,17 +13,10 @@ export interface LedgerReader<R, L> {
 }
 
 /** Each version of a resource is parsed once, however many neighbours look at it. */
-export function ledgerReader<R extends Holder, L>(schema: z.ZodType<L>, blank: (resource: R) => L): LedgerReader<R, L> {
+export function ledgerReader<R extends Holder, L>({ decode }: Codec<L>, blank: (resource: R) => L): LedgerReader<R, L> {
   const parsed = new WeakMap<R, L | undefined>();
-
-  function parse(resource: R): L | undefined {
-    const stored = resource.status?.ledger;
-    if (stored === undefined) return blank(resource);
-    const copy = schema.safeParse(stored).data;
-    // Ledgers are most of what a large fleet holds in memory, so an equal copy is not kept.
-    return sameJson(copy, stored) ? (stored as L) : copy;
-  }
-
+  const parse = (resource: R): L | undefined =>
+    resource.status?.ledger === undefined ? blank(resource) : decode(resource.status.ledger);
   function readable(resource: R | undefined): L | undefined {
     if (resource && !parsed.has(resource)) parsed.set(resource, parse(resource));
     return resource && parsed.get(resource);

@@ -1,5 +1,6 @@
 /** What a host is launched from, and what a run executes. */
 import { z } from 'zod';
+import type { FlinkJobSpec } from '../api/flink-job.ts';
 import { hostSpec } from '../api/host-spec.ts';
 import { pythonSpec, sqlSpec } from '../api/programs.ts';
 import { distribution } from '../api/yarn-cluster.ts';
@@ -45,8 +46,37 @@ export const runSpec = hostSpec.extend({
 });
 export type RunSpec = z.output<typeof runSpec>;
 
+/** Any nonce is higher than none. */
+export const highestOf = (one: number | undefined, other: number | undefined): number | undefined =>
+  one === undefined || other === undefined ? (one ?? other) : Math.max(one, other);
+
+/** The rest of what a revision needs to be run, healed and stopped. The fields have the names that they have in the spec. */
+const policy = z.object({
+  /** Whether a run carries on from the one before. */
+  stateful: z.boolean(),
+  upgradeMode: z.enum(['savepoint', 'last-state', 'stateless']),
+  claimState: z.boolean(),
+  allowNonRestoredState: z.boolean(),
+  initialSavepointPath: z.string().optional(),
+  previousState: z.enum(['resume', 'ignore']),
+  upgrade: z.object({
+    strategy: z.enum(['auto', 'new-cluster', 'stop-first']),
+    preflight: z.boolean(),
+    preflightOn: z.enum(['auto', 'live']),
+    rollback: z.boolean(),
+    stableTimeout: z.string(),
+    probation: z.string(),
+  }),
+  restartPolicy: z.object({ maxRestarts: z.number(), window: z.string() }),
+  savepoints: z.object({ formatType: z.enum(['native', 'canonical']), keep: z.number() }),
+  autoscaler: z.custom<FlinkJobSpec['autoscaler']>((spec) => typeof spec === 'object' && spec !== null).optional(),
+});
+export type Policy = z.output<typeof policy>;
+
 export const revision = hostRevision.extend({
   spec: runSpec,
+  /** From the last spec that described this revision. Absent only in a ledger of an older release. */
+  policy: policy.optional(),
   /** Absent for Python and SQL, whose entry class is not the user's. */
   jar: stored.optional(),
   entryClass: z.string(),

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { FlinkRollout } from '../api/flink-rollout.ts';
+import { asStored } from './codec.ts';
 import { ledgerReader } from './reader.ts';
 
 const member = z.object({ kind: z.string(), namespace: z.string(), name: z.string() });
@@ -24,7 +25,7 @@ const ledger = z.object({
 });
 export type Ledger = z.output<typeof ledger>;
 
-const reader = ledgerReader<FlinkRollout, Ledger>(ledger, () => ({
+const reader = ledgerReader<FlinkRollout, Ledger>(asStored(ledger), () => ({
   format: 1,
   cursor: '',
   turns: [],

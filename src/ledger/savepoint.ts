@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { SCHEDULED } from '../api/annotations.ts';
 import type { FlinkSavepoint } from '../api/flink-savepoint.ts';
+import { asStored } from './codec.ts';
 import { problem } from './hosting.ts';
 import { ledgerReader } from './reader.ts';
 
@@ -29,7 +30,7 @@ const ledger = z.object({
 });
 export type Ledger = z.output<typeof ledger>;
 
-const reader = ledgerReader<FlinkSavepoint, Ledger>(ledger, ({ metadata, spec }) => ({
+const reader = ledgerReader<FlinkSavepoint, Ledger>(asStored(ledger), ({ metadata, spec }) => ({
   format: 1,
   ...(spec.disposeOnDelete && metadata.labels?.[SCHEDULED] !== 'true' && { createdDisposable: true }),
 }));

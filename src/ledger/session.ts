@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { FlinkSession } from '../api/flink-session.ts';
+import { asStored } from './codec.ts';
 import type { Host } from './host.ts';
 import { blankLedger, hostingLedger, hostOf, isReleased, problem } from './hosting.ts';
 import type { JournalFormat } from './journal.ts';
@@ -21,9 +22,9 @@ const ledger = hostingLedger.extend({
 });
 export type Ledger = z.output<typeof ledger>;
 
-export const journalFormat: JournalFormat<Ledger> = { schema: ledger, inherit: blankLedger };
+export const journalFormat: JournalFormat<Ledger> = { ...asStored(ledger), inherit: blankLedger };
 
-const reader = ledgerReader(ledger, ({ metadata }: FlinkSession) => blankLedger(metadata.uid));
+const reader = ledgerReader(journalFormat, ({ metadata }: FlinkSession) => blankLedger(metadata.uid));
 export const ledgerOf = reader.own;
 export const readableLedgerOf = reader.readable;
 

@@ -3,14 +3,15 @@ import type { FlinkJob } from '../api/flink-job.ts';
 import type { FlinkSession } from '../api/flink-session.ts';
 import type { Context } from '../controllers/context.ts';
 import { type Design, draft, launchOf } from '../controllers/hosts/actions.ts';
+import { specWithScript, styleOf } from '../controllers/hosts/run-spec.ts';
 import type { HostingWorld } from '../controllers/hosts/world.ts';
-import { checkRestorable } from '../controllers/job/claim.ts';
 import { designOf, programOf, requestOf } from '../controllers/job/actions/program.ts';
 import { resolve as resolveJob } from '../controllers/job/actions/resolve.ts';
+import { changelogOf, kindOfStart, mayClaim, refusalOfChangelog } from '../controllers/job/claim.ts';
 import { observeJob } from '../controllers/job/observe.ts';
+import { snapshotFolders } from '../controllers/job/plan/snapshot-folders.ts';
+import { policyIn } from '../controllers/job/policy.ts';
 import { startingPoint } from '../controllers/job/restore-point.ts';
-import { specWithScript, styleOf } from '../controllers/hosts/run-spec.ts';
-import { stateFolders } from '../controllers/job/state-folders.ts';
 import { actionContextOf } from '../controllers/loop/loop.ts';
 import type { ActionContext } from '../controllers/loop/step.ts';
 import { resolve as resolveSession } from '../controllers/session/actions.ts';
@@ -82,16 +83,15 @@ export async function rehearseJob(context: Context, job: FlinkJob): Promise<Rend
     id: 'JOB_ID',
     from: startingPoint(world, ''),
     allowNonRestoredState: job.spec.job.allowNonRestoredState,
-    checkpointsIn: `${stateFolders(clients, home, { ofJob: program.settings, ofHost: {} }).checkpointDir}/JOB_ID`,
+    checkpointsIn: `${snapshotFolders(clients, home, { ofJob: program.settings, ofHost: {} }).checkpointDir}/JOB_ID`,
   };
   const style = styleOf(revision);
   const shown = job.spec.job.sql ? { ...program, args: ['SOURCE_OF_SQL_RUNNER'] } : program;
-  checkRestorable(
-    world.ledger,
-    job.spec,
-    (await resolveSettings(clients, ctx.references, [specWithScript(revision)])).settings,
-    run.from,
-  );
+  const policy = policyIn(job.spec);
+  const { settings } = await resolveSettings(clients, ctx.references, [specWithScript(revision)]);
+  const claiming = { ...policy, claims: mayClaim(policy, settings) };
+  const refusal = refusalOfChangelog(changelogOf(revision, settings), claiming, kindOfStart(world.ledger, run.from));
+  if (refusal) throw refusal;
   return {
     ...(style.host === 'own' && (await launching(ctx, world, home, await designOf(ctx, clients, revision, run)))),
     ...(style.start === 'submit' && { job: masked(requestOf(shown, run)) }),

@@ -7,7 +7,8 @@ import type { Context } from '../controllers/context.ts';
 import type { Hosted } from '../controllers/hosts/world.ts';
 import type { Flow } from '../flink/flink.ts';
 import { conditionOf } from '../kube/conditions.ts';
-import { ledgerOf, readableLedgerOf, type Run } from '../ledger/job.ts';
+import { ledgerOf, readableLedgerOf } from '../ledger/job/codec.ts';
+import { isStopping, type Run } from '../ledger/job/model.ts';
 import { readableLedgerOf as rolloutLedgerOf } from '../ledger/rollout.ts';
 import { MiB } from '../runtime/bytes.ts';
 import { SECOND } from '../runtime/clock.ts';
@@ -142,7 +143,7 @@ export class FleetMeter {
     const advised = job.status?.autoscaler?.vertices?.map(({ parallelism }) => parallelism) ?? [];
     if (advised.length > 0) metrics.advice.set({ namespace, name }, Math.max(...advised));
     const run = runOf(job);
-    if (run?.stage !== 'seen' || run.batch) return;
+    if (run?.stage !== 'live' || run.batch) return;
     if (flow?.run === run.id) sampleFlow({ namespace, name }, flow);
     if (run.checkpoints === 'off') return;
     // A run that never manages a checkpoint must age too.
@@ -164,10 +165,10 @@ export class FleetMeter {
     if (isRestart(job, run, before)) tally.restarts += 1;
     tally.flinkRestarts += newFailures(run, before);
     const { stop } = tally;
-    const stoppedAt = run.stage === 'stopping' && !run.verdict ? (run.cancelledAt ?? run.stop?.at) : undefined;
+    const stoppedAt = isStopping(run) && !run.verdict ? (run.cancelledAt ?? run.stop?.at) : undefined;
     if (conditionOf(job, 'Ready')?.reason === 'Suspended') tally.stop = undefined;
     else if (stoppedAt !== undefined) tally.stop ??= { run: run.id, at: stoppedAt };
-    else if (stop && run.stage === 'seen' && run.processingSince !== undefined) {
+    else if (stop && run.stage === 'live' && run.processingSince !== undefined) {
       if (run.id !== stop.run) metrics.upgradePause.observe((run.processingSince - stop.at) / SECOND);
       tally.stop = undefined;
     }

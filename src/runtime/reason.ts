@@ -158,6 +158,7 @@ type Incident =
   | 'RollbackFailed'
   | 'RolledBack'
   | 'RolloutFailed'
+  | 'StateDropped'
   | 'StateMismatch'
   | 'TaskManagerCannotStart'
   | 'TaskManagerLost';

@@ -1,6 +1,6 @@
 /** A person can spell a snapshot's path in ways that the operator cannot open, or that do not look like its folder's. */
 import type { Connection } from '../launch/tenant-clients.ts';
-import type { Snapshot } from '../ledger/job.ts';
+import type { Snapshot } from '../ledger/job/stored.ts';
 import { unlessRefused } from '../runtime/problem.ts';
 import { isListable, metadataOf, plainPathOf, snapshotStoreFor } from './store.ts';
 

@@ -1,7 +1,7 @@
 /** Checkpoints and savepoints where they lie. */
 import { posix } from 'node:path';
 import { type Connection, filesAt } from '../launch/tenant-clients.ts';
-import type { Snapshot } from '../ledger/job.ts';
+import type { Snapshot } from '../ledger/job/stored.ts';
 import type { Files } from '../runtime/files.ts';
 import { Refused, unlessRefused } from '../runtime/problem.ts';
 

@@ -1,7 +1,7 @@
 /** Pruning, where one run's checkpoints may refer to files in the folders of runs before it. */
 import PQueue from 'p-queue';
 import { type Connection, filesAt } from '../launch/tenant-clients.ts';
-import type { Snapshot } from '../ledger/job.ts';
+import type { Snapshot } from '../ledger/job/stored.ts';
 import { filesUnder } from '../runtime/files.ts';
 import { NotYet } from '../runtime/problem.ts';
 import { namesIn, uuidIn } from './references.ts';

@@ -29,15 +29,24 @@ async function deleteAll(stage) {
   }
 }
 
-/** A job gets its history once, and a job or a session the fields of status that are new. Ledgers and conditions stay. */
+const NEW_FIELDS = ['policy', 'stateful', 'health', 'journal'];
+
+/** A job gets its history and its policies once, and a job or a session the fields of status that are new. All else stays. */
 function assertOnlyCaughtUp({ network, kubernetes }, { resources }) {
   const plurals = ['flinkjobs', 'flinksessions', 'flinkbluegreenjobs', 'flinkrollouts'];
   const before = plurals.flatMap((wanted) =>
     resources.filter(({ plural }) => plural === wanted).map(({ resource }) => resource),
   );
-  const writes = network.effects.filter(({ args }) => !/\/history\//.test(args[0])).map(({ name }) => name);
-  assert.deepEqual([writes.slice(before.length), kubernetes.events], [[], []]);
-  const asReleased = ({ status }) => JSON.parse(JSON.stringify({ ...status, revision: undefined, usage: undefined }));
+  const jobs = before.filter(({ kind }) => kind === 'FlinkJob').length;
+  const writes = network.effects.filter(({ args }) => !/\/history\//.test(args[0]));
+  const entries = writes.filter(({ name, args }) => name === 'hdfs.create' && /\/runs\/\d+$/.test(args[0]));
+  // The number of each job's new journal entry is one more write of its status.
+  const others = writes.filter((write) => !entries.includes(write)).map(({ name }) => name);
+  assert.deepEqual([entries.slice(jobs), others.slice(before.length + jobs), kubernetes.events], [[], [], []]);
+  const asReleased = ({ status }) =>
+    JSON.parse(JSON.stringify({ ...status, revision: undefined, usage: undefined }), (key, value) =>
+      NEW_FIELDS.includes(key) ? undefined : value,
+    );
   assert.deepEqual(plurals.flatMap((plural) => kubernetes.list(plural)).map(asReleased), before.map(asReleased));
 }
 

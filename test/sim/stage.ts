@@ -53,6 +53,13 @@ class Stage extends World {
     this.user.job(NAME, patch, options);
   }
 
+  /** Edits fields that would otherwise give the job a new program. */
+  editInPlace({ job }) {
+    const { metadata, spec } = this.job();
+    const fields = Object.entries({ ...spec.job, ...job }).filter(([, value]) => value !== null);
+    this.kubernetes.apply('flinkjobs', { metadata, spec: { ...spec, job: Object.fromEntries(fields) } });
+  }
+
   wait(time) {
     return this.clock.advance(time);
   }

@@ -427,12 +427,12 @@ spec:
                                 - last-state
                                 - stateless
                             initialSavepointPath:
-                              description: A snapshot for the first run to start from. Used again only when savepointRedeployNonce changes.
+                              description: A snapshot for the first run to start from. Used again only when savepointRedeployNonce is raised.
                               type: string
                               minLength: 1
                               maxLength: 4096
                             savepointRedeployNonce:
-                              description: Change it to cancel the job and start from initialSavepointPath, or empty. Never rolled back.
+                              description: Raise it to start from initialSavepointPath, or empty. The old state is kept for 7 days. Never rolled back.
                               type: integer
                             previousState:
                               default: resume

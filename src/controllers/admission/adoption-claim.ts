@@ -6,7 +6,7 @@ import { z } from 'zod';
 import { parseJson } from '../../flink/replies.ts';
 import { keyOf } from '../../kube/store.ts';
 import type { TenantClients } from '../../launch/tenant-clients.ts';
-import { readableLedgerOf } from '../../ledger/job.ts';
+import { readableLedgerOf } from '../../ledger/job/codec.ts';
 import { MiB } from '../../runtime/bytes.ts';
 import { sameJson } from '../../runtime/ids.ts';
 import { NotYet, Refused } from '../../runtime/problem.ts';

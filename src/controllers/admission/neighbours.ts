@@ -5,7 +5,8 @@ import { conditionOf } from '../../kube/conditions.ts';
 import { type Lookup, lookup } from '../../kube/lookup.ts';
 import type { Host } from '../../ledger/host.ts';
 import { hostOf, isReleased } from '../../ledger/hosting.ts';
-import { type Ledger, liveRun, readableLedgerOf } from '../../ledger/job.ts';
+import { readableLedgerOf } from '../../ledger/job/codec.ts';
+import { type Ledger, liveRun } from '../../ledger/job/model.ts';
 import type { Context } from '../context.ts';
 import { isPaused } from '../hosts/world.ts';
 
@@ -19,7 +20,7 @@ const WARMING = 'warming';
 
 const byRun = byLedger(({ run }) => [run?.id]);
 const byActivity = byLedger((ledger, job) => {
-  const isBeside = ledger.plan?.path === 'handover' && liveRun(ledger)?.stage === 'seen';
+  const isBeside = ledger.plan?.path === 'handover' && liveRun(ledger)?.stage === 'live';
   // One that waits for a person would keep its queue's turn for ever.
   return isBeside && !conditionOf(job, 'Stalled') && !isPaused({ resource: job }) ? [WARMING] : [];
 });

@@ -3,9 +3,10 @@ import { asksForSuspension, type FlinkJob, type FlinkJobSpec } from '../../api/f
 import type { Phase } from '../../api/status.ts';
 import { changelogKey } from '../../flink/changelog.ts';
 import { flatten } from '../../flink/settings.ts';
-import { conditionOf } from '../../kube/conditions.ts';
 import type { Ledger } from '../../ledger/blue-green.ts';
-import { liveRun, readableLedgerOf, revisionOf } from '../../ledger/job.ts';
+import { readableLedgerOf } from '../../ledger/job/codec.ts';
+import { liveRun, revisionOf, usedNonce } from '../../ledger/job/model.ts';
+import { highestOf } from '../../ledger/revision.ts';
 import { sameJson } from '../../runtime/ids.ts';
 import { isRevisionOf, runSpecOf } from '../hosts/run-spec.ts';
 
@@ -14,9 +15,9 @@ const withJob = (spec: FlinkJobSpec, fields: Partial<FlinkJobSpec['job']>): Flin
   job: { ...spec.job, ...fields },
 });
 
-/** As with a FlinkJob, a nonce that is removed asks for nothing, and nor does putting it back. */
+/** As with a FlinkJob, a nonce that is removed or lowered asks for nothing, and nor does putting it back. */
 const nonceOf = ({ job }: FlinkJobSpec, { active, usedStart }: Ledger): number | undefined =>
-  job.savepointRedeployNonce ?? active.spec?.job.savepointRedeployNonce ?? usedStart?.nonce;
+  highestOf(job.savepointRedeployNonce, active.spec?.job.savepointRedeployNonce ?? usedStart?.nonce);
 
 export const startOf = (template: FlinkJobSpec, ledger: Ledger): NonNullable<Ledger['usedStart']> => ({
   path: template.job.initialSavepointPath,
@@ -60,9 +61,11 @@ export function needsSwitch(template: FlinkJobSpec, active: FlinkJob | undefined
   const ledger = readableLedgerOf(active);
   if (!active || !ledger || asksForSuspension(template) || asksForSuspension(active.spec)) return false;
   const run = liveRun(ledger) ?? ledger.run;
-  const isLooping = ['CrashLooping', 'BackingOff'].includes(conditionOf(active, 'Ready')?.reason ?? '');
-  const works = AT_WORK.includes(active.status?.phase) && !isLooping && ledger.stable !== undefined && !run?.batch;
+  const isLooping = active.status?.job?.health === 'crashLooping' || (ledger.retry !== undefined && !liveRun(ledger));
+  const works =
+    AT_WORK.includes(active.status?.phase) && !isLooping && ledger.lastGoodRevision !== undefined && !run?.batch;
   if (!run || !works || isForOneJob(template, active.spec)) return false;
   const revision = revisionOf(ledger, run.revision);
-  return !isRevisionOf(runSpecOf(template, active.spec.mode ? undefined : revision.spec.mode), revision);
+  const spec = runSpecOf(template, active.spec.mode ? undefined : revision.spec.mode);
+  return !isRevisionOf({ ...spec, redeployNonce: highestOf(spec.redeployNonce, usedNonce(ledger)) }, revision);
 }

@@ -1,7 +1,8 @@
 /** Takes a side away: the old one after a cutover, a new one that is given up, or both in a deletion. */
 import type { FlinkJob } from '../../api/flink-job.ts';
 import { type Assignment, journalFormat, type Leaving } from '../../ledger/blue-green.ts';
-import { liveRun, readableLedgerOf } from '../../ledger/job.ts';
+import { readableLedgerOf } from '../../ledger/job/codec.ts';
+import { liveRun } from '../../ledger/job/model.ts';
 import { finalize } from '../hosts/finalize.ts';
 import { isDeleting } from '../hosts/world.ts';
 import { progress, retry, type Wait, wait } from '../loop/step.ts';

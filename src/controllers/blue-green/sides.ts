@@ -6,7 +6,7 @@ import type { FlinkSavepoint } from '../../api/flink-savepoint.ts';
 import { type Namespaced, sameSpec } from '../../api/resource.ts';
 import { conditionOf, type Report } from '../../kube/conditions.ts';
 import { Conflict, keyOf, type NewResource, type Store } from '../../kube/store.ts';
-import { readableLedgerOf } from '../../ledger/job.ts';
+import { readableLedgerOf } from '../../ledger/job/codec.ts';
 import { digest, sameJson } from '../../runtime/ids.ts';
 import { NotYet } from '../../runtime/problem.ts';
 import type { Reason } from '../../runtime/reason.ts';

@@ -4,7 +4,7 @@ import { nameOfSide } from '../../api/flink-blue-green-job.ts';
 import type { FlinkJobSpec } from '../../api/flink-job.ts';
 import { flatten } from '../../flink/settings.ts';
 import type { Next } from '../../ledger/blue-green.ts';
-import { readableLedgerOf } from '../../ledger/job.ts';
+import { readableLedgerOf } from '../../ledger/job/codec.ts';
 import { digest } from '../../runtime/ids.ts';
 import type { Problem } from '../../runtime/problem.ts';
 import { type Action, deadline, progress, retry, valueOf, type Wait, wait } from '../loop/step.ts';
@@ -35,7 +35,7 @@ function unlessHopeless(world: World, next: Next, step: Wait): Step {
   const { report } = step;
   const { timeout } = world.declared.cutover;
   const left = deadline(world, next.since, millisOf(timeout)) - world.now;
-  if (report.state === 'stalled' || report.reason === 'CrashLooping') return reject(world, next, report);
+  if (report.state === 'stalled') return reject(world, next, report);
   if (left > 0) return { ...step, after: left };
   const message = `It was not done within cutover.timeout, which is ${timeout}. ${report.message}`;
   return reject(world, next, { reason: 'NotCaughtUp', message });
@@ -96,6 +96,7 @@ export function catchUp(world: World, next: Next, spec: FlinkJobSpec): Step {
   const report = reportOn(job);
   if (writing) return unlessHopeless(world, next, writing);
   if (report.reason === 'Succeeded') return reject(world, next, { reason: 'JobEnded', message: report.message });
+  if (job?.status?.job?.health === 'crashLooping') return reject(world, next, report);
   if (!job || report.state !== 'ready') return unlessHopeless(world, next, wait(report));
   // A first run with no checkpoints is Ready before it is stable.
   if (report.reason !== 'Running' || !readableLedgerOf(job)?.run?.stable)

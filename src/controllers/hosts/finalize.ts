@@ -1,4 +1,5 @@
 import type { TenantClients } from '../../launch/tenant-clients.ts';
+import type { Codec } from '../../ledger/codec.ts';
 import { type Home, type HostingLedger, workFolder } from '../../ledger/hosting.ts';
 import type { Entry, JournalFormat } from '../../ledger/journal.ts';
 import { bestEffort } from '../../runtime/observation.ts';
@@ -13,8 +14,8 @@ import {
   wait,
 } from '../loop/step.ts';
 import { clientsForCleanup } from './homes.ts';
-import { append, entryAfter, unlessOverQuota } from './journal-files.ts';
 import { absorb } from './journal.ts';
+import { append, entryAfter, unlessOverQuota } from './journal-files.ts';
 import type { HostingWorld } from './world.ts';
 
 export const FINISHED: Wait = { ...wait(progress('Deleting', 'Nothing is left to do.')), finished: true };
@@ -42,11 +43,11 @@ async function removeEmptyHome(ctx: ActionContext, ledger: HostingLedger, home: 
 async function removeFiles<L extends HostingLedger>(
   ctx: ActionContext,
   { ledger }: HostingWorld<L>,
-  { schema }: JournalFormat<L>,
+  codec: Codec<L>,
   cleanup: Cleanup<L>,
 ): Promise<Entry<L> | undefined> {
   const [home] = ledger.homes;
-  const unknownEntry = home && (await entryAfter(ctx, { home, ledger, schema }, ledger.journal.n));
+  const unknownEntry = home && (await entryAfter(ctx, { home, ledger, codec }, ledger.journal.n));
   if (unknownEntry) return unknownEntry;
   await ctx.confirm(() => true);
   await cleanup.clear?.(ctx);
@@ -62,7 +63,7 @@ async function removeFiles<L extends HostingLedger>(
       await clients.hdfs.removeIfEmpty(each.folder);
     } else {
       // Without this entry, a namesake finds the same state, as it would after a loss of etcd.
-      const last = await append(ctx, { home: each, ledger, schema }, true).catch(unlessOverQuota);
+      const last = await append(ctx, { home: each, ledger, codec }, true).catch(unlessOverQuota);
       if (last?.written === false && each === home) return last.entry;
     }
   }

@@ -1,6 +1,6 @@
 /** Reads and writes the journal on HDFS. Each entry is created exclusively. */
-import { z } from 'zod';
 import type { TenantClients } from '../../launch/tenant-clients.ts';
+import type { Codec } from '../../ledger/codec.ts';
 import { type Home, type HostingLedger, hostingLedger } from '../../ledger/hosting.ts';
 import { type Entry, entryText, parseEntry } from '../../ledger/journal.ts';
 import { MiB } from '../../runtime/bytes.ts';
@@ -10,7 +10,7 @@ import type { ActionContext } from '../loop/step.ts';
 export interface Journal<L> {
   home: Home;
   ledger: L;
-  schema: z.ZodType<L>;
+  codec: Codec<L>;
 }
 
 /** Only the newest entry is ever read. The others keep a writer that is far behind from finding its number free. */
@@ -23,12 +23,12 @@ async function numbersIn({ hdfs }: TenantClients, { folder }: Home): Promise<num
 
 async function read<L extends HostingLedger>(
   clients: TenantClients,
-  { home, ledger, schema }: Journal<L>,
+  { home, ledger, codec }: Journal<L>,
   n: number,
 ): Promise<Entry<L>> {
   const uri = `${home.folder}/runs/${n}`;
   const text = await clients.hdfs.readText(uri, 16 * MiB);
-  const entry = parseEntry(schema, n, text ?? '');
+  const entry = parseEntry(codec, n, text ?? '');
   if (!entry) throw new Refused('JournalUnreadable', `${uri} is damaged, or was written by a newer operator.`);
   if (entry.deleted || entry.ownerId === clients.ownerId || entry.ledger.line === ledger.line) return entry;
   throw new Refused(
@@ -70,7 +70,7 @@ export async function append<L extends HostingLedger>(
   const newest = Math.max(numbers[0] ?? 0, n);
   const { uid, creationTimestamp: created } = ctx.resource.metadata;
   const entry = { n, deleted, created, ledger };
-  const text = entryText(clients.ownerId, uid, entry);
+  const text = entryText(journal.codec, clients.ownerId, uid, entry);
   const create = (): Promise<boolean> => clients.hdfs.create(`${home.folder}/runs/${n}`, text);
   const makeRoomAndCreate = async (): Promise<boolean> => {
     for (const old of numbers.slice(1)) await clients.hdfs.remove(`${home.folder}/runs/${old}`);

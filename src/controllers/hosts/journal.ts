@@ -3,6 +3,7 @@
  * it was decided on. Whatever a ledger knows beyond the newest entry has had no effect, and is dropped unless
  * it cannot be observed again.
  */
+import type { Codec } from '../../ledger/codec.ts';
 import { type Home, type HostingLedger, workFolder } from '../../ledger/hosting.ts';
 import { digestOf, type Entry, type JournalFormat } from '../../ledger/journal.ts';
 import { digest, sameJson } from '../../runtime/ids.ts';
@@ -13,6 +14,7 @@ import {
   attemptOf,
   failureOf,
   isNote,
+  needsJournal,
   progress,
   RETRY,
   type Step,
@@ -39,12 +41,12 @@ export function absorb<L extends HostingLedger>(
   home: Home,
   entry: Entry<L>,
 ): L {
-  const journal = { n: entry.n, digest: digestOf(entry.ledger) };
+  const journal = { n: entry.n, digest: digestOf(journalFormat, entry.ledger) };
   if (isStraggler(world, entry)) return { ...world.ledger, journal };
   // The UID alone may have been a line before, if Kubernetes has been restored from a backup.
   const line = `${world.resource.metadata.uid}-${entry.n}`;
   if (entry.deleted) return { ...journalFormat.inherit(line, entry.ledger), homes: [home], journal };
-  if (journal.digest === digestOf(world.ledger)) return { ...world.ledger, journal };
+  if (journal.digest === digestOf(journalFormat, world.ledger)) return { ...world.ledger, journal };
   const known = journalFormat.withObserved?.(entry.ledger, world.ledger) ?? entry.ledger;
   return {
     ...(journalFormat.withoutAddresses?.(known) ?? known),
@@ -68,7 +70,7 @@ export function findHome<L extends HostingLedger>(
   const reading: Action<Entry<L> | undefined> = {
     key: `find-home:${digest(home)}`,
     changes: 'nothing',
-    run: (ctx) => entryAfter(ctx, { home, ledger, schema: journalFormat.schema }, 0),
+    run: (ctx) => entryAfter(ctx, { home, ledger, codec: journalFormat }, 0),
   };
   return ask(world, reading, READING, (entry) =>
     entry ? absorb(world, journalFormat, home, entry) : { ...ledger, homes: [home] },
@@ -80,13 +82,13 @@ export const isHome = ({ homes }: HostingLedger, home: Home): boolean => sameJso
 
 export const openHome = <L extends HostingLedger>(
   ledger: L,
-  { schema }: JournalFormat<L>,
+  codec: Codec<L>,
   home: Home,
 ): Action<Entry<L> | undefined> => ({
   key: `move-home:${digest(home)}`,
-  changes: 'nothing',
+  changes: 'unrecorded',
   async run(ctx) {
-    const entry = await entryAfter(ctx, { home, ledger, schema }, 0);
+    const entry = await entryAfter(ctx, { home, ledger, codec }, 0);
     await (await ctx.clients(home.cluster)).hdfs.makeFolder(workFolder(ledger, home), 0o700);
     return entry;
   },
@@ -129,7 +131,7 @@ function audit<L extends HostingLedger>(
   const reading: Action<Entry<L> | undefined> = {
     key: auditKey(ledger),
     changes: 'nothing',
-    run: (ctx) => entryAfter(ctx, { home, ledger, schema: journalFormat.schema }, ledger.journal.n),
+    run: (ctx) => entryAfter(ctx, { home, ledger, codec: journalFormat }, ledger.journal.n),
   };
   const outcome = attemptOf(world, reading)?.outcome;
   if (!outcome || 'failure' in outcome) return alongside(step, { report: READING, wants: [reading] });
@@ -137,14 +139,17 @@ function audit<L extends HostingLedger>(
   return { ...step, held: [...(step.held ?? []), reading] };
 }
 
-/** Holds back even the actions that the journal has the ledger for, until it is known not to be ahead. For those that no later entry fences. */
+/**
+ * Before any write, checks once that HDFS has no newer journal entry. After a restore from a backup, the status may be older
+ * than the journal. This is for actions that no later entry fences.
+ */
 export function audited<L extends HostingLedger>(
   world: HostingWorld<L>,
   journalFormat: JournalFormat<L>,
   step: Step<L>,
 ): Step<L> {
   const [home] = world.ledger.homes;
-  if (isNote(step) || !home || step.wants.every(({ changes }) => changes === 'nothing')) return step;
+  if (isNote(step) || !home || !step.wants.some(needsJournal)) return step;
   const key = auditKey(world.ledger);
   const outcome = world.attempts.get(key)?.outcome;
   const waiting = { report: failureOf(world, { key }) ?? step.report, wants: [], held: step.wants, after: step.after };
@@ -165,15 +170,15 @@ export function journaled<L extends HostingLedger>(
   if (isNote(step) || step.finished || !home) return step;
   const withoutWriting = (): Step<L> =>
     step.report.state === 'progressing' ? step : audit(world, journalFormat, home, step);
-  if (ledger.journal.digest === digestOf(ledger)) return withoutWriting();
+  if (ledger.journal.digest === digestOf(journalFormat, ledger)) return withoutWriting();
   const write: Action<{ written: boolean; entry: Entry<L> }> = {
     key: `journal:${home.folder}/runs/${ledger.journal.n + 1}`,
-    changes: 'nothing',
-    run: (ctx) => append(ctx, { home, ledger, schema: journalFormat.schema }),
+    changes: 'unrecorded',
+    run: (ctx) => append(ctx, { home, ledger, codec: journalFormat }),
     // Another writer's entry may tell of things that happened after the last observation.
     isBookkeeping: ({ written }) => written,
   };
-  const looksOnly = step.wants.every(({ changes }) => changes === 'nothing');
+  const looksOnly = !step.wants.some(needsJournal);
   const isUnused = ledger.journal.n === 0 && ledger.hosts.length === 0;
   // While it is only finding things out, the ledger is about to change again.
   const isFindingOut = step.wants.length > 0 && step.report.state === 'progressing';
@@ -183,17 +188,17 @@ export function journaled<L extends HostingLedger>(
 
   const writing = ask(world, write, step.report, ({ written, entry }) =>
     written
-      ? { ...ledger, journal: { n: entry.n, digest: digestOf(entry.ledger) } }
+      ? { ...ledger, journal: { n: entry.n, digest: digestOf(journalFormat, entry.ledger) } }
       : absorb(world, journalFormat, home, entry),
   );
   if (isNote(writing)) return writing;
   const failure = failureOf(world, write);
   const isFull = failure?.reason === 'HdfsQuotaExceeded';
   // A deletion must be able to stop its application even if the folder cannot be written.
-  const isFree = ({ changes }: Action): boolean =>
-    changes === 'nothing' ||
-    (isFull && changes !== 'anything') ||
-    (failure !== undefined && isDeleting(world) && (changes === 'ends' || isUnused));
+  const isFree = (action: Action): boolean =>
+    !needsJournal(action) ||
+    (isFull && action.changes !== 'anything') ||
+    (failure !== undefined && isDeleting(world) && (action.changes === 'ends' || isUnused));
   const held = step.wants.filter((action) => !isFree(action));
   const isBlocked = held.length > 0 || failure?.reason === 'StateFolderTaken';
   const blocked = isFull ? { ...writing.report, message: `${writing.report.message} ${WITHOUT_ROOM}` } : writing.report;

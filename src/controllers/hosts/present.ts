@@ -38,12 +38,14 @@ function usageOf(world: HostingWorld): HostStatus['usage'] {
   };
 }
 
-export const presentHost = (world: HostingWorld, app: string | undefined): Omit<HostStatus, 'conditions'> => ({
+export const presentHost = (
+  world: HostingWorld,
+  app: string | undefined,
+): Omit<HostStatus, 'conditions' | 'ledger'> => ({
   observedGeneration: world.resource.metadata.generation,
   application: applicationOf(world, app),
   jobManager: jobManagerOf(world, app),
   usage: usageOf(world),
-  ledger: world.ledger,
 });
 
 const MOST_TEXTS = 4096;

@@ -76,7 +76,7 @@ export const resolving = <T>(
   fill: (store: ArtifactStore) => Promise<T>,
 ): Action<T> => ({
   key,
-  changes: 'nothing',
+  changes: 'unrecorded',
   async run(ctx) {
     const { ledger, resource } = world;
     const [home] = ledger.homes;

@@ -43,7 +43,7 @@ const essence = (spec: RunSpec, of: Revision): unknown => ({
   mode: spec.mode,
   session: spec.session,
   parallelism: spec.parallelism,
-  redeployNonce: spec.redeployNonce ?? of.spec.redeployNonce,
+  redeployNonce: spec.redeployNonce,
 });
 
 /** A pass asks this many times of the same two. */

@@ -2,7 +2,7 @@ import type { FlinkJob } from '../../api/flink-job.ts';
 import type { FlinkSession } from '../../api/flink-session.ts';
 import type { Host } from '../../ledger/host.ts';
 import { hostOf, isReleased } from '../../ledger/hosting.ts';
-import { readableLedgerOf } from '../../ledger/job.ts';
+import { readableLedgerOf } from '../../ledger/job/codec.ts';
 import type { HostRevision } from '../../ledger/revision.ts';
 import { offerOf } from '../../ledger/session.ts';
 

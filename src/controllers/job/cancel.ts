@@ -1,5 +1,5 @@
 import { JOB_CACHE_TIME } from '../../flink/flink.ts';
-import { type Run, withRun } from '../../ledger/job.ts';
+import { type Run, withStage } from '../../ledger/job/model.ts';
 import { SECOND } from '../../runtime/clock.ts';
 import { ifPresent } from '../../runtime/observation.ts';
 import { awaitJobManager, released } from '../hosts/rules.ts';
@@ -9,8 +9,10 @@ import { cancel } from './actions/commands.ts';
 import { cancelAtCheckpoint } from './actions/fresh-checkpoint.ts';
 import type { Reachable } from './actions/jars.ts';
 import { isSuspended } from './goal.ts';
+import { liveRunWorks } from './health.ts';
 import { withIncident } from './incidents.ts';
-import { hostOfRun, isLiveRunProcessing, isStateful, type Step, summaryOf, type World } from './world.ts';
+import { isStateful } from './policy.ts';
+import { hostOfRun, type Step, summaryOf, type World } from './world.ts';
 
 export const keepsCheckpoints = ({ checkpoints, checkpointsIn }: Run): boolean =>
   checkpoints === 'retained' && checkpointsIn !== undefined;
@@ -28,23 +30,29 @@ export function survivesCancel({ details }: World, run: Run): boolean {
 /** After this, a cancellation that the JobManager has not carried out is left to YARN. */
 const CANCEL_TIMEOUT = 30 * SECOND;
 
-const hasSuccessor = (world: World): boolean => world.ledger.plan !== undefined && !isSuspended(world);
+/** Whether the next run's host is up, and can read the state as it is. */
+function followsAtOnce(world: World, run: Run): boolean {
+  const { plan } = world.ledger;
+  return plan !== undefined && plan.path !== 'stop-first' && !plan.copiesState && !run.verdict && !isSuspended(world);
+}
 
 /**
  * The next run needs this one's result, which Flink gives only when its cached answers have expired. Nothing asks for
  * them once a run is stopping, so a job that works can go on for that time, which would otherwise be part of the pause.
  */
 function untilCacheExpires(world: World, run: Run, since: number): Step | undefined {
-  const isUpgrade = hasSuccessor(world) && !run.verdict && (run.checkpointsFirst || !isStateful(world));
+  const { plan } = world.ledger;
+  const isUpgrade =
+    plan && !run.verdict && !isSuspended(world) && (run.checkpointsFirst || !isStateful(world, plan.revision));
   const left = since + JOB_CACHE_TIME - world.now;
-  if (!isUpgrade || left <= 0 || !isLiveRunProcessing(world)) return undefined;
+  if (!isUpgrade || left <= 0 || !liveRunWorks(world)) return undefined;
   return wait(progress('Stopping', `Job ${run.id} is about to be cancelled.`), left);
 }
 
 /** Nothing is lost without a fresh checkpoint, but more records are repeated, which the history is told. */
 function afterCheckpoint(world: World, run: Run, host: Reachable, since: number): Step {
   const { ledger, now } = world;
-  const action = cancelAtCheckpoint(host, run, hasSuccessor(world));
+  const action = cancelAtCheckpoint(host, run, followsAtOnce(world, run));
   const outcome = attemptOf(world, action)?.outcome;
   const doing = progress('Stopping', `Taking a last checkpoint of job ${run.id}, to cancel it then.`);
   if (!outcome) return retry(world, action, doing, pollDelay(world, since));
@@ -52,15 +60,15 @@ function afterCheckpoint(world: World, run: Run, host: Reachable, since: number)
   const message = `No fresh checkpoint could be had, so the job resumes from its newest one and repeats the records since. ${cause}`;
   const noted =
     cause === undefined ? ledger : withIncident(ledger, run, now, { reason: 'CheckpointNotFresh', message });
-  return { ledger: withRun(noted, run, { checkpointsFirst: undefined, cancelledAt: now }), used: action.key };
+  return { ledger: withStage(noted, run, { stage: 'cancelling', cancelledAt: now }), used: action.key };
 }
 
 /** Ends a run without a savepoint. With `checkpointsFirst`, it does so the moment that a fresh checkpoint completes. */
 export function cancelling(world: World, run: Run, checkpointsFirst?: true): Step {
   const { ledger, now } = world;
   const host = hostOfRun(world, run);
-  if (run.cancelledAt === undefined)
-    return { ledger: withRun(ledger, run, { stage: 'stopping', cancelledAt: now, checkpointsFirst }) };
+  if (run.stage !== 'cancelling')
+    return { ledger: withStage(ledger, run, { stage: 'cancelling', cancelledAt: now, checkpointsFirst }) };
   const waiting = untilCacheExpires(world, run, run.cancelledAt);
   if (waiting) return waiting;
   const address = ifPresent(viewOf(world, host.app).jobManager)?.address;

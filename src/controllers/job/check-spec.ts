@@ -1,11 +1,12 @@
 /** From the spec to a goal. A spec becomes the goal only once it has passed every check; until then nothing is stopped. */
 import type { Home } from '../../ledger/hosting.ts';
-import { journalFormat, liveRun } from '../../ledger/job.ts';
+import { journalFormat } from '../../ledger/job/codec.ts';
+import { liveRun } from '../../ledger/job/model.ts';
 import { isHome, openHome } from '../hosts/journal.ts';
 import { isDeleting } from '../hosts/world.ts';
 import { type Action, failureOf, retry, RETRY, stalled, wait, type Wait } from '../loop/step.ts';
-import { makePlan, termsOf } from './actions/plan.ts';
 import { resolve } from './actions/resolve.ts';
+import { refusalOfPolicy } from './edits.ts';
 import {
   deadlineOf,
   declaredRevision,
@@ -18,6 +19,8 @@ import {
   isSuspended,
   type RunGoal,
 } from './goal.ts';
+import { digestOfInputs, planInputsOf } from './plan/inputs.ts';
+import { makePlan } from './plan/make.ts';
 import { type Amending, amendmentOf } from './scaling/rescale.ts';
 import type { World } from './world.ts';
 
@@ -47,7 +50,7 @@ export interface Aim {
 }
 
 export const needsPlan = (world: World, { revision }: RunGoal): boolean =>
-  !isServing(world, revision) && world.ledger.plan?.terms !== termsOf(world, revision);
+  !isServing(world, revision) && world.ledger.plan?.inputs !== digestOfInputs(planInputsOf(world, revision));
 
 const blockedBy = (world: World, obstacle: Wait): Aim => ({ goal: fallbackGoal(world), obstacle });
 
@@ -64,7 +67,7 @@ function unlessFailed(world: World, checking: Checking, check: Action): Checking
 function checkRevision(world: World): Checking | Aim {
   const { ledger, location } = world;
   const revision = declaredRevision(world);
-  const rejection = ledger.rejected[revision ?? ''];
+  const rejection = ledger.rejected[revision ?? ''] ?? refusalOfPolicy(world, revision);
   if (rejection) return blockedBy(world, wait(stalled(rejection)));
   if ('failure' in location) return blockedBy(world, wait(location.failure, RETRY));
   const { home } = location;

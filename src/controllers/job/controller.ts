@@ -3,7 +3,8 @@ import { type Checkpoints, type Flow, isProcessing, type JobSummary } from '../.
 import { measureFlow } from '../../flink/flow.ts';
 import { keyOf } from '../../kube/store.ts';
 import { hostOf } from '../../ledger/hosting.ts';
-import { type Ledger, liveRun, readableLedgerOf } from '../../ledger/job.ts';
+import { readableLedgerOf } from '../../ledger/job/codec.ts';
+import { type Ledger, liveRun } from '../../ledger/job/model.ts';
 import { offerOf } from '../../ledger/session.ts';
 import { MINUTE } from '../../runtime/clock.ts';
 import { ifPresent } from '../../runtime/observation.ts';
@@ -20,15 +21,15 @@ import { isHeldUp, viewOf } from '../hosts/world.ts';
 import { Loop } from '../loop/loop.ts';
 import type { Poll } from '../loop/pollers.ts';
 import { announceRemarks, isNewlyObserved } from '../remarks.ts';
-import { filesPoll } from './actions/verify-files.ts';
-import { announceTrouble } from './events.ts';
+import { announceTrouble, remarksOnNonce } from './events.ts';
 import { awaitsTurn } from './goal.ts';
+import { filesPoll } from './housekeeping/verify-files.ts';
 import { PATTERN } from './incidents.ts';
 import { observeJob } from './observe.ts';
-import { currentApp, present } from './present.ts';
 import { reconcile } from './reconcile.ts';
-import { remarksOnJob } from './script.ts';
 import { announceDecision } from './scaling/present.ts';
+import { remarksOnJob } from './script.ts';
+import { currentApp, present } from './status.ts';
 import { hasNotRead } from './trial.ts';
 import { isMultiPart, type World } from './world.ts';
 
@@ -55,7 +56,7 @@ function checkpointPoll(
   };
 }
 
-/** It is there for the metrics, and wakes only a job that has yet to read its first record. */
+/** This poll is there for the metrics, and wakes only a job that has yet to read its first record. */
 function flowPoll(
   { tenants, meter, clock }: Context,
   { namespace, uid, cluster, address, id }: Where,
@@ -102,7 +103,7 @@ function polls(context: Context, world: World): Poll[] {
 function initialPoll(context: Context, job: FlinkJob): Poll | undefined {
   const ledger = readableLedgerOf(job);
   const run = ledger && liveRun(ledger);
-  if (run?.stage !== 'seen' || !ledger || ledger.plan) return undefined;
+  if (run?.stage !== 'live' || !ledger || ledger.plan) return undefined;
   const { cluster, address } = hostOf(ledger, run.app) ?? {};
   if (!cluster || !address) return undefined;
   const sign = (jobs: JobSummary[]): string => String(jobs.some((each) => each.id === run.id && isProcessing(each)));
@@ -132,7 +133,8 @@ export function jobController(context: Context): Controller {
   jobs.onChange((now, before) => {
     announceDecision(context, now, before);
     announceTrouble(context, now, before);
-    if (isNewlyObserved(now, before)) announceRemarks(context, now, remarksOnJob(now.spec));
+    if (isNewlyObserved(now, before))
+      announceRemarks(context, now, [...remarksOnNonce(now), ...remarksOnJob(now.spec)]);
   });
   clusters.onChange((now, before) => {
     const name = (now ?? before)?.metadata.name;

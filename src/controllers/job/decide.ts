@@ -10,6 +10,7 @@ import { loadJar } from './rules/loading.ts';
 import { moveJournal } from './rules/moving.ts';
 import { planRun } from './rules/planning.ts';
 import { preflight } from './rules/preflight.ts';
+import { revive } from './rules/reappearing.ts';
 import { awaitRelease } from './rules/releasing.ts';
 import { fetchRevision } from './rules/resolving.ts';
 import { keepRunning } from './rules/running.ts';
@@ -28,6 +29,8 @@ export function decide(world: World, state: JobState = stateOf(world)): Step {
       return conclude(world, state);
     case 'Abandoning':
       return abandon(world, state);
+    case 'Reappearing':
+      return revive(world, state);
     case 'Adopting':
       return adopt(world, state);
     case 'Amending':

@@ -1,89 +1,141 @@
-/** What a failure costs: nothing, one of the restarts, or the revision. */
+/** Carries out what the table of blame in standing.ts says that a failure costs. */
 import { millisOf } from '../../api/fields.ts';
-import { type Ending, type Ledger, liveRun, type Run, withRun } from '../../ledger/job.ts';
+import { type Ledger, liveRun, type Run, stateLeft, withStage } from '../../ledger/job/model.ts';
+import type { Ending } from '../../ledger/job/stored.ts';
 import { backoff, MINUTE, SECOND } from '../../runtime/clock.ts';
 import type { Problem } from '../../runtime/problem.ts';
+import type { Reason } from '../../runtime/reason.ts';
 import { progress, wait } from '../loop/step.ts';
 import type { Finding } from './finding.ts';
-import type { RunGoal } from './goal.ts';
+import { isMove, moveDue, type RunGoal } from './goal.ts';
 import { withIncident } from './incidents.ts';
-import { hasFailedProbation, isOnProbation, rollbackOnTrial, withStrike } from './probation.ts';
+import { withoutPlan } from './plan/steps.ts';
+import { policyOf } from './policy.ts';
 import { rejecting, rollingBack } from './rollback.ts';
 import { failRollout } from './rollout.ts';
+import { type Candidate, EARLIER, type Failure, isStruckOut, onFailure, standingOf } from './standing.ts';
 import { owesRecord } from './trial.ts';
-import { isOnTrial, isRollingOut, type Step, type World } from './world.ts';
+import type { Step, World } from './world.ts';
 
-function restarting(world: World, ledger: Ledger, revision: string, cause: Problem): Ledger {
-  const { now, resource } = world;
-  const { maxRestarts, window } = resource.spec.restartPolicy;
-  const recent = ledger.restarts.filter((at) => at > now - millisOf(window));
+const recentRestarts = (world: World, revision: string): number[] =>
+  world.ledger.restarts.filter((at) => at > world.now - millisOf(policyOf(world, revision).restartPolicy.window));
+
+function restarting(world: World, revision: string, cause: Problem): Ledger {
+  const { ledger, now } = world;
+  const { maxRestarts, window } = policyOf(world, revision).restartPolicy;
+  const recent = recentRestarts(world, revision);
   if (recent.length < maxRestarts) {
-    return {
-      ...ledger,
-      restarts: [...recent, now],
-      retry: { at: now + backoff(recent.length + 1, SECOND, 5 * MINUTE), cause },
-    };
+    const retry = { at: now + backoff(recent.length + 1, SECOND, 5 * MINUTE), cause };
+    return { ...ledger, restarts: [...recent, now], retry };
   }
-  if (maxRestarts === 0) return rejecting(world, ledger, revision, cause);
-  return rejecting(world, ledger, revision, {
-    reason: 'OutOfRestarts',
-    message: `Gave up after ${maxRestarts} restarts in ${window}; edit the spec or change restartNonce to try again. ${cause.message}`,
-  });
+  const message = `Gave up after ${maxRestarts} restarts in ${window}; edit the spec or change restartNonce to try again. ${cause.message}`;
+  return rejecting(world, revision, maxRestarts === 0 ? cause : { reason: 'OutOfRestarts', message });
 }
 
-export function applyFailure(world: World, ledger: Ledger, revision: string, { outcome, cause }: Finding): Ledger {
-  if (!cause) return ledger;
-  if (outcome === 'lost') return { ...ledger, retry: { at: world.now + SECOND, cause } };
-  // A main() that has worked before is more likely to have met a passing outage than to be wrong.
-  const isAtFault =
-    outcome === 'refused' ? ledger.stable !== revision : outcome === 'failed' && isOnTrial(ledger, revision);
-  return isAtFault ? rejecting(world, ledger, revision, cause) : restarting(world, ledger, revision, cause);
+/** The previous program takes the newest state over, so without that state there is no rollback. */
+function failingProbation(world: World, revision: string, cause: Problem): Ledger {
+  const to = world.ledger.probation?.previous;
+  return to === undefined || stateLeft(world.ledger) === 'missing'
+    ? restarting(world, revision, cause)
+    : rollingBack(world, { from: revision, to }, cause);
 }
 
-/** Whether a run that has ended takes its revision, which has a snapshot, back to the previous one. */
-function failsProbation(world: World, ledger: Ledger, run: Run, { outcome, state, at }: Ending): boolean {
-  if (outcome !== 'failed' || ledger.stable !== run.revision || !world.resource.spec.upgrade.rollback) return false;
-  // One that was given up for lack of a checkpoint has had one after all.
-  if (run.verdict) return run.verdict.cause.reason !== 'NotStable';
-  // A JobManager that died before we had looked at its job may have taken the count of its records with it.
-  if (owesRecord(run) && (run.checkpointed || state === 'FAILED')) return true;
-  if (!isOnProbation(world, ledger, run.revision, at)) return false;
-  const isLastTry = ledger.restarts.length >= world.resource.spec.restartPolicy.maxRestarts;
-  return state === 'FAILED' || isLastTry || hasFailedProbation(world, ledger, run.revision);
+const withStrike = ({ probation, ...ledger }: Ledger): Ledger => ({
+  ...ledger,
+  probation: probation && { ...probation, strikes: probation.strikes + 1 },
+});
+
+function strikingAndRestarting(world: World, revision: string, cause: Problem): Ledger {
+  const struck = { ...world, ledger: withStrike(world.ledger) };
+  const isLastTry = recentRestarts(world, revision).length >= policyOf(world, revision).restartPolicy.maxRestarts;
+  return (isLastTry || isStruckOut(struck.ledger) ? failingProbation : restarting)(struck, revision, cause);
 }
 
-/** The same for the end of a run, which is also an incident. Those of a run that we gave up have been noted already. */
-export function applyEnding(world: World, known: Ledger, run: Run, ending: Ending): Ledger {
-  const { cause, diagnosis, outcome, at } = ending;
-  if (!cause) return known;
-  const isMoved = isRollingOut(known, run.revision) && known.rollout?.from !== run.app;
-  if (isMoved && (outcome === 'failed' || outcome === 'refused')) return failRollout(world, known, cause);
-  const noted = run.verdict ? known : withIncident(known, run, at, { ...cause, reason: diagnosis ?? cause.reason });
-  if (outcome === 'unknown') return noted;
-  const ledger = outcome === 'failed' ? withStrike(world, noted, run.revision, at) : noted;
-  const previous = ledger.probation?.previous;
-  return previous !== undefined && ledger.resume !== 'missing' && failsProbation(world, ledger, run, ending)
-    ? rollingBack(world, ledger, { from: run.revision, to: previous }, cause)
-    : applyFailure(world, ledger, run.revision, ending);
+function postponing(world: World, { message }: Problem): Ledger {
+  const { ledger, now } = world;
+  const run = liveRun(ledger);
+  if (run?.stage !== 'live') return ledger;
+  const until = now + (moveDue(world, run) === 'renewal' ? 10 * MINUTE : MINUTE);
+  return withStage(ledger, run, { stage: 'live', postponed: { until, failure: message } });
+}
+
+/** `at` is when it happened, which decides whether a probation was still on. */
+export function blame(world: World, candidate: Candidate & { at?: number }, failure: Failure, cause: Problem): Ledger {
+  const { ledger, now } = world;
+  const { revision, at } = candidate;
+  switch (onFailure(standingOf(world, candidate, at), failure)) {
+    case 'nothing':
+      return ledger;
+    case 'retry':
+      return { ...ledger, retry: { at: now + SECOND, cause } };
+    case 'restart':
+      return restarting(world, revision, cause);
+    case 'strike':
+      return withStrike(ledger);
+    case 'strikeAndRestart':
+      return strikingAndRestarting(world, revision, cause);
+    case 'reject':
+      return rejecting(world, revision, cause);
+    case 'rollBack':
+      return failingProbation(world, revision, cause);
+    case 'failRollout':
+      return failRollout(world, cause);
+    case 'postpone':
+      return postponing(world, cause);
+  }
+}
+
+/** What the YarnCluster or the namespace provides. Planning checks each of these, and so waits until it is back. */
+const PROVIDED: Reason[] = [
+  'ClusterNotFound',
+  'ConfigMapNotFound',
+  'HadoopConfigNotFound',
+  'InvalidDistribution',
+  'InvalidHadoopConfig',
+  'InvalidStateDir',
+  'NoTenant',
+  'SecretNotFound',
+  'UnknownFlinkVersion',
+];
+
+const unlessProvided = (failure: Failure, { reason }: Problem): Failure =>
+  PROVIDED.includes(reason) ? 'unavailable' : failure;
+
+/** A host that ended before it had a run. */
+export function blameExit(world: World, revision: string, { outcome, cause }: Finding): Ledger {
+  const failure = outcome === 'failed' ? 'crashed' : outcome;
+  if (!cause || failure === 'succeeded' || failure === 'stopped' || failure === 'unknown') return world.ledger;
+  // A probation is about runs, so such a host is no strike.
+  return blame(world, { revision, at: Number.POSITIVE_INFINITY }, unlessProvided(failure, cause), cause);
+}
+
+/** The end of a run, which is also an incident. Those of a run that we gave up have been noted already. */
+export function blameEnding(world: World, run: Run, { outcome, state, at, cause, diagnosis }: Ending): Ledger {
+  if (!cause) return world.ledger;
+  const ledger = run.verdict
+    ? world.ledger
+    : withIncident(world.ledger, run, at, { ...cause, reason: diagnosis ?? cause.reason });
+  const noted = { ...world, ledger };
+  if (outcome === 'succeeded' || outcome === 'stopped' || outcome === 'unknown') return ledger;
+  if (outcome !== 'failed') return blame(noted, run, unlessProvided(outcome, cause), cause);
+  // A snapshot has promoted such a run since it failed its trial. One that lacked only a checkpoint is cleared by that.
+  const hasFailedTrial = run.verdict
+    ? run.verdict.cause.reason !== 'NotStable'
+    : owesRecord(run) && (run.checkpointed || state === 'FAILED');
+  const failure = hasFailedTrial || state === 'FAILED' ? 'failed' : 'crashed';
+  return blame(noted, { ...run, at: hasFailedTrial ? EARLIER : at }, failure, cause);
+}
+
+/** The next run cannot be got ready. `ledger` has what else the caller notes. */
+export function failPlan(world: World, ledger: Ledger, goal: RunGoal, cause: Problem): Ledger {
+  const failure =
+    isMove(goal) && goal.cause !== 'rollout'
+      ? 'unmoved'
+      : unlessProvided(goal.cause === 'edit' ? 'refused' : 'unprepared', cause);
+  return blame({ ...world, ledger: withoutPlan(ledger) }, goal, failure, cause);
 }
 
 export function backOff({ ledger: { retry }, now }: World): Step | undefined {
   if (!retry || now >= retry.at) return undefined;
   return wait(progress('BackingOff', `About to start again. ${retry.cause.message}`), retry.at - now);
-}
-
-/**
- * The next run cannot be got ready. Only an edit to a revision that has not proved itself is at fault for that, or a
- * rollback from probation. Any other goal is tried again later, and a run that was to be moved goes on where it is.
- */
-export function failPlan(world: World, ledger: Ledger, goal: RunGoal, cause: Problem): Ledger {
-  if (goal.cause === 'rollout') return failRollout(world, ledger, cause);
-  const isOnItsTrial =
-    goal.cause === 'edit' ? goal.revision !== ledger.stable : goal.revision === rollbackOnTrial(ledger);
-  if (isOnItsTrial) return rejecting(world, ledger, goal.revision, cause);
-  const unplanned = { ...ledger, plan: undefined };
-  const run = liveRun(ledger);
-  if (run?.revision !== goal.revision) return restarting(world, unplanned, goal.revision, cause);
-  const until = world.now + (goal.cause === 'renewal' ? 10 * MINUTE : MINUTE);
-  return withRun(unplanned, run, { postponed: { until, failure: cause.message } });
 }

@@ -1,7 +1,8 @@
 import { explainProgramError, rootCause } from '../../flink/errors.ts';
 import type { JobResult, JobSummary } from '../../flink/flink.ts';
 import { isClustersFault, knownCause } from '../../launch/causes.ts';
-import type { Ending, Run } from '../../ledger/job.ts';
+import { isStopping, type Run } from '../../ledger/job/model.ts';
+import type { Ending } from '../../ledger/job/stored.ts';
 import type { Problem } from '../../runtime/problem.ts';
 
 /** How a run ended by the evidence alone, before what we asked of it is taken into account. */
@@ -53,6 +54,6 @@ export function endingOf(run: Run, finding: Finding, at: number): Ending {
   const finished = finding.state === 'FINISHED';
   if (run.verdict && (!finished || run.verdict.outcome === 'refused')) return { ...finding, ...run.verdict, at };
   // A job that stops with a savepoint is FINISHED too.
-  const wasAsked = finished ? run.stop !== undefined || finding.savepoint !== undefined : run.stage === 'stopping';
+  const wasAsked = finished ? run.stop !== undefined || finding.savepoint !== undefined : isStopping(run);
   return wasAsked ? { ...finding, outcome: 'stopped', cause: undefined, at } : { ...finding, at };
 }

@@ -1,12 +1,12 @@
-/** Features are goals: rollback aims at the stable revision, healing at the same one, suspension and deletion at none. */
+/** Features are goals: rollback aims at the last good revision, healing at the same one, suspension and deletion at none. */
 import { asksForSuspension } from '../../api/flink-job.ts';
 import { hostOf } from '../../ledger/hosting.ts';
-import { liveRun, revisionOf, type Run } from '../../ledger/job.ts';
+import { isStopping, liveRun, revisionOf, type Run } from '../../ledger/job/model.ts';
 import { SECOND } from '../../runtime/clock.ts';
 import { causeToLeave } from '../hosts/moves.ts';
-import { rollbackOnTrial } from './probation.ts';
 import { isRevisionOf, isSameProgram } from '../hosts/run-spec.ts';
-import { isOnTrial, isRollingOut, type World } from './world.ts';
+import { isOnTrial, isRollingOut, rollbackOnTrial } from './standing.ts';
+import type { World } from './world.ts';
 
 type Move = 'session-move' | 'renewal' | 'rollout' | 'drain';
 
@@ -42,7 +42,7 @@ export function deadlineOf({ resource, ledger }: World): number | undefined {
 }
 
 export function declaredRevision({ ledger, declared }: World): string | undefined {
-  const hashes = [ledger.run?.revision, ledger.stable, ...Object.keys(ledger.revisions)];
+  const hashes = [ledger.run?.revision, ledger.lastGoodRevision, ...Object.keys(ledger.revisions)];
   return hashes.find((hash) => hash !== undefined && isRevisionOf(declared, revisionOf(ledger, hash)));
 }
 
@@ -55,7 +55,7 @@ export function moveDue(world: World, run: Run): Move | undefined {
   const { ledger, sessions } = world;
   // A batch job would have to start again, so it is left to finish.
   if (run.batch) return undefined;
-  const cause = run.stage === 'seen' ? causeToLeave(world, hostOf(ledger, run.app)) : undefined;
+  const cause = run.stage === 'live' ? causeToLeave(world, hostOf(ledger, run.app)) : undefined;
   const offered = sessions[revisionOf(ledger, run.revision).spec.session?.name ?? ''] ?? run.app;
   return cause ?? (offered === run.app ? undefined : 'session-move');
 }
@@ -69,7 +69,7 @@ export function awaitsTurn(world: World, run: Run): boolean {
 /** Whether the live run is all that a revision asks for. */
 export function isServing(world: World, hash: string | undefined): boolean {
   const run = liveRun(world.ledger);
-  if (!run || run.revision !== hash || run.stage === 'stopping') return false;
+  if (!run || run.revision !== hash || isStopping(run)) return false;
   return !moveDue(world, run) || awaitsTurn(world, run) || world.now < (run.postponed?.until ?? 0);
 }
 
@@ -81,16 +81,16 @@ export function goalFor(world: World, revision: string, isDeclared: boolean): Ru
   if (isRollingOut(ledger, revision)) return { run: true, revision, cause: 'rollout' };
   const isLast = ledger.run?.revision === revision;
   // An edit is not over until its revision has proved itself.
-  if (isLast && (live || !isOnTrial(ledger, revision))) return { run: true, revision, cause: 'heal' };
+  if (isLast && (live || !isOnTrial(world, { revision }))) return { run: true, revision, cause: 'heal' };
   return { run: true, revision, cause: isDeclared ? 'edit' : 'rollback' };
 }
 
 /** A spec that cannot run leaves the job on the revision that it had, which is still watched and healed. */
 export function fallbackGoal(world: World): Goal {
-  const { run, stable, rejected } = world.ledger;
+  const { run, lastGoodRevision, rejected } = world.ledger;
   const candidates = mayHaveSucceeded(run)
     ? []
-    : [liveRun(world.ledger)?.revision, rollbackOnTrial(world.ledger), stable, run?.revision];
+    : [liveRun(world.ledger)?.revision, rollbackOnTrial(world.ledger), lastGoodRevision, run?.revision];
   const revision = candidates.find((hash) => hash !== undefined && !rejected[hash]);
   if (revision === undefined) return { run: false, why: 'blocked' };
   const { cluster } = revisionOf(world.ledger, revision).spec;
@@ -99,6 +99,6 @@ export function fallbackGoal(world: World): Goal {
 
 /** Whether the goal's main() has yet to run anywhere. */
 export const isNewCode = ({ ledger }: World, { revision, cause }: RunGoal): boolean =>
-  cause === 'edit' && ledger.run?.revision !== revision && ledger.stable !== revision;
+  cause === 'edit' && ledger.run?.revision !== revision && ledger.lastGoodRevision !== revision;
 
 export const isMove = ({ cause }: RunGoal): boolean => cause !== 'edit' && cause !== 'heal' && cause !== 'rollback';

@@ -1,99 +1,55 @@
-/** How a live run is doing, in words. */
-import { isProcessing, type JobFailure, type JobSummary } from '../../flink/flink.ts';
-import type { Report } from '../../kube/conditions.ts';
-import type { Run } from '../../ledger/job.ts';
+/** Whether a run works. Rules and the status ask here, and rollouts and blue/green jobs read the answer in the status. */
+import type { Health } from '../../api/flink-job.ts';
+import { rootCause } from '../../flink/errors.ts';
+import { isProcessing } from '../../flink/flink.ts';
+import { liveRun, type Run } from '../../ledger/job/model.ts';
 import { MINUTE, SECOND } from '../../runtime/clock.ts';
-import { ifPresent } from '../../runtime/observation.ts';
-import { awaitJobManager } from '../hosts/rules.ts';
-import { answeringAt, isUp, viewOf } from '../hosts/world.ts';
-import { attemptOf, pollDelay, progress, ready, type Wait, wait } from '../loop/step.ts';
-import { checkpoint } from './actions/commands.ts';
-import { PATTERN } from './incidents.ts';
-import { lastFailure } from './restarts.ts';
-import { awaitTaskManagers } from './task-managers.ts';
-import { awaitsRecord } from './trial.ts';
-import { hostOfRun, isMultiPart, isRunOnTrial, summaryOf, type World } from './world.ts';
+import { countOf, PATTERN, recentFailures } from './incidents.ts';
+import { hostOfRun, isMultiPart, jobsOn, onOurClock, summaryOf, type World } from './world.ts';
 
-const failuresAfter = ({ details: { failures = [] }, now }: World, after: number): JobFailure[] =>
-  failures.filter(({ at }) => at > Math.max(after, now - 5 * MINUTE));
+/** Flink restarts a job after a stop that failed, which says nothing about the job's health. */
+export const isAftermath = ({ stop }: Run, at: number): boolean => stop !== undefined && at < stop.at + 30 * SECOND;
 
-/** It gets no checkpoint between its failures. Only those after the given time count. */
-export const isCrashLooping = (world: World, after = 0): boolean =>
-  failuresAfter(world, Math.max(after, world.details.checkpoints?.latest?.at ?? 0)).length >= PATTERN;
+/** The times of the last five minutes' failures, newest first. */
+const failureTimes = (world: World, run: Run): number[] =>
+  (world.details.failures ?? [])
+    .map(({ at }) => onOurClock(world, at))
+    .filter((at) => at > world.now - 5 * MINUTE && !isAftermath(run, at));
 
-/** A job that keeps failing is not called Ready again for so long, or its status would change every few seconds. */
+/** The job gets no checkpoint between its failures. While Flink does not say, it may have got one. */
+function isCrashLooping(world: World, run: Run): boolean {
+  const { checkpoints } = world.details;
+  if (!checkpoints && run.checkpoints !== 'off') return false;
+  const since = onOurClock(world, checkpoints?.latest?.at ?? 0);
+  return failureTimes(world, run).filter((at) => at > since).length >= PATTERN;
+}
+
+/** A job that keeps failing is not taken to work again for so long, or its status would change every few seconds. */
 const SETTLING = 20 * SECOND;
 
-export function keepsRestarting(world: World): boolean {
-  const recent = failuresAfter(world, 0);
-  return isCrashLooping(world) || (recent.length >= PATTERN && world.now < (recent[0]?.at ?? 0) + SETTLING);
-}
-
-function starting(world: World, run: Run, { state, tasks }: JobSummary): Report {
-  if (state !== 'RUNNING' && state !== 'CREATED') return progress('StartingJob', `Job ${run.id} is ${state}.`);
-  if (tasks.waiting === 0) return progress('StartingJob', 'The tasks are deploying and restoring their state.');
-  const queue = ifPresent(viewOf(world, run.app).report)?.queue;
-  const why = world.crowded.includes(run.app)
-    ? `The queue ${queue} has no room for another.`
-    : 'YARN has been asked for them.';
-  return progress('WaitingForTaskManagers', `The tasks wait for TaskManagers. ${why}`);
-}
-
-function notProcessing(world: World, run: Run, job: JobSummary): Wait {
-  const failure = lastFailure(world, run);
-  const doing = starting(world, run, job);
-  // A full queue is what keeps it down, whatever brought it down.
-  const isRestarting = failure && !world.crowded.includes(run.app);
-  const report = isRestarting ? progress('JobRestarting', `Flink is restarting the job after: ${failure}`) : doing;
-  const waiting = wait(report, Math.max(pollDelay(world, run.since), 250));
-  if (doing.reason !== 'WaitingForTaskManagers') return waiting;
-  return awaitTaskManagers(world, hostOfRun(world, run), world.details.failures?.[0]?.at ?? run.since, waiting);
-}
-
-/** Checkpoints that fail count against the job in Flink, so we ask for only a few. */
-const MOST_TRIGGERS = 4;
-
-/** A run is not Ready before it has shown that it can checkpoint, so one is triggered at once. */
-function stabilising(world: World, run: Run, address: string): Wait | undefined {
-  const isOff = run.checkpoints === 'off';
-  const after = Math.max(pollDelay(world, run.processingSince ?? run.since), 250);
-  if (run.stable || run.batch) return undefined;
-  if (awaitsRecord(world, run) && (run.checkpointed || isOff)) {
-    const message = 'The job is running. Waiting for its first record, since the run before it was reading.';
-    return wait(progress('Stabilising', message), after);
-  }
-  if (isOff && !isRunOnTrial(world.ledger, run)) return undefined;
-  const { checkpoints } = world.details;
-  const failing = checkpoints?.failing ? ` The last one failed: ${checkpoints.failing.cause}` : '';
-  const awaited = isOff ? 'a quiet minute' : 'its first checkpoint';
-  const trigger = checkpoint({ ...hostOfRun(world, run), address }, run);
-  const isDue = run.checkpoints && !isOff && (attemptOf(world, trigger)?.tries ?? 0) < MOST_TRIGGERS;
-  const waiting = wait(progress('Stabilising', `The job is running. Waiting for ${awaited}.${failing}`), after);
-  return { ...waiting, [isDue ? 'wants' : 'held']: [trigger] };
-}
-
-/** A stable run has no deadline to meet, and a poll notices its JobManager's return for far less than a pass costs. */
-const WHILE_SILENT = MINUTE;
-
-export function health(world: World, run: Run): Wait {
-  const host = hostOfRun(world, run);
-  const address = answeringAt(world, run.app);
-  if (address === undefined || !isUp(world, host))
-    return awaitJobManager(world, host, run.stable ? WHILE_SILENT : undefined);
-  const running = wait(ready('Running', `Job ${run.id} is running in ${run.app}.`));
+export function healthOf(world: World, run: Run): Health {
+  if (!jobsOn(world, run.app)) return hostOfRun(world, run).address === undefined ? 'starting' : 'unknown';
   const job = summaryOf(world, run);
-  if (!job && isMultiPart(world.ledger, run)) return wait(ready('Running', `The program is running in ${run.app}.`));
-  if (!job)
-    return wait(progress('StartingJob', `A new JobManager runs main() again, to recover job ${run.id}.`), SECOND);
-  if (keepsRestarting(world))
-    return wait(
-      progress('CrashLooping', `The job keeps restarting inside Flink: ${lastFailure(world, run)}`),
-      5 * SECOND,
-    );
+  if (!job) return isMultiPart(world.ledger, run) ? 'working' : 'starting';
+  if (isCrashLooping(world, run)) return 'crashLooping';
+  const failures = failureTimes(world, run);
+  if (failures.length >= PATTERN && world.now < (failures[0] ?? 0) + SETTLING) return 'restarting';
   // A batch job has moments between its stages in which no task runs.
-  const isWorking = isProcessing(job, run.batch) || (run.batch && job.state === 'RUNNING' && job.tasks.finished > 0);
-  if (!isWorking) return notProcessing(world, run, job);
-  // With no checkpoints and nothing to go back to, it is Ready at once. Only time makes it stable.
-  const isTooYoung = !run.stable && !run.batch;
-  return stabilising(world, run, address) ?? (isTooYoung ? { ...running, after: 15 * SECOND } : running);
+  if (isProcessing(job, run.batch) || (run.batch && job.state === 'RUNNING' && job.tasks.finished > 0))
+    return 'working';
+  return run.processingSince === undefined && failures.length === 0 ? 'starting' : 'restarting';
+}
+
+export function liveRunWorks(world: World): boolean {
+  const run = liveRun(world.ledger);
+  return run !== undefined && healthOf(world, run) === 'working';
+}
+
+/** Why the run failed last, in words that change no more often than its failures are noted. */
+export function lastFailure(world: World, run: Run): string | undefined {
+  const [newest] = world.details.failures ?? [];
+  const [noted, ...earlier] = recentFailures(world.ledger, world.now).filter(({ job }) => job === run.id);
+  const isCurrent =
+    noted && ((run.failures?.lastAt ?? 0) >= (newest?.at ?? 0) || countOf([noted, ...earlier]) >= PATTERN);
+  return isCurrent ? noted.message : newest && rootCause(newest.trace);
 }

@@ -1,6 +1,6 @@
 /** The last few things that went wrong, as the ledger keeps them. Status, Events, metrics and the history start from these. */
 import type { Incident } from '../../ledger/incident.ts';
-import type { Ledger, Run } from '../../ledger/job.ts';
+import type { Ledger, Run } from '../../ledger/job/model.ts';
 import { MINUTE } from '../../runtime/clock.ts';
 import type { Problem } from '../../runtime/problem.ts';
 import { shorten } from '../../runtime/shorten.ts';
@@ -29,7 +29,7 @@ export function withIncident(ledger: Ledger, run: Pick<Run, 'id' | 'revision'>, 
 }
 
 const isFailure = ({ reason }: Incident): boolean =>
-  !['RolledBack', 'RollbackFailed', 'RolloutFailed', 'CheckpointNotFresh'].includes(reason);
+  !['RolledBack', 'RollbackFailed', 'RolloutFailed', 'CheckpointNotFresh', 'StateDropped'].includes(reason);
 
 /** Those of the last run's revision that it has not recovered from, or left behind with a rollout's host. Newest first. */
 export function recentFailures({ incidents = [], run }: Ledger, now: number): Incident[] {

@@ -5,7 +5,8 @@ import { hasSilentNode, isWhole } from '../../launch/leftover-containers.ts';
 import { lacksSlots } from '../../launch/room.ts';
 import type { Host } from '../../ledger/host.ts';
 import { hostOf } from '../../ledger/hosting.ts';
-import { type Ledger, ledgerOf, liveRun, revisionOf, type Run } from '../../ledger/job.ts';
+import { ledgerOf } from '../../ledger/job/codec.ts';
+import { isStopping, type Ledger, liveRun, revisionOf, type Run } from '../../ledger/job/model.ts';
 import { offerOf } from '../../ledger/session.ts';
 import { SECOND } from '../../runtime/clock.ts';
 import { bestEffort, ifPresent, observe } from '../../runtime/observation.ts';
@@ -19,7 +20,7 @@ import { servingJob } from '../hosts/serving.ts';
 import { type HostingWorld, viewOf } from '../hosts/world.ts';
 import { isAboutToRun, type Moment } from '../loop/step.ts';
 import { stopKey } from './actions/commands.ts';
-import { declaredSpec } from './default-mode.ts';
+import { declaredSpec } from './declared.ts';
 import { withLayout } from './scaling/layout.ts';
 import { hasNotRead, isSlowToRestore } from './trial.ts';
 import { knownVersion, type RunDetails, summaryOf, type World } from './world.ts';
@@ -55,15 +56,15 @@ async function ofLiveJob(flink: Flink, run: Run, job: JobSummary, now: number): 
 
 async function detailsOf(flink: Flink, run: Run, job: JobSummary, moment: Moment): Promise<RunDetails> {
   const { now } = moment;
-  const isSent = run.stage === 'stopping' && run.stop && !isAboutToRun(moment, stopKey(run.stop.trigger), run.stop.at);
+  const isSent = isStopping(run) && run.stop && !isAboutToRun(moment, stopKey(run.stop.trigger), run.stop.at);
   const trigger = isSent || isTerminal(job) ? run.stop?.trigger : undefined;
   const stop =
     trigger === undefined ? undefined : { trigger, savepoint: await observe(flink.savepoint(run.id, trigger)) };
   if (job.state === 'FINISHED' && ifPresent(stop?.savepoint)?.is === 'written') return { stop };
   if (isTerminal(job)) return { stop, ...(await ofEndedJob(flink, run.id)) };
   const isYoung = job.state === 'INITIALIZING' || (!isProcessing(job) && now < run.since + STARTING);
-  if (run.stage !== 'stopping') return isYoung ? {} : ofLiveJob(flink, run, job, now);
-  const isSlow = run.stop && run.cancelledAt === undefined && now > run.stop.at + SLOW_STOP;
+  if (!isStopping(run)) return isYoung ? {} : ofLiveJob(flink, run, job, now);
+  const isSlow = run.stage === 'savepointing' && now > run.stop.at + SLOW_STOP;
   return { stop, checkpoints: isSlow ? await bestEffort(flink.checkpoints(run.id)) : undefined };
 }
 
@@ -72,9 +73,9 @@ async function detailsOf(flink: Flink, run: Run, job: JobSummary, moment: Moment
  * loss. Only the cancellation of tasks that were all running has waited for each, so that a host which is still whole
  * has no stray. A restart or a rescale may have left one behind.
  */
-function hasWaitedForAll({ ledger, now }: HostingWorld<Ledger>, host: Host, { failures }: RunDetails): boolean {
+function hasWaitedForAll(ledger: Ledger, host: Host, { failures }: RunDetails, flinkNow: number): boolean {
   const mayBeRescaled = ledger.revisions[ledger.run?.revision ?? '']?.shape !== undefined;
-  return !mayBeRescaled && failures?.every(({ at }) => now > at + host.graceMs) === true;
+  return !mayBeRescaled && failures?.every(({ at }) => flinkNow > at + host.graceMs) === true;
 }
 
 async function observeRun(context: Context, world: HostingWorld<Ledger> & { resource: FlinkJob }): Promise<RunDetails> {
@@ -87,16 +88,20 @@ async function observeRun(context: Context, world: HostingWorld<Ledger> & { reso
   const flink = clients.flink(jobManager.address);
   const isAborted = job.state === 'CANCELED' || job.state === 'FAILED';
   const reading = detailsOf(flink, run, job, world);
+  // A job that has stopped with a savepoint has no times that matter, and the next run waits.
+  const timing = job.reportedAt ?? (job.state === 'FINISHED' ? undefined : bestEffort(flink.time(run.id)));
   const mayHaveStray = async (): Promise<boolean> => {
-    const hasWaited = job.state === 'CANCELED' && hasWaitedForAll(world, host, await reading);
+    const hasWaited =
+      job.state === 'CANCELED' && hasWaitedForAll(world.ledger, host, await reading, (await timing) ?? 0);
     return !(hasWaited && (await isWhole(clients, host, flink, world.now))) && hasSilentNode(clients, host, world.now);
   };
-  const [read, flinkVersion, stray] = await Promise.all([
+  const [read, flinkNow, flinkVersion, stray] = await Promise.all([
     reading,
+    timing,
     knownVersion(world.resource, run) ?? bestEffort(flink.version()),
     isAborted ? observe(mayHaveStray()) : undefined,
   ]);
-  const details = { ...read, flinkVersion, hasSilentNode: stray };
+  const details = { ...read, flinkVersion, hasSilentNode: stray, clockLead: flinkNow && world.now - flinkNow };
   if (!isAborted || !host.boots) return details;
   const [mainFailure, output] = await Promise.all([
     job.state === 'CANCELED' ? bestEffort(flink.mainFailure()) : undefined,

@@ -1,6 +1,8 @@
 /** One step for a FlinkJob: write down what was observed, name the state, and follow its rule. Pure. */
 import type { Report } from '../../kube/conditions.ts';
-import { journalFormat, liveRun } from '../../ledger/job.ts';
+import { journalFormat } from '../../ledger/job/codec.ts';
+import { assertInvariants } from '../../ledger/job/invariants.ts';
+import { liveRun } from '../../ledger/job/model.ts';
 import { Refused } from '../../runtime/problem.ts';
 import { scheduleOf } from '../../snapshots/schedule.ts';
 import { FINISHED } from '../hosts/finalize.ts';
@@ -10,13 +12,17 @@ import { isHomeless, unlessFrozen } from '../hosts/rules.ts';
 import { isDeleting } from '../hosts/world.ts';
 import { alongside, isNote, progress, stalled, wait, type Wait } from '../loop/step.ts';
 import { decide } from './decide.ts';
+import { noteEdits } from './edits.ts';
 import { deadlineOf } from './goal.ts';
-import { keepHistory } from './history.ts';
+import { keepHistory } from './housekeeping/history.ts';
 import { recentFailures, RECOVERY } from './incidents.ts';
 import { record } from './record.ts';
 import { releaseHosts } from './release.ts';
 import { noteRestarts } from './restarts.ts';
+import { stillKept } from './restore-point.ts';
+import { noteRollout } from './rollout.ts';
 import { type JobState, stateOf } from './state.ts';
+import { noteProof } from './trial.ts';
 import type { Step, World } from './world.ts';
 
 /** A deletion that has nothing to do. */
@@ -26,10 +32,11 @@ function letGo(world: World): Step | undefined {
   return isOrphan || isHomeless(findHome(world, journalFormat)) ? FINISHED : undefined;
 }
 
-/** Wakes the job at its deadline, when a move that was put off is due again, and when it has recovered from a failure. */
+/** Wakes the job at its deadline, and when dropped state may go, a move is due again or a failure is no longer recent. */
 function untilDue(world: World): Wait | undefined {
   const recoveries = recentFailures(world.ledger, world.now).map(({ lastAt }) => lastAt + RECOVERY);
-  const times = [deadlineOf(world), liveRun(world.ledger)?.postponed?.until, ...recoveries];
+  const expiries = stillKept(world).map(({ keptUntil }) => keptUntil);
+  const times = [deadlineOf(world), ...expiries, liveRun(world.ledger)?.postponed?.until, ...recoveries];
   const delays = times.flatMap((at = 0) => (at > world.now ? [at - world.now] : []));
   return delays.length > 0 ? wait(progress('Running', 'Nothing is due yet.'), Math.min(...delays)) : undefined;
 }
@@ -54,19 +61,33 @@ function reportOf(world: World, { is, obstacle }: JobState, own: Report): Report
 const UNHURRIED = 500;
 
 function paced({ ledger }: World, { is }: JobState, step: Wait): Wait {
-  const isUnhurried = (is === 'Preflight' || is === 'Warming') && ledger.run?.stage === 'seen';
+  const isUnhurried = (is === 'Preflight' || is === 'Warming') && ledger.run?.stage === 'live';
   return isUnhurried && step.after ? { ...step, after: Math.max(step.after, UNHURRIED) } : step;
 }
 
-export function reconcile(world: World): Step {
-  const first = letGo(world) ?? findHome(world, journalFormat) ?? record(world);
+function nextStepOf(world: World): Step {
+  const first =
+    letGo(world) ??
+    findHome(world, journalFormat) ??
+    record(world) ??
+    noteEdits(world) ??
+    noteProof(world) ??
+    noteRollout(world);
   if (first) return first;
   const state = stateOf(world);
   const ruled = decide(world, state);
   const all = alongside(ruled, state.obstacle, releaseHosts(world, state.goal), untilRenewal(world), untilDue(world));
   const step = isNote(all) ? all : { ...paced(world, state, all), report: reportOf(world, state, all.report) };
   // Finding out how a run ended changes nothing, so that goes on during a pause.
-  const isFindingOut = state.is === 'Concluding' && (isNote(ruled) || ruled.wants.length > 0);
+  const isFindingOut =
+    (state.is === 'Concluding' || state.is === 'Reappearing') && (isNote(ruled) || ruled.wants.length > 0);
   const allowed = unlessFrozen(world, step, isFindingOut ? ruled : undefined);
   return journaled(world, journalFormat, alongside(allowed, noteRestarts(world), keepHistory(world)));
+}
+
+export function reconcile(world: World): Step {
+  const step = nextStepOf(world);
+  // An entry of the journal is no rule's work.
+  if (isNote(step) && step.ledger.journal === world.ledger.journal) assertInvariants(world.ledger, step.ledger);
+  return step;
 }

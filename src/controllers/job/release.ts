@@ -2,7 +2,7 @@
 import { isEnded } from '../../launch/observe.ts';
 import type { Host } from '../../ledger/host.ts';
 import { isReleased, openMove, withoutHost } from '../../ledger/hosting.ts';
-import { type Ledger, liveRun, type Plan } from '../../ledger/job.ts';
+import { type Ledger, liveRun, type Plan, stepOf } from '../../ledger/job/model.ts';
 import { MINUTE, SECOND } from '../../runtime/clock.ts';
 import { ifPresent } from '../../runtime/observation.ts';
 import { dismantle, released } from '../hosts/rules.ts';
@@ -11,22 +11,22 @@ import { alongside, ask, deadline, progress, RETRY, wait } from '../loop/step.ts
 import { unload, unloadKey } from './actions/commands.ts';
 import { needsPlan } from './check-spec.ts';
 import { type Goal, isServing, wantedRevision } from './goal.ts';
+import { withoutPlan } from './plan/steps.ts';
 import type { Step, World } from './world.ts';
 
 /** The run is live there, or what it left has yet to be looked for. */
-const isOccupied = ({ run, resume }: Ledger, { app }: Host): boolean =>
-  run?.app === app && (run.stage !== 'over' || resume === undefined);
+const isOccupied = ({ run }: Ledger, { app }: Host): boolean => run?.app === app && run.stage !== 'concluded';
 
 /** A planned host that has died stays until the plan is dropped: the cause is read from it, and a plan would add it again. */
 const isInUse = (ledger: Ledger, host: Host): boolean =>
-  isOccupied(ledger, host) || [ledger.plan?.host.app, ledger.plan?.preflightHost?.app].includes(host.app);
+  isOccupied(ledger, host) || [ledger.plan?.host.app, stepOf(ledger.plan, 'preflight')?.host.app].includes(host.app);
 
 /** The old host stays for so long after a handover, so that a quick failure gets a quick rollback. In a rollout, it stays for the whole trial. */
 const STANDBY = 30 * SECOND;
 
 /** A handover has stopped the run on this host, and is about to note the next. */
-const isHandingOver = ({ run, plan, resume }: Ledger, { app }: Host): boolean =>
-  plan?.path === 'handover' && run?.app === app && run.ending?.outcome === 'stopped' && resume !== 'missing';
+const isHandingOver = ({ run, plan }: Ledger, { app }: Host): boolean =>
+  plan?.path === 'handover' && run?.app === app && run.ending?.outcome === 'stopped' && run.resume !== 'missing';
 
 function isWanted(world: World, goal: Goal | undefined, host: Host): boolean {
   const { ledger, now } = world;
@@ -35,7 +35,7 @@ function isWanted(world: World, goal: Goal | undefined, host: Host): boolean {
   if (host.preflight) return false;
   if (!goal?.run) return !goal && !host.boots;
   if (!run || !isServing(world, goal.revision)) return (!ledger.plan && !host.boots) || isHandingOver(ledger, host);
-  // One that boots can run nothing else, but its shutdown would take CPU time from the pause.
+  // An application-mode host cannot be reused. It is kept until the new run works, because stopping its JVMs would slow that start.
   const isOfUse = host.boots ? run.processingSince === undefined : !run.stable;
   const isStandby =
     host.app === openMove(ledger)?.from || (host.app === ledger.past[0]?.app && now < run.since + STANDBY);
@@ -62,7 +62,7 @@ function part(world: World, host: Host): Step {
   if (!host.owned) return leave(world, host);
   const { run } = world.ledger;
   const ours = run?.app === host.app ? run : undefined;
-  const failure = ours && (ours.stage === 'over' ? ours.ending?.cause?.message : 'Stopped by flink-yarn-operator.');
+  const failure = ours && (ours.ending ? ours.ending.cause?.message : 'Stopped by flink-yarn-operator.');
   return dismantle(world, host, { inUse: isInUse(world.ledger, host), failure });
 }
 
@@ -87,7 +87,7 @@ export const hasHostsToRelease = (world: World, goal: Goal): boolean =>
 
 export function releaseHosts(world: World, goal: Goal | undefined): Step | undefined {
   const { ledger } = world;
-  if (isPlanMoot(world, goal)) return { ledger: { ...ledger, plan: undefined } };
+  if (isPlanMoot(world, goal)) return { ledger: withoutPlan(ledger) };
   const unwanted = ledger.hosts.find((host) => !isReleased(host) && !isWanted(world, goal, host));
   if (unwanted) return { ledger: released(world, unwanted) };
   const [first, ...others] = ledger.hosts.filter(isReleased).map((host) => part(world, host));

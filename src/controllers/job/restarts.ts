@@ -3,14 +3,15 @@ import { rootCause } from '../../flink/errors.ts';
 import { isTerminal, type JobFailure } from '../../flink/flink.ts';
 import { isClustersFault } from '../../launch/causes.ts';
 import { diagnoseFailure } from '../../launch/task-managers.ts';
-import { type Ledger, liveRun, type Run, withRun } from '../../ledger/job.ts';
-import { MINUTE, SECOND } from '../../runtime/clock.ts';
+import { type Ledger, liveRun, type Run, withFacts } from '../../ledger/job/model.ts';
+import { MINUTE } from '../../runtime/clock.ts';
 import type { Problem } from '../../runtime/problem.ts';
 import { type Action, ask, progress, wait } from '../loop/step.ts';
+import { blame } from './failure.ts';
+import { isAftermath } from './health.ts';
 import { countOf, PATTERN, recentFailures, withIncident } from './incidents.ts';
-import { withStrike } from './probation.ts';
 import { startFailureOf } from './task-managers.ts';
-import { hostOfRun, type Step, summaryOf, type World } from './world.ts';
+import { hostOfRun, onOurClock, type Step, summaryOf, type World } from './world.ts';
 
 export interface Diagnosed {
   at: number;
@@ -44,17 +45,16 @@ export const diagnose = (
   },
 });
 
-/** Flink restarts a job after a stop that failed, which says nothing about the job's health. */
-export const AFTERMATH = 30 * SECOND;
-
-function withRestart(world: World, ledger: Ledger, { at, known, message }: Diagnosed): Ledger {
+function withRestart(world: World, ledger: Ledger, { at: lastAt, known, message }: Diagnosed): Ledger {
   const { run } = ledger;
   if (!run) return ledger;
-  const isOwn = !isClustersFault(known) && !(run.stop && at < run.stop.at + AFTERMATH);
+  const at = onOurClock(world, lastAt);
+  const isOwn = !isClustersFault(known) && !isAftermath(run, at);
   const { count = 0, own = 0 } = run.failures ?? {};
-  const failures = { lastAt: at, notedAt: world.now, count: count + 1, own: own + Number(isOwn) };
-  const noted = withIncident(withRun(ledger, run, { failures }), run, at, known ?? { reason: 'JobRestarted', message });
-  return isOwn ? withStrike(world, noted, run.revision, at) : noted;
+  const failures = { lastAt, notedAt: world.now, count: count + 1, own: own + Number(isOwn) };
+  const cause: Problem = known ?? { reason: 'JobRestarted', message };
+  const noted = withIncident(withFacts(ledger, run, { failures }), run, at, cause);
+  return isOwn ? blame({ ...world, ledger: noted }, { ...run, at }, 'restarted', cause) : noted;
 }
 
 export const withRestarts = (world: World, restarts: Diagnosed[]): Ledger =>
@@ -80,12 +80,4 @@ export function noteRestarts(world: World): Step | undefined {
   const left = (run.failures?.notedAt ?? 0) + BETWEEN_NOTES - now;
   if (left > 0 && countOf(recentFailures(ledger, now)) > PATTERN) return wait(doing, left);
   return ask(world, diagnose(world, run, failures, 'restarts'), doing, (found) => withRestarts(world, found));
-}
-
-/** Why the run failed last, in words that change no more often than its failures are noted. */
-export function lastFailure(world: World, run: Run): string | undefined {
-  const [newest] = world.details.failures ?? [];
-  const [noted, ...earlier] = recentFailures(world.ledger, world.now).filter(({ job }) => job === run.id);
-  const isCurrent = noted && (noted.lastAt >= (newest?.at ?? 0) || countOf([noted, ...earlier]) >= PATTERN);
-  return isCurrent ? noted.message : newest && rootCause(newest.trace);
 }

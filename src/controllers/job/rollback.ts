@@ -1,9 +1,10 @@
 /** Gives a revision up, and says what the job goes back to. */
-import { type Ledger, liveRun } from '../../ledger/job.ts';
+import { type Ledger, liveRun } from '../../ledger/job/model.ts';
 import type { Problem } from '../../runtime/problem.ts';
 import { generationOf } from './goal.ts';
 import { withIncident } from './incidents.ts';
-import { rollbackOnTrial } from './probation.ts';
+import { withoutPlan } from './plan/steps.ts';
+import { rollbackOnTrial } from './standing.ts';
 import type { World } from './world.ts';
 
 function describe(world: World, hash: string): string {
@@ -13,49 +14,45 @@ function describe(world: World, hash: string): string {
 }
 
 const withoutAttemptsAt = (ledger: Ledger, revision: string): Ledger => ({
-  ...ledger,
+  ...(ledger.plan?.revision === revision ? withoutPlan(ledger) : ledger),
   restarts: [],
   retry: undefined,
-  plan: ledger.plan?.revision === revision ? undefined : ledger.plan,
 });
 
-const withRevisionIncident = ({ now }: World, ledger: Ledger, revision: string, cause: Problem): Ledger =>
+const withRevisionIncident = ({ ledger, now }: World, revision: string, cause: Problem): Ledger =>
   withIncident(ledger, { id: ledger.run?.id ?? '', revision }, now, cause);
 
-export function rollingBack(
-  world: World,
-  ledger: Ledger,
-  { from, to }: { from: string; to: string },
-  cause: Problem,
-): Ledger {
+export function rollingBack(world: World, { from, to }: { from: string; to: string }, cause: Problem): Ledger {
+  const { ledger, now } = world;
   const message = `Rolled back from ${describe(world, from)} to ${describe(world, to)}. ${cause.message}`;
   return {
-    ...withoutAttemptsAt(withRevisionIncident(world, ledger, from, { reason: 'RolledBack', message }), from),
+    ...withoutAttemptsAt(withRevisionIncident(world, from, { reason: 'RolledBack', message }), from),
     rejected: { ...ledger.rejected, [from]: { reason: cause.reason, message } },
-    rollback: { from, to, at: world.now },
-    probation: ledger.stable === from ? undefined : ledger.probation,
+    rollback: { from, to, at: now },
+    probation: ledger.lastGoodRevision === from ? undefined : ledger.probation,
   };
 }
 
 /** The state is the newer revision's, so that one runs again, for all its faults. */
-function returning(world: World, ledger: Ledger, rollback: NonNullable<Ledger['rollback']>, cause: Problem): Ledger {
+function returning(world: World, rollback: NonNullable<Ledger['rollback']>, cause: Problem): Ledger {
   const { from, to } = rollback;
-  const { [from]: _withdrawn, ...rejected } = ledger.rejected;
+  const { [from]: _withdrawn, ...rejected } = world.ledger.rejected;
   const message = `The job could not be rolled back to ${describe(world, to)}, so it has returned to ${describe(world, from)}. ${cause.message}`;
   const failure: Problem = { reason: 'RollbackFailed', message };
   return {
-    ...withoutAttemptsAt(withRevisionIncident(world, ledger, from, failure), to),
+    ...withoutAttemptsAt(withRevisionIncident(world, from, failure), to),
     rejected,
     rollback: { ...rollback, failure },
   };
 }
 
 /** The revision is not tried again until the spec changes. That is a rollback if it has already cost the job its run. */
-export function rejecting(world: World, ledger: Ledger, revision: string, cause: Problem): Ledger {
-  const { rollback, stable, rejected } = ledger;
-  if (rollback && rollbackOnTrial(ledger) === revision) return returning(world, ledger, rollback, cause);
-  if (!liveRun(ledger) && stable !== undefined && stable !== revision && !rejected[stable])
-    return rollingBack(world, ledger, { from: revision, to: stable }, cause);
+export function rejecting(world: World, revision: string, cause: Problem): Ledger {
+  const { ledger } = world;
+  const { rollback, lastGoodRevision: to, rejected } = ledger;
+  if (rollback && rollbackOnTrial(ledger) === revision) return returning(world, rollback, cause);
+  if (!liveRun(ledger) && to !== undefined && to !== revision && !rejected[to])
+    return rollingBack(world, { from: revision, to }, cause);
   return { ...withoutAttemptsAt(ledger, revision), rejected: { ...rejected, [revision]: cause } };
 }
 

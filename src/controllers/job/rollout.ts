@@ -1,11 +1,12 @@
 /** A job's part in a FlinkRollout: it takes its turn, and the move is over when the new run is stable or has failed. */
 import { hostOf, openMove } from '../../ledger/hosting.ts';
-import { type Ledger, liveRun, withRun } from '../../ledger/job.ts';
+import { type Ledger, liveRun, withStage } from '../../ledger/job/model.ts';
 import type { Problem } from '../../runtime/problem.ts';
 import { beginMove, failMove } from '../hosts/moves.ts';
 import type { Note } from '../loop/step.ts';
 import { isDone, isSuspended } from './goal.ts';
 import { withIncident } from './incidents.ts';
+import { withoutPlan } from './plan/steps.ts';
 import type { World } from './world.ts';
 
 function isOver(world: World, from: string, revision: string): boolean {
@@ -23,7 +24,7 @@ export function noteRollout(world: World): Note<Ledger> | undefined {
   const host = hostOf(ledger, run?.app);
   if (
     !host?.owned ||
-    run?.stage !== 'seen' ||
+    run?.stage !== 'live' ||
     !run.stable ||
     run.verdict ||
     ledger.plan ||
@@ -31,12 +32,12 @@ export function noteRollout(world: World): Note<Ledger> | undefined {
   )
     return undefined;
   const begun = beginMove(world, host, run.revision);
-  return begun && { ledger: withRun(begun, run, { postponed: undefined }) };
+  return begun && { ledger: withStage(begun, run, { stage: 'live' }) };
 }
 
-/** It costs no restart. The job stays on its old host, or goes back to it or to its distribution. */
-export function failRollout({ now }: World, ledger: Ledger, { reason, message }: Problem): Ledger {
-  const failed = { ...failMove(ledger, { reason, message }), plan: undefined };
+/** A failed rollout costs no restart. The job stays on its old host, or goes back to it or to its distribution. */
+export function failRollout({ ledger, now }: World, { reason, message }: Problem): Ledger {
+  const failed = withoutPlan(failMove(ledger, { reason, message }));
   const incident: Problem = { reason: 'RolloutFailed', message: `A rollout could not move the job. ${message}` };
   return ledger.run ? withIncident(failed, ledger.run, now, incident) : failed;
 }

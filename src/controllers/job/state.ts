@@ -4,25 +4,19 @@ import { isTerminal, type JobSummary } from '../../flink/flink.ts';
 import { isEnded } from '../../launch/observe.ts';
 import type { Host } from '../../ledger/host.ts';
 import { hostOf, isReleased } from '../../ledger/hosting.ts';
-import {
-  clusterOfState,
-  type Ending,
-  liveRun,
-  type Plan,
-  type RestorePoint,
-  type Run,
-  type Snapshot,
-} from '../../ledger/job.ts';
-import { MINUTE, SECOND } from '../../runtime/clock.ts';
-import { ifPresent } from '../../runtime/observation.ts';
+import { clusterOfState, liveRun, type Plan, type Run, stateLeft } from '../../ledger/job/model.ts';
+import type { Ending, RestorePoint, Snapshot } from '../../ledger/job/stored.ts';
+import { MINUTE } from '../../runtime/clock.ts';
 import type { Problem } from '../../runtime/problem.ts';
-import { answeringAt, isAssumedEnded, isDeleting, isUp, viewOf } from '../hosts/world.ts';
+import { isAssumedEnded, isDeleting, viewOf } from '../hosts/world.ts';
 import { refusalOf } from '../loop/step.ts';
 import { submitKey } from './actions/commands.ts';
 import { type Aim, type Checking, checkSpec, needsPlan, type Planning } from './check-spec.ts';
 import { declaredRevision, type Goal, isServing, type RunGoal, wantedRevision } from './goal.ts';
+import { type Loading, nextStep, type Preflight, type Warming } from './plan/next-step.ts';
 import { hasHostsToRelease } from './release.ts';
 import { startingPoint } from './restore-point.ts';
+import { verdictOn } from './trial.ts';
 import { hostOfRun, isMultiPart, summaryOf, type World } from './world.ts';
 
 /** What shows that a run is ending, or has ended. */
@@ -44,9 +38,16 @@ export interface Concluding {
   evidence: Evidence;
 }
 
-/** We have given the live run up, as after a failed trial. */
+/** The live run is given up, as after a failed trial. */
 export interface Abandoning {
   is: 'Abandoning';
+  run: Run;
+  verdict: NonNullable<Run['verdict']>;
+}
+
+/** Flink lists a run whose submission it had refused: an earlier request for the same id has arrived after all. */
+export interface Reappearing {
+  is: 'Reappearing';
   run: Run;
 }
 
@@ -55,32 +56,6 @@ export interface Adopting {
   is: 'Adopting';
   revision: string;
   wanted: NonNullable<FlinkJobSpec['adopt']>;
-}
-
-/** The planned host is not ready for its run yet. */
-export interface Warming {
-  is: 'Warming';
-  goal: RunGoal;
-  plan: Plan;
-  host: Host;
-  awaits: 'application' | 'jobManager' | 'slots' | 'warmUp' | 'exit';
-}
-
-/** The new main() has yet to be tried, in a JobManager of its own. That is gone again before anything else happens. */
-export interface Preflight {
-  is: 'Preflight';
-  goal: RunGoal;
-  plan: Plan;
-  host: Host;
-  awaits: 'application' | 'jobManager' | 'main' | 'exit' | 'release';
-}
-
-/** The jar has yet to be uploaded to a running host, and perhaps main() tried there. */
-export interface Loading {
-  is: 'Loading';
-  goal: RunGoal;
-  plan: Plan;
-  host: Host;
 }
 
 /** The live run is not the goal, and all that can be done before it stops is done. */
@@ -133,15 +108,15 @@ export interface WithoutRun {
 type Pursuing = Planning | Preflight | Warming | Loading | Stopping | Copying | Starting | Running | Idle | WithoutRun;
 
 /** Until there is a goal, nothing is started, stopped or released for the sake of the spec. */
-export type JobState = (Concluding | Abandoning | Adopting | Checking | Submitting | Pursuing) & Partial<Aim>;
+export type JobState = (Concluding | Abandoning | Reappearing | Adopting | Checking | Submitting | Pursuing) &
+  Partial<Aim>;
 
 /** In a later attempt, Flink 2 lists an application's job only once main() has come to it again. */
 const mayRecover = ({ now }: World, { boots, attemptAt }: Host): boolean =>
   boots === true && attemptAt !== undefined && now < attemptAt + 2 * MINUTE;
 
 function evidenceOfEnd(world: World, run: Run): Evidence | undefined {
-  if (run.stage === 'over')
-    return run.ending && world.ledger.resume === undefined ? { by: 'ledger', ending: run.ending } : undefined;
+  if (run.ending) return run.stage === 'ended' ? { by: 'ledger', ending: run.ending } : undefined;
   const host = hostOfRun(world, run);
   const view = viewOf(world, host.app);
   const job = summaryOf(world, run);
@@ -155,18 +130,29 @@ function evidenceOfEnd(world: World, run: Run): Evidence | undefined {
   return cause && { by: 'refusal', cause };
 }
 
-/** In a session, a run can be given up only once it has arrived there. */
-const isAbandoned = (world: World, run: Run): boolean =>
-  run.verdict !== undefined && (run.stage !== 'intended' || hostOfRun(world, run).owned);
+function abandoning(world: World, run: Run): Abandoning | undefined {
+  // In a session, a run can be given up only once it has arrived there.
+  if (run.ending || (run.stage === 'intended' && !hostOfRun(world, run).owned)) return undefined;
+  const cause = run.verdict ? undefined : verdictOn(world, run);
+  const verdict = run.verdict ?? (cause && { outcome: 'failed' as const, cause });
+  return verdict && { is: 'Abandoning', run, verdict };
+}
+
+function hasReappeared(world: World, run: Run): boolean {
+  if (run.ending?.outcome !== 'refused' || run.ending.state !== undefined || !summaryOf(world, run)) return false;
+  const host = hostOf(world.ledger, run.app);
+  // A host of our own that is on its way out ends the run, whose state is then looked for again.
+  return host !== undefined && !(isReleased(host) && (!host.owned || run.verdict));
+}
 
 /** What has to be over before the spec is even looked at. */
 function unfinished(world: World): JobState | undefined {
   const { ledger, resource } = world;
   const { run } = ledger;
   if (run) {
+    if (hasReappeared(world, run)) return { is: 'Reappearing', run };
     const evidence = evidenceOfEnd(world, run);
-    if (evidence) return { is: 'Concluding', run, evidence };
-    return liveRun(ledger) && isAbandoned(world, run) ? { is: 'Abandoning', run } : undefined;
+    return evidence ? { is: 'Concluding', run, evidence } : abandoning(world, run);
   }
   const wanted = resource.spec.adopt;
   if (!wanted || ledger.adopted === wanted.applicationId || isDeleting(world)) return undefined;
@@ -185,69 +171,9 @@ function isSubmitting(world: World, run: Run, goal: Goal | undefined): boolean {
   return !(isUnwanted && owned && (boots || world.now > run.since + MINUTE));
 }
 
-/** A JobManager that shuts down takes CPU time and room, which would lengthen the pause. But it is not worth a long wait. */
-const SHUTDOWN = 30 * SECOND;
-
-function preflightOf(world: World, goal: RunGoal, plan: Plan): Preflight | undefined {
-  const { ledger, now } = world;
-  const at = (awaits: Preflight['awaits'], host: Host): Preflight => ({ is: 'Preflight', goal, plan, host, awaits });
-  if (!plan.preflightHost) {
-    const leaving = ledger.hosts.find(({ preflight, releasedAt = now }) => preflight && now < releasedAt + SHUTDOWN);
-    return leaving && liveRun(ledger)?.stage === 'seen' ? at('release', leaving) : undefined;
-  }
-  const host = hostOf(ledger, plan.preflightHost.app);
-  if (!host) return at('application', plan.preflightHost);
-  return at(isReleased(host) ? 'exit' : isUp(world, host) ? 'main' : 'jobManager', host);
-}
-
-function loadingOf(world: World, goal: RunGoal, plan: Plan): Loading | undefined {
-  const run = liveRun(world.ledger);
-  const host = hostOf(world.ledger, plan.loadOn);
-  // A gate is checked even if the old run has gone, since one that fails would pass for the program's failure.
-  if (host?.gate)
-    return isUp(world, host) && run?.stage !== 'stopping' ? { is: 'Loading', goal, plan, host } : undefined;
-  // An old host that does not answer must not keep a new one from replacing it.
-  const isUsable =
-    run && host && (host.app === plan.host.app || (!plan.uploadOnly && answeringAt(world, host.app) !== undefined));
-  return isUsable ? { is: 'Loading', goal, plan, host } : undefined;
-}
-
-/** What the TaskManagers of a host lack that is to take over from a live run. The job that warms them up takes their slots. */
-function lackOf(world: World, { path, warmUp }: Plan, { app, origin }: Host): 'slots' | 'warmUp' | undefined {
-  if (liveRun(world.ledger)?.stage !== 'seen') return undefined;
-  const { slots = 0, freeSlots = 0 } = ifPresent(viewOf(world, app).jobManager) ?? {};
-  if (path === 'handover' && (warmUp ? slots : freeSlots) < (origin?.slots ?? 0)) return 'slots';
-  return warmUp ? 'warmUp' : undefined;
-}
-
-/** What can be done for the next run before the old one stops, or before the new one is noted. */
-function preparation(world: World, goal: RunGoal, plan: Plan): Warming | Loading | undefined {
-  const run = liveRun(world.ledger);
-  const host = hostOf(world.ledger, plan.host.app);
-  const warming = (awaits: Warming['awaits']): Warming => ({
-    is: 'Warming',
-    goal,
-    plan,
-    host: host ?? plan.host,
-    awaits,
-  });
-  if (host && isReleased(host)) return warming('exit');
-  if (run && plan.path === 'stop-first') return loadingOf(world, goal, plan);
-  if (!host) {
-    // A host that boots without a gate is noted together with its run.
-    const isNeeded = (!plan.host.boots || plan.host.gate) && (run || startingPoint(world, goal.revision) !== 'missing');
-    return isNeeded ? warming('application') : undefined;
-  }
-  // Once the old run is stopping, it has to be seen through whatever becomes of the new host.
-  if (run?.stage === 'stopping') return undefined;
-  if (!isUp(world, host)) return warming('jobManager');
-  const lack = lackOf(world, plan, host);
-  return loadingOf(world, goal, plan) ?? (lack && warming(lack));
-}
-
 function startOrCopy({ ledger }: World, goal: RunGoal, plan: Plan, from: RestorePoint): Copying | Starting {
   const cluster = clusterOfState(ledger) ?? plan.host.cluster;
-  if (typeof from !== 'object' || from !== ledger.resume || cluster === plan.host.cluster)
+  if (typeof from !== 'object' || from !== stateLeft(ledger) || cluster === plan.host.cluster)
     return { is: 'Starting', plan, from };
   const brought = plan.copy?.of === from.path ? plan.copy.result : undefined;
   return brought ? { is: 'Starting', plan, from: brought } : { is: 'Copying', goal, plan, snapshot: from, cluster };
@@ -263,7 +189,7 @@ function towards(world: World, goal: Goal): Pursuing {
   if (run && isServing(world, wantedRevision(goal))) return { is: 'Running', run };
   if (goal.run) {
     if (!plan || needsPlan(world, goal)) return { is: 'Planning', target: goal };
-    const preparing = preflightOf(world, goal, plan) ?? preparation(world, goal, plan);
+    const preparing = nextStep(world, goal, plan);
     const from = run ? 'missing' : startingPoint(world, goal.revision);
     const next = from === 'missing' ? undefined : startOrCopy(world, goal, plan, from);
     // A copy can take hours, and does not need the JobManager that waits for it.

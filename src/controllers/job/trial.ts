@@ -2,19 +2,20 @@
 import { millisOf } from '../../api/fields.ts';
 import { isProcessing, type JobSummary } from '../../flink/flink.ts';
 import type { Host } from '../../ledger/host.ts';
-import type { Run } from '../../ledger/job.ts';
+import { isStopping, type Ledger, liveRun, type Run, withFacts } from '../../ledger/job/model.ts';
 import { MINUTE, SECOND } from '../../runtime/clock.ts';
 import { ifPresent } from '../../runtime/observation.ts';
 import type { Problem } from '../../runtime/problem.ts';
 import { awaitJobManager } from '../hosts/rules.ts';
 import { viewOf } from '../hosts/world.ts';
-import { deadline } from '../loop/step.ts';
+import { deadline, type Note } from '../loop/step.ts';
 import { survivesCancel } from './cancel.ts';
+import { healthOf, lastFailure } from './health.ts';
 import { PATTERN } from './incidents.ts';
-import { hasFailedProbation } from './probation.ts';
-import { lastFailure } from './restarts.ts';
+import { isStateful, stableTimeoutOf } from './policy.ts';
+import { EARLIER, isStruckOut, promoted, standingOf, withoutFallback } from './standing.ts';
 import { startFailureOf } from './task-managers.ts';
-import { hostOfRun, isRunOnTrial, isStateful, summaryOf, type World } from './world.ts';
+import { hostOfRun, onOurClock, summaryOf, type World } from './world.ts';
 
 /** The run before it was reading records, and this one has read none. */
 export const hasNotRead = ({ mustRead, hasRead }: Run): boolean => mustRead === true && !hasRead;
@@ -24,7 +25,7 @@ export const owesRecord = (run: Run): boolean => hasNotRead(run) && !run.stable;
 
 /** A source may simply have nothing to read, so this wait ends. */
 export function awaitsRecord(world: World, run: Run): boolean {
-  const allowed = millisOf(world.resource.spec.upgrade.stableTimeout);
+  const allowed = millisOf(stableTimeoutOf(world, run.revision));
   return owesRecord(run) && world.now < deadline(world, run.processingSince ?? world.now, allowed);
 }
 
@@ -34,7 +35,7 @@ const METRICS_DELAY = 30 * SECOND;
 export const hasLostMetrics = (world: World, { processingSince = world.now }: Run, job: JobSummary): boolean =>
   world.details.flow?.is === 'absent' &&
   isProcessing(job) &&
-  world.now >= deadline(world, Math.max(processingSince, job.changedAt ?? 0), METRICS_DELAY);
+  world.now >= deadline(world, Math.max(processingSince, onOurClock(world, job.changedAt ?? 0)), METRICS_DELAY);
 
 /** A sink commits what it has restored before its task runs. Kafka's tries that for ever, and never fails the job. */
 export const isSlowToRestore = (run: Run, { tasks }: JobSummary, now: number): boolean =>
@@ -48,12 +49,22 @@ const STUCK_SINK: Problem = {
 /** Without checkpoints, so long at work without a failure has to do as proof. */
 const QUIET = MINUTE;
 
-export function hasProvedItself(world: World, run: Run, job: JobSummary): boolean {
+function hasProvedItself(world: World, run: Run): boolean {
   const { checkpoints, failures } = world.details;
   if (run.batch || run.verdict || awaitsRecord(world, run)) return false;
   if (checkpoints?.latest) return true;
-  if (run.checkpoints !== 'off' || !isProcessing(job) || !failures) return false;
-  return world.now >= Math.max(run.processingSince ?? world.now, failures[0]?.at ?? 0) + QUIET;
+  if (run.checkpoints !== 'off' || healthOf(world, run) !== 'working' || !failures) return false;
+  return world.now >= Math.max(run.processingSince ?? world.now, onOurClock(world, failures[0]?.at ?? 0)) + QUIET;
+}
+
+/** Promotes the revision of a live run that has proved itself. */
+export function noteProof(world: World): Note<Ledger> | undefined {
+  const { ledger, now } = world;
+  const run = liveRun(ledger);
+  // Going back from one batch program to another would only run the old one again.
+  if (run?.batch && ledger.lastGoodRevision) return { ledger: withoutFallback(ledger) };
+  if (!run || run.stable || !summaryOf(world, run) || !hasProvedItself(world, run)) return undefined;
+  return { ledger: promoted(withFacts(ledger, run, { stable: true }), run.revision, now) };
 }
 
 /** Time does not count against a run that is restoring or checkpointing, or that cannot be seen. */
@@ -78,7 +89,7 @@ function failedTrial(world: World, run: Run): Problem | undefined {
   if (own > 0 && hasNotRead(run))
     return { reason: 'JobFailed', message: `The job failed before it had read a record: ${failure}` };
   if (job && isSlowToRestore(run, job, world.now) && ifPresent(world.details.flow)?.retriedCommits) return STUCK_SINK;
-  const { stableTimeout } = world.resource.spec.upgrade;
+  const stableTimeout = stableTimeoutOf(world, run.revision);
   if (world.now < deadline(world, run.since, millisOf(stableTimeout)) || isExcused(world, run)) return undefined;
   const failing = isSeen ? world.details.checkpoints?.failing?.cause : undefined;
   const why = whyNotStarted(world, hostOfRun(world, run))?.message ?? failure ?? failing ?? 'Its tasks never all ran.';
@@ -88,9 +99,10 @@ function failedTrial(world: World, run: Run): Problem | undefined {
 /** Why the run is given up, so that its revision is rolled back. None is whose checkpoints would go with it. */
 export function verdictOn(world: World, run: Run): Problem | undefined {
   const { ledger } = world;
-  if (run.batch || ((run.checkpointed || run.claims) && isStateful(world) && !survivesCancel(world, run)))
-    return undefined;
-  if (!run.stable && isRunOnTrial(ledger, run)) return failedTrial(world, run);
-  if (!hasFailedProbation(world, ledger, run.revision)) return undefined;
+  const hasState = (run.checkpointed || run.claims) && isStateful(world, run.revision);
+  if (run.batch || isStopping(run) || (hasState && !survivesCancel(world, run))) return undefined;
+  const standing = standingOf(world, run, EARLIER);
+  if (standing.is === 'trial') return run.stable ? undefined : failedTrial(world, run);
+  if (standing.is !== 'probation' || !isStruckOut(ledger)) return undefined;
   return { reason: 'JobFailed', message: `The job keeps failing: ${ledger.incidents?.[0]?.message}` };
 }

@@ -1,17 +1,18 @@
 /** What is wrong with a job beyond what its Ready condition says. The first that applies is its condition Degraded. */
 import type { Report } from '../../kube/conditions.ts';
-import { liveRun, type Run } from '../../ledger/job.ts';
+import { liveRun, type Run } from '../../ledger/job/model.ts';
 import type { Problem } from '../../runtime/problem.ts';
 import type { Reason } from '../../runtime/reason.ts';
 import { failureOf } from '../loop/step.ts';
-import { unlistedState } from './actions/list-state.ts';
-import { makePlan } from './actions/plan.ts';
-import { missingFiles } from './actions/verify-files.ts';
 import { declaredRevision, goalFor, isDone, isMove, isSuspended, moveDue } from './goal.ts';
-import { health } from './health.ts';
+import { unlistedState } from './housekeeping/list-state.ts';
+import { missingFiles } from './housekeeping/verify-files.ts';
 import { countOf, PATTERN, recentFailures } from './incidents.ts';
+import { makePlan } from './plan/make.ts';
+import { isStateful } from './policy.ts';
+import { reportOnRun } from './run-report.ts';
 import { awaitsRecord, hasNotRead } from './trial.ts';
-import { hostOfRun, isStateful, type World } from './world.ts';
+import type { World } from './world.ts';
 
 /** Ready tells of the spec that cannot run. This tells that the revision which the job has kept is down too. */
 function outageUnderStall(world: World, report: Report): Problem | undefined {
@@ -19,11 +20,11 @@ function outageUnderStall(world: World, report: Report): Problem | undefined {
   if (report.state !== 'stalled' || !run || run.revision === declaredRevision(world)) return undefined;
   const down = (why: string): Problem => ({ reason: 'NotRunning', message: `The job is not running. ${why}` });
   if (run.stage === 'intended') return down('It is being started again.');
-  if (run.stage === 'over') {
+  if (run.ending !== undefined) {
     const cause = rejected[run.revision] ?? retry?.cause ?? run.ending?.cause;
     return cause && cause.message !== report.message ? down(cause.message) : undefined;
   }
-  const { state, reason, message } = health(world, run).report;
+  const { state, reason, message } = reportOnRun(world, run).report;
   return state === 'ready' || reason === 'Stabilising' || reason === report.reason ? undefined : down(message);
 }
 
@@ -65,10 +66,8 @@ const NEEDS = {
 };
 
 function failedMove(world: World, run: Run): Problem | undefined {
-  const { renewal } = hostOfRun(world, run);
-  // The first release kept this with the host.
-  const failure = refusalOfMove(world, run)?.message ?? run.postponed?.failure ?? renewal?.failure;
-  const move = moveDue(world, run) ?? (renewal && 'renewal');
+  const failure = refusalOfMove(world, run)?.message ?? run.postponed?.failure;
+  const move = moveDue(world, run);
   if (failure === undefined || move === undefined || move === 'rollout') return undefined;
   const need = NEEDS[move];
   return { reason: 'HandoverFailed', message: `The job needs ${need}, and the last try failed. ${failure}` };
@@ -79,7 +78,7 @@ function weakRecovery(world: World, run: Run): Problem | undefined {
     run.checkpoints === 'off' || run.checkpoints === 'not-retained' || (run.checkpointed && !run.checkpointsIn);
   const exposed =
     isExposed &&
-    isStateful(world) &&
+    isStateful(world, run.revision) &&
     'The job keeps no checkpoints that outlive it, so its state would not survive a crash.';
   const adopted =
     run.from === 'missing' &&

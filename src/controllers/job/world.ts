@@ -1,19 +1,18 @@
 import type { FlinkJob } from '../../api/flink-job.ts';
-import {
-  type Checkpoints,
-  type CheckpointSettings,
-  type Flow,
-  isProcessing,
-  type JobFailure,
-  type JobResult,
-  type JobSummary,
-  type JobVertex,
-  type Savepoint,
-  type Sizes,
+import type {
+  Checkpoints,
+  CheckpointSettings,
+  Flow,
+  JobFailure,
+  JobResult,
+  JobSummary,
+  JobVertex,
+  Savepoint,
+  Sizes,
 } from '../../flink/flink.ts';
 import type { Host } from '../../ledger/host.ts';
-import { hostOf, openMove } from '../../ledger/hosting.ts';
-import { type Ledger, liveRun, revisionOf, type Run } from '../../ledger/job.ts';
+import { hostOf } from '../../ledger/hosting.ts';
+import { type Ledger, revisionOf, type Run } from '../../ledger/job/model.ts';
 import type { RunSpec } from '../../ledger/revision.ts';
 import { ifPresent, type Observation } from '../../runtime/observation.ts';
 import type { Taken } from '../../snapshots/catalogue.ts';
@@ -22,6 +21,8 @@ import type { Step as AnyStep } from '../loop/step.ts';
 
 /** What the JobManager says of the live run, beyond its summary. Each part is fetched only when it matters. */
 export interface RunDetails {
+  /** How far the operator's clock is ahead of the JobManager's. */
+  clockLead?: number;
   batch?: boolean;
   checkpointSettings?: CheckpointSettings;
   checkpoints?: Checkpoints;
@@ -87,25 +88,9 @@ export const isMultiPart = (ledger: Ledger, run: Run): boolean =>
 export const summaryOf = (world: HostingWorld, run: Run): JobSummary | undefined =>
   jobsOn(world, run.app)?.find(({ id }) => id === run.id);
 
-export function isLiveRunProcessing(world: World): boolean {
-  const run = liveRun(world.ledger);
-  const job = run && summaryOf(world, run);
-  return job !== undefined && isProcessing(job);
-}
-
 /** A JobManager is asked for its version once. */
 export const knownVersion = ({ status }: FlinkJob, { app }: Run): string | undefined =>
   status?.application?.id === app ? status.revision?.flinkVersion : undefined;
 
-/** Whether the next run should carry on from the last. */
-export const isStateful = ({ resource, ledger }: World): boolean =>
-  resource.spec.job.upgradeMode !== 'stateless' && !resource.spec.job.multiPart && ledger.run?.batch !== true;
-
-/** A new revision is on trial for as long as there is another to go back to. */
-export const isOnTrial = ({ stable }: Ledger, revision: string): boolean => stable !== undefined && stable !== revision;
-
-export const isRollingOut = (ledger: Ledger, revision: string): boolean => openMove(ledger)?.revision === revision;
-
-/** So is a run that a rollout has moved, since it can go back to its old host or distribution. */
-export const isRunOnTrial = (ledger: Ledger, { revision, app }: Run): boolean =>
-  isOnTrial(ledger, revision) || (isRollingOut(ledger, revision) && ledger.rollout?.from !== app);
+/** Flink's times are those of the JobManager's machine, whose clock may differ from the operator's. */
+export const onOurClock = ({ details }: World, flinkTime: number): number => flinkTime + (details.clockLead ?? 0);

@@ -14,7 +14,7 @@ export interface ActionContext {
   resource: Namespaced;
   references: References;
   clients(cluster: string): Promise<TenantClients>;
-  /** Aborts when no rule wants the action any more. Only one that merely waits should heed it. */
+  /** Aborts when no rule wants the action any more. Only an action that merely waits should heed it. */
   unwanted?: AbortSignal;
   /** Asks the API server whether the decision still stands, and throws if it does not. */
   confirm(stands: (fresh: Namespaced<unknown, { ledger?: unknown }>) => boolean): Promise<void>;
@@ -25,16 +25,20 @@ export interface Action<T = unknown> {
   /** `verb:subject`. The same key means the same action. */
   key: string;
   /**
-   * `nothing` may run before the journal has the ledger. `ends` may also do so in a deletion whose journal cannot be
-   * written. With HDFS's quota full, so may that and `removes`, since they make room.
+   * - `nothing`: a read. Its clients cannot write.
+   * - `unrecorded`: it writes only what the ledger need not know of first: the journal itself, copies of files, a lock or a checkpoint.
+   * - Any other is an effect, and waits until the journal has the ledger. `ends` does not in a deletion whose journal
+   *   cannot be written. With HDFS's quota full, nor does `removes`, since both make room.
    */
-  changes: 'nothing' | 'ends' | 'removes' | 'anything';
-  /** For one that measures: the rest between its runs, in place of a back-off. */
+  changes: 'nothing' | 'unrecorded' | 'ends' | 'removes' | 'anything';
+  /** For an action that measures: the rest between its runs, in place of a back-off. */
   every?: number;
   run(ctx: ActionContext): Promise<T>;
   /** Whether it has ended without changing or learning anything about YARN or Flink, so nothing need be observed again. */
   isBookkeeping?(value: T): boolean;
 }
+
+export const needsJournal = ({ changes }: Action): boolean => changes !== 'nothing' && changes !== 'unrecorded';
 
 export type Outcome<T = unknown> = { value: T } | { failure: Report };
 

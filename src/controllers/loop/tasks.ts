@@ -2,7 +2,8 @@ import type { Report } from '../../kube/conditions.ts';
 import { backoff, type Clock, SECOND } from '../../runtime/clock.ts';
 import type { Fields, Log } from '../../runtime/log.ts';
 import { Failure, NotYet, problemOf, Refused } from '../../runtime/problem.ts';
-import type { Action, Attempt, Outcome, ActionContext, Wait } from './step.ts';
+import { forReading } from './reads.ts';
+import { type Action, type ActionContext, type Attempt, needsJournal, type Outcome, type Wait } from './step.ts';
 
 interface Task extends Attempt {
   tries: number;
@@ -74,7 +75,7 @@ export class Tasks {
     const now = this.#clock.now();
     const took = now - began;
     const failure = 'failure' in outcome ? outcome.failure : undefined;
-    const level = failure ? (task.tries === 0 ? 'warn' : 'debug') : action.changes === 'nothing' ? 'debug' : 'info';
+    const level = failure ? (task.tries === 0 ? 'warn' : 'debug') : needsJournal(action) ? 'info' : 'debug';
     const fields = { ...this.#fields, action: action.key, took, reason: failure?.reason, error: failure?.message };
     this.#log[level](failure ? 'Action failed' : 'Action done', fields);
     // A large download that ends in a refusal should not take up most of the time.
@@ -90,7 +91,7 @@ export class Tasks {
 
   async #attempt(action: Action, ctx: ActionContext): Promise<Outcome> {
     try {
-      return { value: await action.run(ctx) };
+      return { value: await action.run(action.changes === 'nothing' ? forReading(ctx) : ctx) };
     } catch (error) {
       if (error instanceof Error && !(error instanceof Failure)) {
         this.#log.error('Action threw', { ...this.#fields, action: action.key, stack: error.stack });

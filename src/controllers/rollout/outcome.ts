@@ -3,7 +3,8 @@ import type { FlinkJob } from '../../api/flink-job.ts';
 import type { FlinkSession } from '../../api/flink-session.ts';
 import { conditionOf } from '../../kube/conditions.ts';
 import type { Move } from '../../ledger/hosting.ts';
-import { liveRun, readableLedgerOf as jobLedgerOf } from '../../ledger/job.ts';
+import { readableLedgerOf as jobLedgerOf } from '../../ledger/job/codec.ts';
+import { liveRun } from '../../ledger/job/model.ts';
 import type { Turn } from '../../ledger/rollout.ts';
 import { offerOf, readableLedgerOf as sessionLedgerOf } from '../../ledger/session.ts';
 import { MINUTE } from '../../runtime/clock.ts';
@@ -27,7 +28,7 @@ const isReady = (resource: Dependant): boolean => conditionOf(resource, 'Ready')
 
 /** A job that is stalled by an edit runs on, and can be moved all the same. */
 const works = (job: FlinkJob): boolean =>
-  isReady(job) || (conditionOf(job, 'Stalled') !== undefined && job.status?.phase === 'Running');
+  isReady(job) || (conditionOf(job, 'Stalled') !== undefined && job.status?.job?.health === 'working');
 
 function ofJob(job: FlinkJob, { app }: Turn): Outcome {
   const ledger = jobLedgerOf(job);
@@ -46,7 +47,7 @@ function ofSession({ jobs }: Context, session: FlinkSession, { app }: Turn): Out
   const hasArrived = (job: FlinkJob): boolean => {
     const { run } = jobLedgerOf(job) ?? {};
     // A batch job finishes where it is.
-    return run?.batch === true || ((run?.app !== app || run.stage === 'over') && works(job));
+    return run?.batch === true || ((run?.app !== app || run.ending !== undefined) && works(job));
   };
   const stuck = guests.find((job) => conditionOf(job, 'Degraded')?.reason === 'HandoverFailed');
   if (stuck)

@@ -40,7 +40,7 @@ export const dispose = (resource: FlinkSavepoint, request: Request): Action<void
 /** The resource is about to go, so its status is no place to say this. */
 export const leave = (resource: FlinkSavepoint, { folder }: Request, why: string): Action<void> => ({
   key: 'leave',
-  changes: 'nothing',
+  changes: 'unrecorded',
   async run({ context: { core, log } }) {
     log.warn('Savepoint not disposed', { key: keyOf(resource), folder, error: why });
     core.emit(resource, { type: 'Warning', reason: 'NotDisposed', message: `The files stay in ${folder}. ${why}` });

@@ -4,7 +4,7 @@ import { asksForSuspension, type FlinkJob } from '../../api/flink-job.ts';
 import type { FlinkSavepoint } from '../../api/flink-savepoint.ts';
 import { type Key, keyOf } from '../../kube/store.ts';
 import { WorkQueue } from '../../kube/work-queue.ts';
-import { readableLedgerOf as jobLedgerOf } from '../../ledger/job.ts';
+import { readableLedgerOf as jobLedgerOf } from '../../ledger/job/codec.ts';
 import { isFinal, ledgerOf, readableLedgerOf } from '../../ledger/savepoint.ts';
 import { MINUTE } from '../../runtime/clock.ts';
 import { Refused } from '../../runtime/problem.ts';

@@ -3,7 +3,8 @@ import type { FlinkJob } from '../../api/flink-job.ts';
 import type { Condition } from '../../api/status.ts';
 import { conditionOf } from '../../kube/conditions.ts';
 import { hostOf } from '../../ledger/hosting.ts';
-import { liveRun, readableLedgerOf } from '../../ledger/job.ts';
+import { readableLedgerOf } from '../../ledger/job/codec.ts';
+import { liveRun } from '../../ledger/job/model.ts';
 import type { Ledger, Request } from '../../ledger/savepoint.ts';
 import { SECOND } from '../../runtime/clock.ts';
 import type { Reason } from '../../runtime/reason.ts';
@@ -17,7 +18,7 @@ export function targetOf(job: FlinkJob | undefined): Target | undefined {
   const ledger = readableLedgerOf(job);
   if (!ledger || job?.metadata.deletionTimestamp) return undefined;
   const run = liveRun(ledger);
-  if (run?.stage !== 'seen' || run.batch || run.processingSince === undefined || run.verdict) return undefined;
+  if (run?.stage !== 'live' || run.batch || run.processingSince === undefined || run.verdict) return undefined;
   const host = hostOf(ledger, run.app);
   return (
     host && { run: run.id, app: run.app, cluster: host.cluster, savepointDir: run.stopsIn.replace(/\/[^/]*$/, '') }
@@ -48,7 +49,7 @@ export function awaitRun({ resource, ledger, job, now }: World): Step<Ledger> {
     ledger: { ...ledger, failure: { reason, message } },
   });
   const { run } = readableLedgerOf(job) ?? {};
-  const isRunning = run !== undefined && run.stage !== 'over';
+  const isRunning = run !== undefined && !run.ending;
   const isComplete = currentConditionOf(job, 'Complete') !== undefined;
   const ready = currentConditionOf(job, 'Ready');
   if (run?.batch && (isComplete || ready?.reason === 'Running'))

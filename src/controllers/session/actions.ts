@@ -23,7 +23,7 @@ export function resolve(world: World): Action<HostRevision> {
 
 export const draftHost = ({ ledger, location }: World, hash: string, revision: HostRevision): Action<Host> => ({
   key: `draft:${digest([hash, location, revision.keptDistribution])}`,
-  changes: 'nothing',
+  changes: 'unrecorded',
   async run(ctx) {
     const { cluster } = revision.spec;
     const clients = await ctx.clients(cluster);

@@ -5,8 +5,8 @@ import { isTerminal } from '../../flink/flink.ts';
 import { DEFAULT_JVM_OPTIONS } from '../../flink/versions.ts';
 import { conditionsOf, type Report } from '../../kube/conditions.ts';
 import { remarksOn } from '../../launch/remarks.ts';
-import { readableLedgerOf as jobLedgerOf } from '../../ledger/job.ts';
-import { type Ledger, readableLedgerOf } from '../../ledger/session.ts';
+import { readableLedgerOf as jobLedgerOf } from '../../ledger/job/codec.ts';
+import { journalFormat, type Ledger, readableLedgerOf } from '../../ledger/session.ts';
 import { ifPresent } from '../../runtime/observation.ts';
 import { onTurn } from '../admission/rollout-turns.ts';
 import type { Context, Controller } from '../context.ts';
@@ -42,6 +42,7 @@ function present(world: World, report: Report): FlinkSessionStatus {
   const isStillServing = ledger.current === servingSession(resource)?.host.app;
   return {
     ...presentHost(world, ledger.current ?? ledger.hosts.at(-1)?.app),
+    ledger: journalFormat.encode(ledger),
     phase: phaseOf(world, report),
     conditions: conditionsOf(report, {
       before: resource.status?.conditions,
@@ -60,7 +61,7 @@ function present(world: World, report: Report): FlinkSessionStatus {
 function visitOf(job: FlinkJob | undefined): string[] {
   const { run, plan, hosts = [] } = jobLedgerOf(job) ?? {};
   return hosts.some(({ owned }) => !owned)
-    ? [run?.app ?? '', plan?.host.app ?? '', `${run?.id} ${run?.stage === 'over'}`]
+    ? [run?.app ?? '', plan?.host.app ?? '', `${run?.id} ${run?.ending !== undefined}`]
     : [];
 }
 

@@ -3,15 +3,16 @@ import { isTerminal, type JobSummary } from '../../flink/flink.ts';
 import { keyOf } from '../../kube/store.ts';
 import { WARM_UP_JOB } from '../../launch/gate.ts';
 import type { Host } from '../../ledger/host.ts';
+import { ledgerOf as jobLedgerOf } from '../../ledger/job/codec.ts';
+import { liveRun } from '../../ledger/job/model.ts';
+import { type Ledger, ledgerOf } from '../../ledger/session.ts';
 import { ifPresent } from '../../runtime/observation.ts';
+import { jobsAt, preflightsFor } from '../admission/neighbours.ts';
 import type { Context } from '../context.ts';
 import { observeSurroundings } from '../hosts/observe.ts';
 import { servingSession } from '../hosts/serving.ts';
 import { type HostingWorld, viewOf } from '../hosts/world.ts';
-import { ledgerOf as jobLedgerOf, liveRun } from '../../ledger/job.ts';
-import { jobsAt, preflightsFor } from '../admission/neighbours.ts';
 import type { Step as AnyStep, Moment } from '../loop/step.ts';
-import { type Ledger, ledgerOf } from '../../ledger/session.ts';
 
 /** A FlinkJob that has a run on one of the session's hosts, or is about to. */
 export interface ManagedJob {

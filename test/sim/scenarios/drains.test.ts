@@ -82,4 +82,17 @@ describe('a node that YARN decommissions', () => {
     stage.yarn.size = () => size;
     await stage.successorOf(run);
   });
+
+  scenario('leaves no trace of a failed move once the decommission is called off', async (stage) => {
+    const tokens = { issue: async () => ({}), life: async () => 7 * 24 * HOUR };
+    stage.kerberos = { principal: 'flink', keytab: Buffer.from('keys'), version: '1', tokens };
+    const run = await stage.deploy({ mode: 'per-job' });
+    const [{ node }] = run.taskManagers;
+    stage.savepoints = { fault: 'unwritable' };
+    stage.yarn.decommission(node, HOUR);
+    await stage.until(() => stage.condition('Degraded')?.reason === 'HandoverFailed');
+    node.isDraining = false;
+    await stage.until(() => !stage.condition('Degraded'));
+    assert.equal(stage.job().status.ledger.run.postponed, undefined);
+  });
 });

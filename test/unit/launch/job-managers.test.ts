@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { absorb } from '../../../src/controllers/hosts/journal.ts';
-import { journalFormat } from '../../../src/ledger/job.ts';
 import { jobManagers } from '../../../src/launch/job-managers.ts';
+import { journalFormat } from '../../../src/ledger/job/codec.ts';
 
 function setUp(report) {
   const urls = [];

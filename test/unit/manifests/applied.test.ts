@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { restricted } from '../../../src/inspect/read-only.ts';
+import { restricted } from '../../../src/controllers/loop/reads.ts';
 import { merged } from '../../../src/manifests/applied.ts';
 
 describe('plan', () => {

@@ -11,7 +11,7 @@ import { managerOf } from '../../admission/neighbours.ts';
 import type { Action } from '../../loop/step.ts';
 import { styleOf } from '../../hosts/run-spec.ts';
 import { findRunning, isSession } from './borrow.ts';
-import { CHECKPOINT_DIR } from '../state-folders.ts';
+import { CHECKPOINT_DIR } from '../plan/snapshot-folders.ts';
 
 export interface AdoptedJob {
   host: Host;
@@ -19,7 +19,7 @@ export interface AdoptedJob {
   checkpointsIn?: string;
   /** The one that its later runs get. */
   distribution: string;
-  claim: string;
+  lock: string;
 }
 
 function pick(app: string, jobs: JobSummary[], wanted: string | undefined): JobSummary {
@@ -59,7 +59,7 @@ export const findJobToAdopt = (
   { applicationId, jobId }: { applicationId: string; jobId?: string },
 ): Action<AdoptedJob> => ({
   key: `adopt:${digest(revision)}:${applicationId}:${jobId}`,
-  changes: 'nothing',
+  changes: 'unrecorded',
   async run(ctx) {
     const clients = await ctx.clients(revision.spec.cluster);
     const { host, settings } = await findRunning(clients, applicationId);
@@ -68,7 +68,7 @@ export const findJobToAdopt = (
     const manager = managerOf(ctx.context, id);
     if (manager) throw alreadyManaged(id, keyOf(manager));
     const distribution = await distributionFor(clients, revision, await flink.version());
-    const claim = await claimJob(ctx, clients, applicationId, id);
+    const lock = await claimJob(ctx, clients, applicationId, id);
     // A claim goes when its job has ended, so one that was free proves nothing unless the job still runs.
     const jobs = await flink.jobs();
     pick(applicationId, jobs, id);
@@ -79,7 +79,7 @@ export const findJobToAdopt = (
       id,
       checkpointsIn: dir && `${dir}/${id}`,
       distribution,
-      claim,
+      lock,
     };
   },
 });

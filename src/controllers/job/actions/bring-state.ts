@@ -1,6 +1,7 @@
 /** Gets a job's state to a run on another cluster. */
 import { filesAt, type TenantClients } from '../../../launch/tenant-clients.ts';
-import type { Plan, Snapshot } from '../../../ledger/job.ts';
+import type { Plan } from '../../../ledger/job/model.ts';
+import type { Snapshot } from '../../../ledger/job/stored.ts';
 import { Refused, unlessRefused } from '../../../runtime/problem.ts';
 import { copySome } from '../../../snapshots/copy.ts';
 import { snapshotStoreFor } from '../../../snapshots/store.ts';

@@ -3,7 +3,7 @@ import type { Flink, Program } from '../../../flink/flink.ts';
 import { formatFor } from '../../../flink/savepoint-format.ts';
 import { readOutput } from '../../../launch/exit.ts';
 import type { Host } from '../../../ledger/host.ts';
-import type { Run } from '../../../ledger/job.ts';
+import type { Run, StopRequest } from '../../../ledger/job/model.ts';
 import type { Revision } from '../../../ledger/revision.ts';
 import { SECOND, sleep } from '../../../runtime/clock.ts';
 import { Refused } from '../../../runtime/problem.ts';
@@ -65,7 +65,7 @@ export const submit = (host: Reachable, revision: Revision, run: Run): Action<'s
 export const stopKey = (trigger: string): string => `stop:${trigger}`;
 
 /** The job is paused from the moment that the savepoint begins, so a quick one is followed here rather than by passes. */
-export const stop = (host: Reachable, run: Run, { trigger, format }: NonNullable<Run['stop']>): Action<void> => ({
+export const stop = (host: Reachable, run: Run, { trigger, format }: StopRequest): Action<void> => ({
   key: stopKey(trigger),
   changes: 'anything',
   async run(ctx) {
@@ -87,8 +87,7 @@ export const cancel = (host: Reachable, { id }: Run): Action<void> => ({
 
 export const checkpoint = (host: Reachable, { id }: Run): Action<void> => ({
   key: `checkpoint:${id}`,
-  // It alters nothing that the journal is about.
-  changes: 'nothing',
+  changes: 'unrecorded',
   async run(ctx) {
     const flink = await flinkOf(ctx, host);
     const trigger = await flink.triggerCheckpoint(id);

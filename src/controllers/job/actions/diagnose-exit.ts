@@ -6,7 +6,7 @@ import { knownCause } from '../../../launch/causes.ts';
 import { causeOfExit, readArchives, readLogTail, readOutput, wasLost } from '../../../launch/exit.ts';
 import type { TenantClients } from '../../../launch/tenant-clients.ts';
 import type { Host } from '../../../ledger/host.ts';
-import type { Run } from '../../../ledger/job.ts';
+import type { Run } from '../../../ledger/job/model.ts';
 import type { Revision } from '../../../ledger/revision.ts';
 import type { Problem } from '../../../runtime/problem.ts';
 import type { Action } from '../../loop/step.ts';

@@ -4,7 +4,8 @@ import { isJobManagerOf } from '../../../launch/observe.ts';
 import type { TenantClients } from '../../../launch/tenant-clients.ts';
 import type { Host } from '../../../ledger/host.ts';
 import { hostOf } from '../../../ledger/hosting.ts';
-import { type Ledger, revisionOf, type Run, type Snapshot } from '../../../ledger/job.ts';
+import { type Ledger, revisionOf, type Run } from '../../../ledger/job/model.ts';
+import type { Snapshot } from '../../../ledger/job/stored.ts';
 import { sleep } from '../../../runtime/clock.ts';
 import { Refused } from '../../../runtime/problem.ts';
 import {
@@ -42,7 +43,7 @@ const missing = (run: Run, why: string): Refused =>
   new Refused(
     'StateMissing',
     `The state of job ${run.id} cannot be found: ${why}. To start from a snapshot of your choice, or empty, ` +
-      'set or remove job.initialSavepointPath and change job.savepointRedeployNonce.',
+      'set or remove job.initialSavepointPath and raise job.savepointRedeployNonce.',
   );
 
 async function checkpointsOf(

@@ -1,6 +1,6 @@
 /** The stop of `last-state`. The job works until it is cancelled, so the wait for the checkpoint is no part of the pause. */
 import type { Flink, JobId } from '../../../flink/flink.ts';
-import type { Run } from '../../../ledger/job.ts';
+import type { Run } from '../../../ledger/job/model.ts';
 import { type Clock, SECOND, sleep } from '../../../runtime/clock.ts';
 import type { Action } from '../../loop/step.ts';
 import { flinkOf } from './commands.ts';

@@ -1,7 +1,7 @@
 /** What is done to a host that boots behind a gate. */
 import { explainProgramError, rootCause } from '../../../flink/errors.ts';
 import { isGateReady, openGate } from '../../../launch/gate.ts';
-import { pathOf, type Run } from '../../../ledger/job.ts';
+import { pathOf, type Run } from '../../../ledger/job/model.ts';
 import { NotYet, Refused } from '../../../runtime/problem.ts';
 import type { Launchable } from '../../hosts/actions.ts';
 import type { Action } from '../../loop/step.ts';

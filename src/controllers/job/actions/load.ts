@@ -2,14 +2,13 @@
 import type { Flink, Program } from '../../../flink/flink.ts';
 import { asArguments, callJava } from '../../../flink/java.ts';
 import { hostOf } from '../../../ledger/hosting.ts';
-import { liveRun } from '../../../ledger/job.ts';
+import { liveRun } from '../../../ledger/job/model.ts';
 import type { Revision } from '../../../ledger/revision.ts';
 import { SECOND, sleep } from '../../../runtime/clock.ts';
 import { bestEffort } from '../../../runtime/observation.ts';
 import { NotYet, Refused } from '../../../runtime/problem.ts';
 import type { Action, ActionContext } from '../../loop/step.ts';
 import type { World } from '../world.ts';
-import { stateToCheck } from './check-state.ts';
 import { flinkOf, follow, upload, withTraceback } from './commands.ts';
 import type { Reachable } from './jars.ts';
 
@@ -59,7 +58,8 @@ async function outlive({ context }: ActionContext, flink: Flink, jar: string): P
   throw new NotYet('Preflight', 'The JobManager has restarted since it tried the new main(), so it tries that again.');
 }
 
-const loading = (world: World, host: Reachable, revision: Revision, preflight: Try | undefined): Action<void> => ({
+/** Uploads the jar and, for a preflight, runs its main() without starting the job. */
+export const load = (world: World, host: Reachable, revision: Revision, preflight: Try | undefined): Action<void> => ({
   key: `load:${host.app}:${revision.folder.split('/').at(-1)}:${preflight?.stateIn ? 'state' : Boolean(preflight)}`,
   changes: 'anything',
   async run(ctx) {
@@ -77,7 +77,3 @@ const loading = (world: World, host: Reachable, revision: Revision, preflight: T
     ]);
   },
 });
-
-/** Uploads the jar and, for a preflight, runs its main() without starting the job. */
-export const load = (world: World, host: Reachable, revision: Revision, preflight: Try | undefined): Action<void> =>
-  loading(world, host, revision, preflight && stateToCheck(world, preflight));

@@ -9,17 +9,18 @@ import { isFixedPort } from '../../../launch/remarks.ts';
 import { declaredSettings, resolveSettings, selectSettings } from '../../../launch/settings.ts';
 import type { TenantClients } from '../../../launch/tenant-clients.ts';
 import type { Host } from '../../../ledger/host.ts';
-import { pathOf, revisionOf, type Run } from '../../../ledger/job.ts';
+import { pathOf, revisionOf, type Run, stepOf } from '../../../ledger/job/model.ts';
 import type { Revision } from '../../../ledger/revision.ts';
 import { type Offer, offerOf } from '../../../ledger/session.ts';
 import { NotYet } from '../../../runtime/problem.ts';
 import { type Design, isLaunchable, launch } from '../../hosts/actions.ts';
+import { specWithScript, styleOf, submittedWith } from '../../hosts/run-spec.ts';
 import type { Action, ActionContext } from '../../loop/step.ts';
 import { drivenOf } from '../driver.ts';
-import { specWithScript, styleOf, submittedWith } from '../../hosts/run-spec.ts';
-import { CHECKPOINT_DIR } from '../state-folders.ts';
+import { stateToCheck } from '../plan/check-state.ts';
+import { CHECKPOINT_DIR } from '../plan/snapshot-folders.ts';
+import { policyOf } from '../policy.ts';
 import type { World } from '../world.ts';
-import { stateToCheck } from './check-state.ts';
 
 export function offerFor({ context, resource }: ActionContext, { spec }: Revision): Offer | undefined {
   const name = spec.session?.name;
@@ -119,18 +120,20 @@ export async function preflightDesignOf(
 
 /** A host behind a gate is launched before its run is noted, and is told all of that but where it starts. */
 function startOn(world: World, { app, gate }: Host): Parameters<typeof designOf>[3] {
-  const { ledger, resource } = world;
+  const { ledger } = world;
   const { run, plan } = ledger;
   if (!gate || !plan) return run?.app === app ? run : undefined;
-  const { warmUp = '', checkpointDir, entropyDir } = plan;
-  const preflight = resource.spec.upgrade.preflight && revisionOf(ledger, plan.revision).spec.program.sql !== undefined;
+  const { checkpointDir, entropyDir } = plan;
+  const preflight =
+    policyOf(world, plan.revision).upgrade.preflight &&
+    revisionOf(ledger, plan.revision).spec.program.sql !== undefined;
   return {
     id: gate.job,
     from: 'empty',
     allowNonRestoredState: false,
     checkpointsIn: `${checkpointDir}/${gate.job}`,
     entropyDir,
-    gate: { warmUp, preflight, ...stateToCheck(world, plan) },
+    gate: { warmUp: stepOf(plan, 'warmUp')?.job ?? '', preflight, stateIn: stateToCheck(world, plan) },
   };
 }
 

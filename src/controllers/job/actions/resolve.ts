@@ -15,9 +15,10 @@ import {
   restore,
   restoreFiles,
 } from '../../hosts/revision.ts';
+import { specWithScript, styleOf } from '../../hosts/run-spec.ts';
 import type { Action, ActionContext } from '../../loop/step.ts';
 import { codeOf, pinDriven } from '../driver.ts';
-import { specWithScript, styleOf } from '../../hosts/run-spec.ts';
+import { policyIn } from '../policy.ts';
 import type { World } from '../world.ts';
 
 /** A session would accept these with a job, and ignore them. */
@@ -43,7 +44,9 @@ export function resolve(world: World): Action<Revision> {
   const { declared, ledger, resource, location } = world;
   return resolving(world, `resolve:${digest([resource.metadata.generation, declared, location])}`, async (plain) => {
     const store = { ...plain, named: codeOf(declared) };
-    const deployed = [ledger.run?.revision, ledger.stable].map((hash) => ledger.revisions[hash ?? '']);
+    const deployed = [ledger.run?.revision, ledger.lastGoodRevision, ledger.rolledBackFrom].map(
+      (hash) => ledger.revisions[hash ?? ''],
+    );
     const kept = keptBy(declared, deployed);
     const isBorrowed = styleOf({ spec: declared }).host === 'borrowed';
     if (isBorrowed) refuseClusterSettings(declared);
@@ -55,7 +58,8 @@ export function resolve(world: World): Action<Revision> {
         ? pinDriven(store, declared, pinned.files, kept)
         : storeJar(store, { uri, sha256, entryClass, deployed: deployedJar(declared, kept) }))),
       ...(isBorrowed && { distribution: '' }),
-      spec: { ...declared, ...spec, redeployNonce: declared.redeployNonce ?? deployed[0]?.spec.redeployNonce },
+      spec: { ...declared, ...spec },
+      policy: policyIn(resource.spec),
     };
     // A script's options are known only now.
     if (isBorrowed) refuseClusterSettings(specWithScript(revision));

@@ -1,4 +1,4 @@
-import type { Run } from '../../../ledger/job.ts';
+import { type Run, withFacts } from '../../../ledger/job/model.ts';
 import { SECOND } from '../../../runtime/clock.ts';
 import { pollDelay, progress, wait } from '../../loop/step.ts';
 import { cancelling } from '../cancel.ts';
@@ -18,7 +18,8 @@ function untilStarted(world: World, run: Run): Step | undefined {
 }
 
 /** A run that we have given up is never savepointed, and goes before anything else: how it ended decides what follows. */
-export function abandon(world: World, { run }: Abandoning): Step {
-  const isDue = hostOfRun(world, run).owned || run.cancelledAt !== undefined;
+export function abandon(world: World, { run, verdict }: Abandoning): Step {
+  if (!run.verdict) return { ledger: withFacts(world.ledger, run, { verdict }) };
+  const isDue = hostOfRun(world, run).owned || run.stage === 'cancelling';
   return (isDue ? undefined : untilStarted(world, run)) ?? cancelling(world, run);
 }

@@ -1,7 +1,8 @@
 import { withHost } from '../../../ledger/hosting.ts';
-import { revisionOf } from '../../../ledger/job.ts';
+import { revisionOf, withRevision } from '../../../ledger/job/model.ts';
 import { ask, progress } from '../../loop/step.ts';
 import { findJobToAdopt } from '../actions/adopt.ts';
+import { withoutPlan } from '../plan/steps.ts';
 import type { Adopting } from '../state.ts';
 import type { Step, World } from '../world.ts';
 
@@ -10,20 +11,18 @@ export function adopt(world: World, { revision, wanted }: Adopting): Step {
   const { ledger, now } = world;
   const described = revisionOf(ledger, revision);
   const doing = progress('Adopting', `Looking for the job in ${wanted.applicationId}.`);
-  return ask(world, findJobToAdopt(described, wanted), doing, ({ host, id, checkpointsIn, distribution, claim }) => ({
-    ...withHost(ledger, host),
-    revisions: { ...ledger.revisions, [revision]: { ...described, distribution } },
+  return ask(world, findJobToAdopt(described, wanted), doing, ({ host, id, checkpointsIn, distribution, lock }) => ({
+    ...withoutPlan(withRevision(withHost(ledger, host), revision, { distribution })),
     adopted: host.app,
-    claim,
-    stable: revision,
-    resume: undefined,
-    plan: undefined,
+    adoptionLock: lock,
+    lastGoodRevision: revision,
+    inherited: undefined,
     run: {
       id,
       app: host.app,
       revision,
       since: now,
-      stage: 'seen' as const,
+      stage: 'live' as const,
       from: 'missing' as const,
       allowNonRestoredState: false,
       checkpointsIn,

@@ -6,15 +6,8 @@ import { knownCause } from '../../../launch/causes.ts';
 import { silentAt } from '../../../launch/life.ts';
 import type { Host } from '../../../ledger/host.ts';
 import { openMove } from '../../../ledger/hosting.ts';
-import {
-  type Ending,
-  type Ledger,
-  type RestorePoint,
-  revisionOf,
-  type Run,
-  type Snapshot,
-  withRun,
-} from '../../../ledger/job.ts';
+import { type Ledger, revisionOf, type Run, withStage } from '../../../ledger/job/model.ts';
+import type { Ending, RestorePoint, Snapshot } from '../../../ledger/job/stored.ts';
 import { MINUTE, SECOND } from '../../../runtime/clock.ts';
 import { ifPresent } from '../../../runtime/observation.ts';
 import type { Problem } from '../../../runtime/problem.ts';
@@ -25,25 +18,26 @@ import { submitKey } from '../actions/commands.ts';
 import { diagnoseExit } from '../actions/diagnose-exit.ts';
 import { findState } from '../actions/find-state.ts';
 import { inPythonsWords } from '../driver.ts';
-import { applyEnding } from '../failure.ts';
+import { blameEnding } from '../failure.ts';
 import { endingOf, type Finding, findingOf, withDiagnosis } from '../finding.ts';
-import { promoted } from '../probation.ts';
 import { diagnose, unnotedFailures, withRestarts } from '../restarts.ts';
+import { promoted, withoutFallback } from '../standing.ts';
 import type { Concluding } from '../state.ts';
-import { hostOfRun, type Step, type World } from '../world.ts';
+import { hostOfRun, onOurClock, type Step, type World } from '../world.ts';
 
 const UNSENT: Problem = { reason: 'SavepointLost', message: 'The job ended before Flink was asked to stop it.' };
 
 function over({ ledger, now }: World, run: Run, { neverStopped, ...finding }: Finding): Ledger {
   // Its folder is searched all the same, since Flink forgets a request within minutes.
   const stop = run.stop && neverStopped ? { failure: UNSENT, ...run.stop } : run.stop;
-  return withRun(ledger, run, { stage: 'over', stop, ending: endingOf(run, finding, now) });
+  return withStage(ledger, { ...run, ...(stop && { stop }) }, { stage: 'ended', ending: endingOf(run, finding, now) });
 }
 
-function findingWithDetails({ details, now }: World, host: Host, job: JobSummary, result: JobResult): Finding {
+function findingWithDetails(world: World, host: Host, job: JobSummary, result: JobResult): Finding {
+  const { details, now } = world;
   const hasStray =
     ifPresent(details.hasSilentNode) ||
-    details.failures?.some(({ at, trace }) => at > now - host.graceMs && lostTaskManager(trace));
+    details.failures?.some(({ at, trace }) => onOurClock(world, at) > now - host.graceMs && lostTaskManager(trace));
   const programError = explainProgramError(details.mainFailure ?? '');
   return {
     ...findingOf(job, result),
@@ -180,17 +174,17 @@ function concluded(world: World, run: Run, ending: Ending, found: Snapshot | 'mi
   const resume: RestorePoint = outcome === 'succeeded' || run.batch ? 'empty' : (found ?? run.from);
   // A run that got as far as a snapshot has moved the state on. Whatever runs next starts from there.
   const known = own && outcome !== 'refused' ? promoted(world.ledger, run.revision, ending.at) : world.ledger;
+  const isFinal = outcome === 'succeeded' || isClusterGivenUp(world, run, ending);
   const ledger: Ledger = {
-    ...withRun(known, run, { ending: { ...ending, outcome } }),
-    resume,
-    ...(own && openMove(known) && known.rollout?.from !== run.app && { rollout: undefined }),
-    ...((outcome === 'succeeded' || isClusterGivenUp(world, run, ending)) && {
-      stable: undefined,
-      probation: undefined,
+    ...withStage(isFinal ? withoutFallback(known) : known, run, {
+      stage: 'concluded',
+      ending: { ...ending, outcome },
+      resume,
     }),
+    ...(own && openMove(known) && known.rollout?.from !== run.app && { rollout: undefined }),
     ...(own?.kind === 'savepoint' && { lastSavepoint: { path: own.path, at: ending.at } }),
   };
-  return applyEnding(world, ledger, run, { ...ending, outcome });
+  return blameEnding({ ...world, ledger }, run, { ...ending, outcome });
 }
 
 /** The next run resumes from the newest snapshot that this one left, after a crash as after a stop. */

@@ -5,6 +5,7 @@ import { size } from '../../../runtime/words.ts';
 import { ask, progress, refusalOf } from '../../loop/step.ts';
 import { bringState } from '../actions/bring-state.ts';
 import { failPlan } from '../failure.ts';
+import { withCopy, withoutPlan } from '../plan/steps.ts';
 import type { Copying } from '../state.ts';
 import type { Step, World } from '../world.ts';
 
@@ -17,9 +18,9 @@ export function copyState(world: World, { goal, plan, snapshot, cluster }: Copyi
   const action = bringState({ snapshot, from: cluster, to, folder });
   const refusal = refusalOf(world, action);
   // The old run has crashed and left a checkpoint. The next plan is refused for that, so the job heals where it was.
-  if (refusal && snapshot.kind !== 'savepoint') return { ledger: { ...ledger, plan: undefined }, used: action.key };
+  if (refusal && snapshot.kind !== 'savepoint') return { ledger: withoutPlan(ledger), used: action.key };
   if (refusal) return { ledger: failPlan(world, ledger, goal, refusal), used: action.key };
   const got = plan.copy?.of === snapshot.path ? ` ${size(plan.copy.bytes)} of ${size(plan.copy.total)} are there.` : '';
   const doing = progress('CopyingState', `Bringing ${snapshot.path} to YarnCluster ${to}.${got}`);
-  return ask(world, action, doing, (copy) => ({ ...ledger, plan: { ...plan, copy, hostAwaitedSince: world.now } }));
+  return ask(world, action, doing, (copy) => withCopy(ledger, copy, world.now));
 }

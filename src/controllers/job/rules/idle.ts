@@ -1,7 +1,7 @@
 /** Says why nothing runs, and deletes the resource once its `ttlSecondsAfterFinished` have passed. */
 import { sameSpec } from '../../../api/resource.ts';
 import { keyOf } from '../../../kube/store.ts';
-import { pathOf, type Run } from '../../../ledger/job.ts';
+import { pathOf, type Run } from '../../../ledger/job/model.ts';
 import { SECOND } from '../../../runtime/clock.ts';
 import { type Action, ready, retry, stalled, type Wait, wait } from '../../loop/step.ts';
 import type { Aim } from '../check-spec.ts';
@@ -35,7 +35,7 @@ function done(world: World, { id, ending }: Run): Wait {
 
 function suspended(world: World): Wait {
   const by = world.maintenance === 'suspend' ? ' while its YarnCluster is in maintenance' : '';
-  const state = pathOf(knownState(world));
+  const state = pathOf(knownState(world, world.ledger.run?.revision));
   return wait(ready('Suspended', `The job is suspended${by}.${state ? ` It will resume from ${state}.` : ''}`));
 }
 

@@ -1,6 +1,6 @@
 /** Runs the new main() once, without starting its job, in a JobManager that nothing depends on. */
 import { withHost } from '../../../ledger/hosting.ts';
-import { revisionOf } from '../../../ledger/job.ts';
+import { revisionOf, stepOf } from '../../../ledger/job/model.ts';
 import { SECOND } from '../../../runtime/clock.ts';
 import { launchKey } from '../../hosts/actions.ts';
 import { bringUp, released } from '../../hosts/rules.ts';
@@ -9,19 +9,21 @@ import { ask, deadline, isNote, progress, refusalOf, RETRY, wait, type Wait } fr
 import { load } from '../actions/load.ts';
 import { launchHost } from '../actions/program.ts';
 import { backOff, failPlan } from '../failure.ts';
-import { handleHostExit, isOverdue } from '../planned-host.ts';
-import type { Preflight } from '../state.ts';
+import { stateToCheck } from '../plan/check-state.ts';
+import { handleHostExit, isOverdue } from '../plan/late-host.ts';
+import type { Preflight } from '../plan/next-step.ts';
+import { afterPreflight, withoutStep } from '../plan/steps.ts';
+import { policyOf, stableTimeoutOf } from '../policy.ts';
 import type { Step, World } from '../world.ts';
 
 /** The queue had room when the plan was made. If it has had none for so long, the plan goes on as if it had known that. */
 const QUEUE_TIME = 30 * SECOND;
 
 function untilGivenUp(world: World, { goal, plan, host }: Preflight, waiting: Wait): Step {
-  const { now, resource } = world;
-  const { stableTimeout } = resource.spec.upgrade;
+  const [{ now }, stableTimeout] = [world, stableTimeoutOf(world, plan.revision)];
   const ledger = released(world, host);
   if (waiting.report.reason === 'WaitingForQueue' && now >= deadline(world, host.since, QUEUE_TIME))
-    return { ledger: { ...ledger, plan: { ...plan, preflightHost: undefined } } };
+    return { ledger: withoutStep(ledger, 'preflight') };
   const refusal = refusalOf(world, { key: launchKey(host.app) });
   if (!refusal && !isOverdue(world, host)) return waiting;
   const message = `The new main() could not be tried within ${stableTimeout}. ${waiting.report.message}`;
@@ -31,15 +33,14 @@ function untilGivenUp(world: World, { goal, plan, host }: Preflight, waiting: Wa
 function tryMain(world: World, state: Preflight): Step {
   const { goal, plan, host } = state;
   const address = answeringAt(world, host.app) ?? '';
-  const action = load(world, { ...host, address }, revisionOf(world.ledger, plan.revision), plan);
+  const action = load(world, { ...host, address }, revisionOf(world.ledger, plan.revision), {
+    stateIn: stateToCheck(world, plan),
+  });
   const ledger = released(world, host);
   const refusal = refusalOf(world, action);
   if (refusal) return { ledger: failPlan(world, ledger, goal, refusal), used: action.key };
   const doing = progress('Preflight', `Trying the new program in ${host.app}, where it can harm no job.`);
-  const step = ask(world, action, doing, () => ({
-    ...ledger,
-    plan: { ...plan, preflightHost: undefined, uploadOnly: true },
-  }));
+  const step = ask(world, action, doing, () => afterPreflight(ledger));
   return isNote(step) ? step : untilGivenUp(world, state, { ...step, after: RETRY });
 }
 
@@ -47,7 +48,7 @@ function awaitPreflightHost(world: World, state: Preflight): Step {
   const { host } = state;
   const step = bringUp(world, host, launchHost(world, host));
   if (isNote(step)) return step;
-  // One that main() has brought down is silent until YARN reports its end. That is no doubt about the job.
+  // A JobManager that main() has brought down is silent until YARN reports its end. That is no doubt about the job.
   const isSilent = viewOf(world, host.app).jobManager.is === 'unreachable';
   const silence = progress('Preflight', `The JobManager of ${host.app}, which tries the new program, does not answer.`);
   return untilGivenUp(world, state, isSilent ? { ...step, report: silence } : step);
@@ -55,8 +56,8 @@ function awaitPreflightHost(world: World, state: Preflight): Step {
 
 export function preflight(world: World, state: Preflight): Step {
   const { plan, host } = state;
-  if (plan.preflightHost && !world.resource.spec.upgrade.preflight)
-    return { ledger: { ...world.ledger, plan: { ...plan, preflightHost: undefined } } };
+  if (stepOf(plan, 'preflight') && !policyOf(world, plan.revision).upgrade.preflight)
+    return { ledger: withoutStep(world.ledger, 'preflight') };
   switch (state.awaits) {
     case 'application':
       return backOff(world) ?? { ledger: withHost(world.ledger, { ...host, since: world.now }) };

@@ -1,12 +1,14 @@
 /** Notes a new run, with its id and its starting point, before anything is submitted. */
 import { homeOn, hostOf, withHost } from '../../../ledger/hosting.ts';
-import { history, type Ledger, revisionOf, type Run } from '../../../ledger/job.ts';
+import { history, type Ledger, revisionOf, type Run } from '../../../ledger/job/model.ts';
 import type { Aim } from '../check-spec.ts';
 import { claims } from '../claim.ts';
 import { backOff } from '../failure.ts';
 import type { Goal } from '../goal.ts';
-import { rollbackOnTrial } from '../probation.ts';
-import { isRedeploy } from '../restore-point.ts';
+import { withoutPlan } from '../plan/steps.ts';
+import { policyOf } from '../policy.ts';
+import { isOwnSnapshot, isRedeploy, keepingDropped } from '../restore-point.ts';
+import { rollbackOnTrial, standingAtStart } from '../standing.ts';
 import type { Starting } from '../state.ts';
 import { owesRecord } from '../trial.ts';
 import type { Step, World } from '../world.ts';
@@ -26,15 +28,16 @@ function mustRead({ run }: Ledger, goal: Goal | undefined): boolean {
 
 /** What a namesake left is not this job's to prune, unless it resumes from there. */
 const otherStateAfter = ({ run, otherState }: Ledger, from: Run['from']): Ledger['otherState'] =>
-  run || (typeof from === 'object' && from.kind !== 'named') ? otherState : undefined;
+  run || isOwnSnapshot(from) ? otherState : undefined;
 
 export function startRun(world: World, { plan, from, goal }: Starting & Partial<Aim>): Step {
-  const { ledger, now, resource } = world;
+  const { ledger, now } = world;
   const waiting = backOff(world);
   if (waiting) return waiting;
 
   const host = hostOf(ledger, plan.host.app) ?? { ...plan.host, since: now };
   const id = host.gate?.job ?? unfencedId(ledger, host.app) ?? world.freshId;
+  const policy = policyOf(world, plan.revision);
   const run: Run = {
     id,
     app: host.app,
@@ -44,27 +47,27 @@ export function startRun(world: World, { plan, from, goal }: Starting & Partial<
     from,
     ...(claims(ledger, plan, from) && { claims: true }),
     // What an edit allows for its own program must not let the previous one drop state.
-    allowNonRestoredState: resource.spec.job.allowNonRestoredState && plan.revision !== rollbackOnTrial(ledger),
+    allowNonRestoredState: policy.allowNonRestoredState && plan.revision !== rollbackOnTrial(ledger),
     ...(mustRead(ledger, goal) && { mustRead: true }),
     checkpointsIn: `${plan.checkpointDir}/${id}`,
     entropyDir: plan.entropyDir,
+    changelog: plan.changelog,
     stopsIn: `${plan.savepointDir ?? `${homeOn(ledger, host.cluster)?.folder}/savepoints`}/${id}`,
     ...(revisionOf(ledger, plan.revision).spec.program.multiPart && { batch: true }),
   };
   const isNamed = typeof from === 'object' && from.kind === 'named';
-  const mayRollBack = resource.spec.upgrade.rollback && !isRedeploy(ledger, plan.revision);
+  const redeploys = isRedeploy(ledger, plan.revision);
+  const known = withoutPlan(keepingDropped(world, run));
   return {
     ledger: {
-      ...withHost(ledger, { ...host, origin: plan.host.origin ?? host.origin, loads: host.loads + 1 }),
+      ...withHost(known, { ...host, origin: plan.host.origin ?? host.origin, loads: host.loads + 1 }),
+      ...standingAtStart(ledger, plan.revision, policy.upgrade.rollback && !redeploys),
       run,
       past: history(ledger).slice(0, MOST_PAST_RUNS),
-      initial: isNamed ? from.path : isRedeploy(ledger, plan.revision) ? undefined : ledger.initial,
-      stable: mayRollBack || ledger.stable === plan.revision ? ledger.stable : undefined,
-      probation: ledger.stable === plan.revision ? ledger.probation : undefined,
+      initial: isNamed ? from.path : redeploys ? undefined : ledger.initial,
       otherState: otherStateAfter(ledger, from),
-      untidy: true,
-      resume: undefined,
-      plan: undefined,
+      needsPrune: true,
+      inherited: undefined,
       retry: undefined,
     },
   };

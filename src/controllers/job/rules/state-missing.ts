@@ -8,14 +8,14 @@ const NO_INHERITANCE = stalled({
     'The state that the last job of this name left cannot be found. To start without it, set job.previousState to ignore.',
 });
 
-/** It keeps looking, in case somebody puts the files back. */
+/** Keeps looking for the state, in case somebody puts the files back. */
 export function searchAgain(world: World): Step {
   const { ledger } = world;
   const { run } = ledger;
-  if (!run) return wait(NO_INHERITANCE);
+  if (run?.stage !== 'concluded') return wait(NO_INHERITANCE);
   const looking = stalled({ reason: 'StateMissing', message: `Looking again for the state of job ${run.id}.` });
   return ask(world, findState(ledger, run), looking, (found) => ({
     ...ledger,
-    resume: found ?? (run.from === 'missing' ? 'empty' : run.from),
+    run: { ...run, resume: found ?? (run.from === 'missing' ? 'empty' : run.from) },
   }));
 }

@@ -1,10 +1,11 @@
 /** Ends the live run when the goal is something else, in the way that keeps its state. */
 import { millisOf } from '../../../api/fields.ts';
 import { lostTaskManager } from '../../../flink/errors.ts';
-import { isProcessing, type JobSummary } from '../../../flink/flink.ts';
+import type { JobSummary } from '../../../flink/flink.ts';
 import { hasSilentNode } from '../../../launch/leftover-containers.ts';
 import type { Host } from '../../../ledger/host.ts';
-import { type Run, withRun } from '../../../ledger/job.ts';
+import { type Run, type StopRequest, withStage } from '../../../ledger/job/model.ts';
+import type { Policy } from '../../../ledger/revision.ts';
 import { MiB } from '../../../runtime/bytes.ts';
 import { backoff, MINUTE, SECOND } from '../../../runtime/clock.ts';
 import { ifPresent } from '../../../runtime/observation.ts';
@@ -27,21 +28,43 @@ import {
 import { stop } from '../actions/commands.ts';
 import { cancelling, keepsCheckpoints, survivesCancel } from '../cancel.ts';
 import { failPlan } from '../failure.ts';
-import { type Goal, isMove } from '../goal.ts';
-import { health, isCrashLooping } from '../health.ts';
-import { AFTERMATH } from '../restarts.ts';
-import { isRedeploy } from '../restore-point.ts';
+import { type Goal, isMove, wantedRevision } from '../goal.ts';
+import { healthOf, liveRunWorks } from '../health.ts';
+import { policyOf, stableTimeoutOf } from '../policy.ts';
+import { carriesState, dropsState } from '../restore-point.ts';
+import { reportOnRun } from '../run-report.ts';
 import type { Stopping } from '../state.ts';
-import { hostOfRun, isLiveRunProcessing, isStateful, type Step, summaryOf, type World } from '../world.ts';
+import { hostOfRun, onOurClock, type Step, summaryOf, type World } from '../world.ts';
+
+/** A stop for an edit goes by that edit's policy, and any other by the run's own. */
+const revisionAfter = (goal: Goal, run: Run): string => wantedRevision(goal) ?? run.revision;
+
+/** A job that restarts inside Flink gets so long to come back, which covers the loss of a TaskManager. */
+const RESTART_TIME = 2 * MINUTE;
+
+/** How long state that is being dropped gets for its savepoint. */
+const DROP_TIME = 2 * MINUTE;
+
+/** State that is dropped is kept as well as can be. But dropping it is also the way out for a job that cannot be stopped. */
+function givesSavepointUp(world: World, run: Run, { stateful }: Policy): boolean {
+  const isHopeless =
+    run.stage === 'savepointing'
+      ? world.now >= deadline(world, run.stop.at, DROP_TIME)
+      : run.stop?.failure !== undefined || healthOf(world, run) !== 'working';
+  return isHopeless && (!stateful || survivesCancel(world, run));
+}
 
 function needsSavepoint(world: World, goal: Goal, run: Run): boolean {
-  const { spec } = world.resource;
-  if (run.batch) return false;
-  if (isDeleting(world)) return spec.deletionPolicy ? spec.deletionPolicy === 'savepoint' : isStateful(world);
-  if (!isStateful(world) || (goal.run && isRedeploy(world.ledger, goal.revision))) return false;
-  const checkpointWillDo = run.checkpointed && keepsCheckpoints(run) && world.ledger.plan?.sameRuntime !== false;
+  const revision = revisionAfter(goal, run);
+  const [policy, { deletionPolicy, job }] = [policyOf(world, revision), world.resource.spec];
+  if (run.batch || run.stage === 'intended' || run.stage === 'cancelling') return false;
+  if (isDeleting(world)) return deletionPolicy ? deletionPolicy === 'savepoint' : policy.stateful;
+  // A suspension is not checked, so it can only ask for a stop that loses no state.
+  const upgradeMode = !goal.run && job.upgradeMode === 'last-state' ? job.upgradeMode : policy.upgradeMode;
+  const wantsOne = upgradeMode === 'savepoint' || !run.checkpointed || !keepsCheckpoints(run);
+  if (goal.run && dropsState(world, revision)) return wantsOne && !givesSavepointUp(world, run, policy);
   const isMaintenance = world.maintenance === 'suspend' || world.isSuspending(hostOfRun(world, run).cluster);
-  return spec.job.upgradeMode === 'savepoint' || isMaintenance || !checkpointWillDo;
+  return carriesState(world, revision) && (wantsOne || isMaintenance || world.ledger.plan?.sameRuntime === false);
 }
 
 const wayOut = (world: World): string =>
@@ -56,7 +79,7 @@ function progressOf(world: World, since: number): string {
   return world.now < since + MINUTE ? got : `${got} It is slow, as under back pressure. ${wayOut(world)}`.trim();
 }
 
-function following(world: World, run: Run, job: JobSummary, request: NonNullable<Run['stop']>): Step {
+function following(world: World, run: Run, job: JobSummary, request: StopRequest): Step {
   const host = hostOfRun(world, run);
   const doing = progress(
     'Savepointing',
@@ -67,27 +90,18 @@ function following(world: World, run: Run, job: JobSummary, request: NonNullable
   if (world.attempts.get(action.key)?.running) return wait(doing);
   const savepoint = world.details.stop?.trigger === request.trigger ? world.details.stop.savepoint : undefined;
   if (savepoint?.is !== 'present') {
-    const hasRestartedSince = (job.changedAt ?? 0) > request.at;
+    const hasRestartedSince = onOurClock(world, job.changedAt ?? 0) > request.at;
     return (hasRestartedSince ? untilStrayStops(world, host, job) : undefined) ?? retry(world, action, doing, SECOND);
   }
   return { ...wait(doing, savepoint.value.is === 'written' ? 10 : pollDelay(world, request.at)), held: [action] };
 }
 
-/** Whether the job is known to be in a crash loop of its own making. */
-function keepsFailing(world: World, { stop, checkpoints }: Run): boolean {
-  const mayHaveRecovered = checkpoints !== 'off' && !world.details.checkpoints;
-  return !mayHaveRecovered && isCrashLooping(world, stop?.failure ? stop.at + AFTERMATH : 0);
-}
-
-/** A job that restarts inside Flink gets so long to come back, which covers the loss of a TaskManager. */
-const RESTART_TIME = 2 * MINUTE;
-
 /** A job that does not work cannot take a savepoint. It is waited for, but must not keep its own fix out for ever. */
 function withoutSavepoint(world: World, goal: Goal, run: Run): Step | undefined {
   const { ledger, now } = world;
-  const { report } = health(world, run);
-  if (run.processingSince !== undefined && !keepsFailing(world, run)) {
-    if (run.downSince === undefined) return { ledger: withRun(ledger, run, { downSince: now }) };
+  const { report } = reportOnRun(world, run);
+  if (run.stage === 'live' && run.processingSince !== undefined && healthOf(world, run) !== 'crashLooping') {
+    if (run.downSince === undefined) return { ledger: { ...ledger, run: { ...run, downSince: now } } };
     const message = `Waiting for job ${run.id} to work again, so that it can stop with a savepoint. ${report.message}`;
     if (now < deadline(world, run.downSince, RESTART_TIME)) return wait(progress('JobRestarting', message), SECOND);
   }
@@ -107,7 +121,7 @@ function withoutSavepoint(world: World, goal: Goal, run: Run): Step | undefined 
 }
 
 /**
- * A savepoint that fails leaves the job running: `record.ts` has noted the failure, and that the run is not stopping.
+ * A savepoint that fails leaves the job running: `record.ts` has noted the failure, and that the run is live again.
  * The stop is tried again, less and less often, since each try may restart the job.
  */
 function afterFailure(world: World, goal: Goal, { stop }: Run): Step | undefined {
@@ -119,10 +133,10 @@ function afterFailure(world: World, goal: Goal, { stop }: Run): Step | undefined
 
 /** Until its first checkpoint a run can still be rolled back, so an edit lets it get that far. */
 function untilStable(world: World, run: Run): Step | undefined {
-  const left = run.since + millisOf(world.resource.spec.upgrade.stableTimeout) - world.now;
+  const left = run.since + millisOf(stableTimeoutOf(world, run.revision)) - world.now;
   if (run.stable || run.checkpointed || run.checkpoints === 'off' || left <= 0) return undefined;
   const waiting = wait(progress('Stabilising', 'The edit waits for the first checkpoint of the current run.'), left);
-  return alongside(waiting, health(world, run));
+  return alongside(waiting, reportOnRun(world, run));
 }
 
 const lookForSilentNode = (host: Host, changedAt: number): Action<boolean> => ({
@@ -139,10 +153,10 @@ function untilStrayStops(world: World, host: Host, { changedAt = 0 }: JobSummary
   const { failures = [] } = world.details;
   const message =
     "The job has just lost a TaskManager, which may still be working. It is stopped after Flink's timeouts.";
-  const waitOut = (at: number): Wait | undefined =>
-    world.now < at + host.graceMs
-      ? wait(progress('WaitingForContainers', message), at + host.graceMs - world.now)
-      : undefined;
+  const waitOut = (at: number): Wait | undefined => {
+    const left = onOurClock(world, at) + host.graceMs - world.now;
+    return left > 0 ? wait(progress('WaitingForContainers', message), left) : undefined;
+  };
   const afterLoss = waitOut(failures.find(({ trace }) => lostTaskManager(trace))?.at ?? 0);
   const afterRestart = waitOut(changedAt);
   if (afterLoss || !afterRestart) return afterLoss;
@@ -154,7 +168,7 @@ function untilStrayStops(world: World, host: Host, { changedAt = 0 }: JobSummary
 }
 
 function savepointing(world: World, goal: Goal, run: Run): Step {
-  const { ledger, now, resource } = world;
+  const { ledger, now } = world;
   const host = hostOfRun(world, run);
   const job = summaryOf(world, run);
   if (!job) {
@@ -163,30 +177,32 @@ function savepointing(world: World, goal: Goal, run: Run): Step {
       : awaitJobManager(world, host);
     return wait({ ...report, message: `${report.message} ${wayOut(world)}` }, after);
   }
-  if (run.stage === 'stopping' && run.stop) return following(world, run, job, run.stop);
+  if (run.stage === 'savepointing') return following(world, run, job, run.stop);
 
-  const isWorking = isProcessing(job) && !keepsFailing(world, run);
+  const revision = revisionAfter(goal, run);
+  const works = healthOf(world, run) === 'working';
+  if (works && run.downSince !== undefined) return { ledger: { ...ledger, run: { ...run, downSince: undefined } } };
   const waiting =
-    (isWorking ? undefined : withoutSavepoint(world, goal, run)) ??
+    (works ? undefined : withoutSavepoint(world, goal, run)) ??
     afterFailure(world, goal, run) ??
-    (goal.run ? untilStable(world, run) : undefined) ??
+    (goal.run && carriesState(world, revision) ? untilStable(world, run) : undefined) ??
     untilStrayStops(world, host, job);
   if (waiting) return waiting;
-  const format = ledger.plan?.sameRuntime === false ? 'canonical' : resource.spec.savepoints.formatType;
+  const format = ledger.plan?.sameRuntime === false ? 'canonical' : policyOf(world, revision).savepoints.formatType;
   const tries = run.stop && (run.stop.tries ?? 1) + 1;
   return {
-    ledger: withRun(ledger, run, { stage: 'stopping', stop: { trigger: world.freshId, format, at: now, tries } }),
+    ledger: withStage(ledger, run, { stage: 'savepointing', stop: { trigger: world.freshId, format, at: now, tries } }),
   };
 }
 
-/** A later run is to resume from its checkpoints. A stop that somebody has given up waiting for is not held up again. */
+/** The run's last checkpoint is resumed from, or kept. A stop that somebody has given up waiting for is not held up again. */
 function isWorthCheckpointing(world: World, goal: Goal, run: Run): boolean {
-  const resumes = isStateful(world) && !(goal.run ? isRedeploy(world.ledger, goal.revision) : isDeleting(world));
-  return resumes && run.stage === 'seen' && keepsCheckpoints(run) && isLiveRunProcessing(world);
+  const revision = revisionAfter(goal, run);
+  const isNeeded = !isDeleting(world) && (carriesState(world, revision) || (goal.run && dropsState(world, revision)));
+  return isNeeded && run.stage === 'live' && keepsCheckpoints(run) && liveRunWorks(world);
 }
 
 export function stopRun(world: World, { goal, run }: Stopping): Step {
-  const isCancelled = run.cancelledAt !== undefined || run.stage === 'intended' || !needsSavepoint(world, goal, run);
-  if (!isCancelled) return savepointing(world, goal, run);
+  if (needsSavepoint(world, goal, run)) return savepointing(world, goal, run);
   return cancelling(world, run, isWorthCheckpointing(world, goal, run) || undefined);
 }

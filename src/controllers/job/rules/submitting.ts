@@ -1,4 +1,4 @@
-import { revisionOf, withRun } from '../../../ledger/job.ts';
+import { revisionOf, withFacts } from '../../../ledger/job/model.ts';
 import { isLaunchable, launchKey } from '../../hosts/actions.ts';
 import { bringUp } from '../../hosts/rules.ts';
 import { answeringAt, isUp } from '../../hosts/world.ts';
@@ -6,15 +6,16 @@ import { pollDelay, progress, refusalOf, retry, wait } from '../../loop/step.ts'
 import { submit } from '../actions/commands.ts';
 import { open } from '../actions/gate.ts';
 import { launchHost } from '../actions/program.ts';
+import { isOnTrial } from '../standing.ts';
 import type { Submitting } from '../state.ts';
-import { hostOfRun, isRunOnTrial, type Step, type World } from '../world.ts';
+import { hostOfRun, type Step, type World } from '../world.ts';
 
 /** Submits a noted run until Flink has reported it. */
 export function submitRun(world: World, { run }: Submitting): Step {
   const { ledger } = world;
   const host = hostOfRun(world, run);
-  const cause = isRunOnTrial(ledger, run) ? refusalOf(world, { key: launchKey(host.app) }) : undefined;
-  if (cause) return { ledger: withRun(ledger, run, { verdict: { outcome: 'refused', cause } }) };
+  const cause = isOnTrial(world, run) ? refusalOf(world, { key: launchKey(host.app) }) : undefined;
+  if (cause) return { ledger: withFacts(ledger, run, { verdict: { outcome: 'refused', cause } }) };
   const address = answeringAt(world, host.app);
   if (address === undefined || !isUp(world, host)) return bringUp(world, host, launchHost(world, host));
   const doing = progress('Submitting', `Running main() on ${host.app}.`);

@@ -1,7 +1,7 @@
 /** Gets the next run's host ready, as far as that can be done while the old run still works. */
 import type { Host } from '../../../ledger/host.ts';
 import { homeOn, withHost, workFolder } from '../../../ledger/hosting.ts';
-import { revisionOf } from '../../../ledger/job.ts';
+import { revisionOf, stepOf } from '../../../ledger/job/model.ts';
 import { ifPresent } from '../../../runtime/observation.ts';
 import { bringUp } from '../../hosts/rules.ts';
 import { answeringAt, viewOf } from '../../hosts/world.ts';
@@ -9,8 +9,9 @@ import { ask, isNote, pollDelay, progress, wait, type Wait } from '../../loop/st
 import { launchHost } from '../actions/program.ts';
 import { warmUp } from '../actions/warm-up.ts';
 import { backOff } from '../failure.ts';
-import { handleHostExit, untilTimeout } from '../planned-host.ts';
-import type { Warming } from '../state.ts';
+import { handleHostExit, untilTimeout } from '../plan/late-host.ts';
+import type { Warming } from '../plan/next-step.ts';
+import { withoutStep } from '../plan/steps.ts';
 import { awaitTaskManagers } from '../task-managers.ts';
 import type { Step, World } from '../world.ts';
 
@@ -25,9 +26,9 @@ function awaitSlots(world: World, host: Host): Wait {
 function warmTaskManagers(world: World, { plan, host }: Warming): Step {
   const { ledger } = world;
   const [address, home] = [answeringAt(world, host.app), homeOn(ledger, host.cluster)];
-  const warmed = { ...ledger, plan: { ...plan, warmUp: undefined } };
-  if (!plan.warmUp || address === undefined || !home) return { ledger: warmed };
-  const job = { id: plan.warmUp, folder: `${workFolder(ledger, home)}/warm-up` };
+  const [step, warmed] = [stepOf(plan, 'warmUp'), withoutStep(ledger, 'warmUp')];
+  if (!step || address === undefined || !home) return { ledger: warmed };
+  const job = { id: step.job, folder: `${workFolder(ledger, home)}/warm-up` };
   const doing = progress('WarmingUp', `A throwaway job warms the TaskManagers of ${host.app} up.`);
   return ask(world, warmUp({ ...host, address }, revisionOf(ledger, plan.revision), job), doing, () => warmed);
 }

@@ -1,25 +1,26 @@
 /** Keeps measuring a job, and writes the policy's decisions into the ledger. */
-import { type Action, progress, valueOf } from '../../loop/step.ts';
-import { revisionOf } from '../../../ledger/job.ts';
-import type { Layout, Step, World } from '../world.ts';
+import { revisionOf } from '../../../ledger/job/model.ts';
 import type { Decision } from '../../../ledger/scaling.ts';
-import type { History } from './samples.ts';
-import type { Subject } from './layout.ts';
+import { type Action, progress, valueOf } from '../../loop/step.ts';
+import type { Layout, Step, World } from '../world.ts';
+import { room, sample, sampleKey } from './actions.ts';
+import { autoscalerOf, type Subject } from './layout.ts';
 import { autoscaledSizes } from './overlay.ts';
 import { policy, settingsOf } from './policy.ts';
-import { room, sample, sampleKey } from './actions.ts';
+import type { History } from './samples.ts';
 
-function noted({ ledger, resource: { spec } }: World, revision: string, decision: Decision): Step {
-  const resetNonce = spec.autoscaler?.resetNonce ?? ledger.autoscaled?.resetNonce;
+function noted(world: World, revision: string, decision: Decision): Step {
+  const { ledger } = world;
+  const resetNonce = autoscalerOf(world)?.resetNonce ?? ledger.autoscaled?.resetNonce;
   const autoscaled = { ...decision, revision, resetNonce, parallelism: revisionOf(ledger, revision).spec.parallelism };
   return { ledger: { ...ledger, autoscaled } };
 }
 
 /** A person's word replaces the decisions. A new program keeps their sizes, but may scale where the old one did not. */
 export function forget(world: World): Step | undefined {
-  const { ledger, resource, now } = world;
+  const { ledger, now } = world;
   const { autoscaled: last, run } = ledger;
-  const { autoscaler } = resource.spec;
+  const autoscaler = autoscalerOf(world);
   if (!last || !run) return undefined;
   if (!autoscaler) return { ledger: { ...ledger, autoscaled: undefined } };
   const isReset = (autoscaler.resetNonce ?? last.resetNonce) !== last.resetNonce;
@@ -37,10 +38,10 @@ export function forget(world: World): Step | undefined {
 const measuring = (...wants: Action[]): Step => ({ report: progress('Measuring', 'Measuring the load.'), wants });
 
 export function autoscale(world: World, subject: Subject, layout: Layout): Step | undefined {
-  const { now, ledger, resource } = world;
+  const [{ now, ledger }, autoscaler] = [world, autoscalerOf(world)];
   const sizes = autoscaledSizes(world, subject.revision, layout);
-  if (!resource.spec.autoscaler || Object.keys(sizes).length === 0) return undefined;
-  const settings = settingsOf(resource.spec.autoscaler);
+  if (!autoscaler || Object.keys(sizes).length === 0) return undefined;
+  const settings = settingsOf(autoscaler);
   const history = valueOf<History>(world, { key: sampleKey(subject) }) ?? [];
   const sampling = sample(subject, layout.vertices, settings, history);
   const given = { now, settings, sizes, history, vertices: layout.vertices, last: ledger.autoscaled };

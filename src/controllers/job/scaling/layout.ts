@@ -1,14 +1,15 @@
 /** The live job's vertices, observed only where scaling has a use for them. */
 import { type Flink, isTerminal, type JobVertex, type Sizes } from '../../../flink/flink.ts';
 import { isAdaptive } from '../../../flink/scaling.ts';
-import { liveRun, revisionOf, type Run } from '../../../ledger/job.ts';
-import type { Revision } from '../../../ledger/revision.ts';
+import { isStopping, liveRun, revisionOf, type Run } from '../../../ledger/job/model.ts';
+import type { Policy, Revision } from '../../../ledger/revision.ts';
 import { bestEffort, ifPresent } from '../../../runtime/observation.ts';
 import { shorten } from '../../../runtime/shorten.ts';
 import type { Context } from '../../context.ts';
+import { isRevisionOf } from '../../hosts/run-spec.ts';
 import { viewOf } from '../../hosts/world.ts';
 import type { Reachable } from '../actions/jars.ts';
-import { isRevisionOf } from '../../hosts/run-spec.ts';
+import { policyOf } from '../policy.ts';
 import { hostOfRun, summaryOf, type World } from '../world.ts';
 
 /** The live run, if it is a streaming job that Flink knows and that we are not stopping. */
@@ -25,7 +26,7 @@ export function subjectOf(world: World): Subject | undefined {
   const job = run && summaryOf(world, run);
   const address = run && ifPresent(viewOf(world, run.app).jobManager)?.address;
   if (!job || !address || isTerminal(job) || job.state === 'INITIALIZING') return undefined;
-  if (run.batch || run.stage === 'stopping') return undefined;
+  if (run.batch || isStopping(run)) return undefined;
   const host = { ...hostOfRun(world, run), address };
   const { queue = host.origin?.queue ?? 'default', nodeLabel } = ifPresent(viewOf(world, run.app).report) ?? {};
   return { run, host, queue, nodeLabel, revision: revisionOf(world.ledger, run.revision) };
@@ -38,9 +39,13 @@ export function editedParallelism({ declared }: World, revision: Revision): numb
   return isAlone ? declared.parallelism : undefined;
 }
 
+/** The autoscaler's settings for the revision that runs. */
+export const autoscalerOf = (world: World): Policy['autoscaler'] =>
+  policyOf(world, world.ledger.run?.revision).autoscaler;
+
 /** Such a run is surveyed before any edit needs that. */
-export const isMeantToScale = ({ resource }: World, { host }: Subject): boolean =>
-  resource.spec.autoscaler !== undefined || host.origin?.adaptive === true;
+export const isMeantToScale = (world: World, { host }: Subject): boolean =>
+  autoscalerOf(world) !== undefined || host.origin?.adaptive === true;
 
 async function read(flink: Flink, { id }: Run): Promise<World['layout']> {
   const [found = [], settings] = await Promise.all([flink.vertices(id), flink.configuration()]);

@@ -1,9 +1,11 @@
 /** The size that each vertex should have: the revision's, with the autoscaler's decision laid over it. */
 import type { JobVertex, Sizes } from '../../../flink/flink.ts';
-import type { Run } from '../../../ledger/job.ts';
+import type { Run } from '../../../ledger/job/model.ts';
 import type { Revision } from '../../../ledger/revision.ts';
 import type { Problem } from '../../../runtime/problem.ts';
-import { isStateful, type Layout, type World } from '../world.ts';
+import { isStateful } from '../policy.ts';
+import type { Layout, World } from '../world.ts';
+import { autoscalerOf } from './layout.ts';
 import { bounded, settingsOf, withPartitions } from './policy.ts';
 
 /** Why the run cannot be rescaled in place. */
@@ -13,7 +15,7 @@ export function hindrance(world: World, run: Run, { required }: Layout): Problem
       "The job's cluster lacks the adaptive scheduler. Set jobmanager.scheduler: adaptive on its session.";
     return { reason: 'NotAdaptive', message };
   }
-  if (run.checkpoints !== 'off' || !isStateful(world)) return undefined;
+  if (run.checkpoints !== 'off' || !isStateful(world, run.revision)) return undefined;
   return { reason: 'CheckpointsOff', message: 'A rescale resumes from a checkpoint, and the job takes none.' };
 }
 
@@ -23,8 +25,8 @@ export const followersOf = ({ shape }: Revision, { vertices }: Layout): JobVerte
 const declaredSize = ({ spec, shape }: Revision): number => spec.parallelism ?? shape?.submitted ?? 1;
 
 /** What the autoscaler gives the vertices that it may size, or in mode advise would give them. */
-export function autoscaledSizes({ resource, ledger }: World, revision: Revision, layout: Layout): Sizes {
-  const { autoscaler } = resource.spec;
+export function autoscaledSizes(world: World, revision: Revision, layout: Layout): Sizes {
+  const [{ ledger }, autoscaler] = [world, autoscalerOf(world)];
   if (!autoscaler) return {};
   const size = (vertex: JobVertex): number =>
     bounded(
@@ -39,5 +41,5 @@ export function autoscaledSizes({ resource, ledger }: World, revision: Revision,
 export const wantedSizes = (world: World, revision: Revision, layout: Layout): Sizes => ({
   ...layout.required,
   ...Object.fromEntries(followersOf(revision, layout).map(({ id }) => [id, declaredSize(revision)])),
-  ...(world.resource.spec.autoscaler?.mode === 'apply' && autoscaledSizes(world, revision, layout)),
+  ...(autoscalerOf(world)?.mode === 'apply' && autoscaledSizes(world, revision, layout)),
 });

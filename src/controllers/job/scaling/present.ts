@@ -3,10 +3,11 @@ import type { AutoscalerStatus } from '../../../api/autoscaler.ts';
 import type { FlinkJob, FlinkJobStatus } from '../../../api/flink-job.ts';
 import { GROUP } from '../../../api/resource.ts';
 import { timestamp } from '../../../kube/conditions.ts';
+import { liveRun, revisionOf } from '../../../ledger/job/model.ts';
 import type { Problem } from '../../../runtime/problem.ts';
 import type { Context } from '../../context.ts';
-import { liveRun, revisionOf } from '../../../ledger/job.ts';
 import type { World } from '../world.ts';
+import { autoscalerOf } from './layout.ts';
 import { followersOf, hindrance } from './overlay.ts';
 
 function parallelismOf({ ledger, layout, resource }: World): number | undefined {
@@ -32,15 +33,15 @@ const BATCH: Problem = { reason: 'NothingToScale', message: 'The autoscaler leav
 
 /** Why decisions are not made, or not carried out. */
 function obstacleOf(world: World): Problem | undefined {
-  const { ledger, layout, resource } = world;
+  const { ledger, layout } = world;
   const run = liveRun(ledger);
   if (!run) return undefined;
   if (run.batch) return BATCH;
   if (revisionOf(ledger, run.revision).shape?.follows.length === 0) return NOTHING_TO_SIZE;
-  return layout && resource.spec.autoscaler?.mode === 'apply' ? hindrance(world, run, layout) : undefined;
+  return layout && autoscalerOf(world)?.mode === 'apply' ? hindrance(world, run, layout) : undefined;
 }
 
-function autoscalerOf(world: World): AutoscalerStatus {
+function statusOf(world: World): AutoscalerStatus {
   const { autoscaled } = world.ledger;
   const { reason, message } = obstacleOf(world) ?? autoscaled ?? MEASURING;
   const vertices = Object.entries(autoscaled?.vertices ?? {})
@@ -52,7 +53,7 @@ function autoscalerOf(world: World): AutoscalerStatus {
 export const presentScale = (world: World): Pick<FlinkJobStatus, 'parallelism' | 'selector' | 'autoscaler'> => ({
   parallelism: parallelismOf(world),
   selector: `${GROUP}/job=${world.resource.metadata.uid}`,
-  autoscaler: world.resource.spec.autoscaler && autoscalerOf(world),
+  autoscaler: autoscalerOf(world) && statusOf(world),
 });
 
 /** Each decision becomes an Event once it has been saved. */

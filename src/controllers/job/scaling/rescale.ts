@@ -1,34 +1,30 @@
 /** Rescaling in place: the run stays the same, and Flink is told what its vertices should be. */
-import { isProcessing, type Sizes } from '../../../flink/flink.ts';
+import type { Sizes } from '../../../flink/flink.ts';
 import { withHost } from '../../../ledger/hosting.ts';
-import type { Ledger } from '../../../ledger/job.ts';
-import type { Revision } from '../../../ledger/revision.ts';
+import { withRevision } from '../../../ledger/job/model.ts';
 import { SECOND } from '../../../runtime/clock.ts';
 import { sameJson } from '../../../runtime/ids.ts';
 import type { Problem } from '../../../runtime/problem.ts';
 import { alongside, ask, progress, retry, RETRY, valueOf, type Wait, wait } from '../../loop/step.ts';
-import { hostOfRun, isStateful, type Layout, type Step, summaryOf, type World } from '../world.ts';
+import { healthOf } from '../health.ts';
+import { isStateful, policyOf } from '../policy.ts';
+import { hostOfRun, type Layout, type Step, type World } from '../world.ts';
 import { rescale, room, survey, SURVEY_LOADS } from './actions.ts';
 import { autoscale, forget } from './autoscale.ts';
 import { editedParallelism, isMeantToScale, type Subject, subjectOf } from './layout.ts';
 import { followersOf, hindrance, wantedSizes } from './overlay.ts';
 import { slotsFor } from './policy.ts';
 
-export const revised = (ledger: Ledger, { run, revision }: Subject, change: Partial<Revision>): Ledger => ({
-  ...ledger,
-  revisions: { ...ledger.revisions, [run.revision]: { ...revision, ...change } },
-});
-
 const SURVEYING = progress('Surveying', 'Finding out which operators follow job.parallelism.');
 
 export function surveying(world: World, subject: Subject, { vertices, required }: Layout): Step {
   const { run, host } = subject;
   // An adopted run need not be of the revision's jar.
-  const mayPlan = world.resource.spec.upgrade.preflight && !host.boots && run.from !== 'missing';
+  const mayPlan = policyOf(world, run.revision).upgrade.preflight && !host.boots && run.from !== 'missing';
   const asSubmitted = vertices.map((each) => ({ ...each, parallelism: required?.[each.id] ?? each.parallelism }));
   return ask(world, survey(subject, asSubmitted, mayPlan), SURVEYING, (shape) => {
     const loaded = { ...hostOfRun(world, run), loads: host.loads + (mayPlan ? SURVEY_LOADS : 0) };
-    return revised(withHost(world.ledger, loaded), subject, { shape });
+    return withRevision(withHost(world.ledger, loaded), run.revision, { shape });
   });
 }
 
@@ -61,7 +57,7 @@ export function amendmentOf(world: World): Amending | Problem | undefined {
   const narrow = followers.find(({ maxParallelism }) => maxParallelism < parallelism);
   if (!narrow) return { ...amending, parallelism };
   const message = `Parallelism ${parallelism} is above the max parallelism of ${narrow.name}, ${narrow.maxParallelism}, which its state fixes. The job runs on.`;
-  return isStateful(world) ? { reason: 'ParallelismTooHigh', message } : undefined;
+  return isStateful(world, run.revision) ? { reason: 'ParallelismTooHigh', message } : undefined;
 }
 
 function movesOf({ vertices }: Layout, wanted: Sizes): string {
@@ -96,8 +92,7 @@ export function scaled(world: World, health: Wait): Step {
   const isMeant = isMeantToScale(world, subject);
   if (!layout) return isMeant || revision.shape ? alongside(health, wait(health.report, RETRY)) : health;
   const step = isMeant && !revision.shape ? surveying(world, subject, layout) : converge(world, subject, layout);
-  const job = summaryOf(world, run);
-  const deciding = job && isProcessing(job) ? autoscale(world, subject, layout) : undefined;
+  const deciding = healthOf(world, run) === 'working' ? autoscale(world, subject, layout) : undefined;
   return step && health.report.state === 'ready'
     ? alongside(step, health, deciding)
     : alongside(health, step, deciding);

@@ -1,15 +1,10 @@
 import assert from 'node:assert/strict';
-import { checkRestorable, claims } from '../../../../src/controllers/job/claim.ts';
+import { claims, kindOfStart, refusalOfChangelog } from '../../../../src/controllers/job/claim.ts';
 
 describe('a job with the changelog and claimState', () => {
   const ledger = {
     past: [{ id: 'a', checkpointsIn: 'hdfs://ns/chk/a', stopsIn: 'hdfs://ns/sp/a' }],
     otherState: ['hdfs://ns/chk/b'],
-  };
-  const spec = { job: { claimState: true, upgradeMode: 'last-state' } };
-  const settings = {
-    'state.changelog.enabled': 'true',
-    'execution.checkpointing.externalized-checkpoint-retention': 'RETAIN_ON_CANCELLATION',
   };
 
   for (const [what, kind, path, isOwn] of [
@@ -21,8 +16,8 @@ describe('a job with the changelog and claimState', () => {
   ])
     it(`${isOwn ? 'claims' : 'neither claims nor tries to restore'} ${what}`, () => {
       assert.equal(claims(ledger, { claims: true }, { kind, path }), isOwn);
-      const check = () => checkRestorable(ledger, spec, settings, { kind, path });
-      if (isOwn) check();
-      else assert.throws(check, /Turn it on in a later edit/);
+      const policy = { upgradeMode: 'last-state', claims: true };
+      const refusal = refusalOfChangelog('state.changelog.enabled', policy, kindOfStart(ledger, { kind, path }));
+      assert.equal(/Turn it on in a later edit/.test(refusal?.message), !isOwn);
     });
 });

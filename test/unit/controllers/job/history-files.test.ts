@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { readHistory, writeHistory } from '../../../../src/controllers/job/history-files.ts';
+import { readHistory, writeHistory } from '../../../../src/controllers/job/housekeeping/history-files.ts';
 import { merged } from '../../../../src/ledger/history.ts';
 import { HOUR, MINUTE } from '../../../../src/runtime/clock.ts';
 import { World } from '../../../sim/world.ts';

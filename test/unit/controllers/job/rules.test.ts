@@ -14,6 +14,7 @@ import {
   handover,
   hostOf,
   jobOf,
+  loadOn,
   NEW_APP,
   NOW,
   OLD_APP,
@@ -62,7 +63,7 @@ const notes =
     assert.deepEqual(Object.fromEntries(Object.keys(expected).map((path) => [path, at(path)])), expected);
   };
 
-const ended = given(crashed, withLedger({ resume: undefined }));
+const ended = given(crashed, withRun({ stage: 'ended', resume: undefined }));
 const killed = given(running, withReport(OLD_APP, 'KILLED'));
 const stopping = given(running, suspended);
 const restarting = given(stopping, withJobs(OLD_APP, [jobOf('RESTARTING')]));
@@ -81,9 +82,9 @@ const died = given(
   withReport(PREFLIGHT_APP, 'FAILED'),
 );
 const warming = given(edited, handover, withHost(NEW_APP), withJobs(NEW_APP, []));
-const loading = given(edited, withPlan('new', { loadOn: OLD_APP }));
+const loading = given(edited, withPlan('new', { todo: [loadOn(OLD_APP)] }));
 const intended = given(running, withRun({ stage: 'intended' }), withJobs(OLD_APP, []));
-const missing = given(crashed, withLedger({ resume: 'missing' }), withoutHosts, withPlan('old'));
+const missing = given(crashed, withRun({ resume: 'missing' }), withoutHosts, withPlan('old'));
 const gone = given(crashed, deleted, withoutHosts);
 
 const NEW_HOME = { ...HOME, folder: 'hdfs://ns/b' };
@@ -105,9 +106,9 @@ const RULES = {
     [
       'resumes from it, and counts a restart',
       given(ended, gives(CHECKPOINT)),
-      notes({ resume: CHECKPOINT, restarts: [NOW] }),
+      notes({ 'run.resume': CHECKPOINT, restarts: [NOW] }),
     ],
-    ['never takes a failed search for no state', given(ended, refused), notes({ resume: 'missing' })],
+    ['never takes a failed search for no state', given(ended, refused), notes({ 'run.resume': 'missing' })],
   ],
   Abandoning: [
     [
@@ -116,19 +117,26 @@ const RULES = {
       notes({ 'run.cancelledAt': NOW, 'run.stop': undefined }),
     ],
   ],
+  Reappearing: [
+    [
+      'takes the run for live, and forgets what it had left',
+      given(crashed, withRun({ ending: { outcome: 'refused', at: NOW, cause: TROUBLE } })),
+      notes({ 'run.stage': 'live', 'run.ending': undefined, 'run.resume': undefined }),
+    ],
+  ],
   Adopting: [
     ['looks for the job', adopting, waits('progressing Adopting', 'adopt')],
     [
       'takes it for a stable run on its own Flink',
       given(adopting, gives({ host: hostOf(OLD_APP), id: RUN, distribution: '2.3' })),
-      notes({ 'run.id': RUN, stable: 'old', 'revisions.old.distribution': '2.3' }),
+      notes({ 'run.id': RUN, lastGoodRevision: 'old', 'revisions.old.distribution': '2.3' }),
     ],
   ],
   Amending: [
     [
       'changes the revision, and not the run',
       rescaled,
-      notes({ 'revisions.old.spec.parallelism': 2, 'run.stage': 'seen' }),
+      notes({ 'revisions.old.spec.parallelism': 2, 'run.stage': 'live' }),
     ],
   ],
   Moving: [
@@ -144,7 +152,7 @@ const RULES = {
     ['checks the revision', edited, waits('progressing Preparing', 'plan')],
     [
       'drops a plan whose host has gone meanwhile',
-      given(edited, gives({ revision: 'new', path: 'in-place', host: hostOf(NEW_APP) })),
+      given(edited, gives({ site: { is: 'reused' }, plan: { revision: 'new', host: hostOf(NEW_APP) } })),
       notes({ plan: undefined }),
     ],
   ],
@@ -153,9 +161,9 @@ const RULES = {
     [
       'leaves only the upload to the live host',
       given(trying, gives(undefined)),
-      notes({ 'plan.uploadOnly': true, 'hosts.1.releasedAt': NOW }),
+      notes({ 'plan.todo': [{ ...loadOn(OLD_APP), uploadOnly: true }], 'hosts.1.releasedAt': NOW }),
     ],
-    ['rejects a main() that throws', given(trying, refused), notes({ 'rejected.new': TROUBLE, 'run.stage': 'seen' })],
+    ['rejects a main() that throws', given(trying, refused), notes({ 'rejected.new': TROUBLE, 'run.stage': 'live' })],
     [
       'rejects a main() that ends its JVM',
       given(died, gives({ outcome: 'failed', cause: TROUBLE })),
@@ -169,7 +177,7 @@ const RULES = {
     [
       'goes on without a JobManager that the queue does not admit',
       given(queued, later(MINUTE)),
-      notes({ 'plan.preflightHost': undefined, 'plan.loadOn': OLD_APP, rejected: {} }),
+      notes({ 'plan.todo': [loadOn(OLD_APP)], rejected: {} }),
     ],
   ],
   Warming: [
@@ -207,7 +215,7 @@ const RULES = {
     ],
     [
       'cancels for last-state',
-      given(running, withSpec('old', { job: { state: 'suspended', upgradeMode: 'last-state' } })),
+      given(running, suspended, withRevision('old', { job: { upgradeMode: 'last-state' } })),
       notes({ 'run.cancelledAt': NOW }),
     ],
     ['leaves the job running after a failed savepoint', unsaved, waits('stalled SavepointFailed')],
@@ -254,14 +262,14 @@ const RULES = {
     ],
     [
       'gives old revisions up before their files',
-      given(running, withRevision('new'), withLedger({ untidy: true })),
-      notes({ 'revisions.new': undefined, untidy: true }),
+      given(running, withRevision('new'), withLedger({ needsPrune: true })),
+      notes({ 'revisions.new': undefined, needsPrune: true }),
     ],
   ],
   Releasing: [['lets go of the host', given(crashed, suspended), notes({ 'hosts.0.releasedAt': NOW })]],
   StateMissing: [
     ['keeps looking', missing, waits('stalled StateMissing', 'find-state')],
-    ['carries on once the files are back', given(missing, gives(CHECKPOINT)), notes({ resume: CHECKPOINT })],
+    ['carries on once the files are back', given(missing, gives(CHECKPOINT)), notes({ 'run.resume': CHECKPOINT })],
   ],
   Idle: [
     ['is Ready when suspended', given(crashed, suspended, withoutHosts), waits('ready Suspended')],
@@ -272,7 +280,7 @@ const RULES = {
     ],
   ],
   Deleting: [
-    ['gives the revisions up, and keeps the state', gone, notes({ revisions: {}, resume: CHECKPOINT })],
+    ['gives the revisions up, and keeps the state', gone, notes({ revisions: {}, inherited: CHECKPOINT })],
     [
       'then removes the files',
       given(gone, withLedger({ revisions: {}, run: undefined })),

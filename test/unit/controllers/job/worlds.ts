@@ -1,6 +1,7 @@
 /** Situations of one FlinkJob, built by hand. Each function takes a world and gives it with one more fact. */
+import { digestOfInputs, planInputsOf } from '../../../../src/controllers/job/plan/inputs.ts';
+import { policyIn } from '../../../../src/controllers/job/policy.ts';
 import { flinkJobSpec } from '../../../../src/api/flink-job.ts';
-import { termsOf } from '../../../../src/controllers/job/actions/plan.ts';
 import { runSpecOf } from '../../../../src/controllers/hosts/run-spec.ts';
 import { blankLedger } from '../../../../src/ledger/hosting.ts';
 
@@ -19,6 +20,7 @@ const specOf = (name, { job, ...rest } = {}) =>
 
 const revisionOf = (name, spec) => ({
   spec: runSpecOf(specOf(name, spec)),
+  policy: policyIn(specOf(name, spec)),
   distribution: '1.20',
   files: {},
   folder: `${HOME.folder}/files/${name}`,
@@ -89,7 +91,8 @@ export const withPlan = (revision, plan) => (world) =>
   withLedger({
     plan: {
       revision,
-      terms: termsOf(world, revision),
+      inputs: digestOfInputs(planInputsOf(world, revision)),
+      todo: [],
       path: 'in-place',
       host: hostOf(OLD_APP),
       fitsInstead: true,
@@ -134,13 +137,13 @@ export const running = given(
   withHost(OLD_APP, { address: 'node:8081' }),
   withReport(OLD_APP, 'RUNNING'),
   withJobs(OLD_APP, [jobOf()]),
-  withLedger({ stable: 'old' }),
+  withLedger({ lastGoodRevision: 'old' }),
   withRun({
     id: RUN,
     app: OLD_APP,
     revision: 'old',
     since: NOW,
-    stage: 'seen',
+    stage: 'live',
     from: 'empty',
     allowNonRestoredState: false,
     checkpointsIn: `${HOME.folder}/checkpoints/${RUN}`,
@@ -158,19 +161,21 @@ export const edited = given(running, withSpec('new'), withRevision('new'));
 /** The run has failed, its end is proved, and its checkpoint has been found. */
 export const crashed = given(
   running,
-  withRun({ stage: 'over', ending: { outcome: 'failed', at: NOW, cause: TROUBLE } }),
-  withLedger({ resume: CHECKPOINT }),
+  withRun({ stage: 'concluded', ending: { outcome: 'failed', at: NOW, cause: TROUBLE }, resume: CHECKPOINT }),
 );
 
+export const loadOn = (app) => ({ is: 'load', app });
 export const withoutHosts = withLedger({ hosts: [] });
 export const handover = withPlan('new', { path: 'handover', host: hostOf(NEW_APP) });
-export const withPreflight = withPlan('new', { preflightHost: hostOf(PREFLIGHT_APP), loadOn: OLD_APP });
+export const withPreflight = withPlan('new', {
+  todo: [{ is: 'preflight', host: hostOf(PREFLIGHT_APP) }, loadOn(OLD_APP)],
+});
 
 /** The job's host is worn out, and a successor for the same revision is planned and up. */
 export const renewing = given(
   running,
   withLedger({ hosts: [hostOf(OLD_APP, { address: 'node:8081', renewal: { at: NOW } })] }),
-  withPlan('old', { path: 'handover', host: hostOf(NEW_APP), loadOn: NEW_APP }),
+  withPlan('old', { path: 'handover', host: hostOf(NEW_APP), todo: [loadOn(NEW_APP)] }),
   withHost(NEW_APP),
   withJobs(NEW_APP, []),
 );

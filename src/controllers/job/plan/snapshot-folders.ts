@@ -1,10 +1,10 @@
 /** Where a run keeps its checkpoints and savepoints. */
-import type { Settings } from '../../flink/flink.ts';
-import { currentName } from '../../flink/names.ts';
-import { filesAt, type TenantClients } from '../../launch/tenant-clients.ts';
-import type { Home } from '../../ledger/hosting.ts';
-import type { Plan } from '../../ledger/job.ts';
-import { locationOf, uriOf } from '../../s3/location.ts';
+import type { Settings } from '../../../flink/flink.ts';
+import { currentName } from '../../../flink/names.ts';
+import { filesAt, type TenantClients } from '../../../launch/tenant-clients.ts';
+import type { Home } from '../../../ledger/hosting.ts';
+import type { Plan } from '../../../ledger/job/model.ts';
+import { locationOf, uriOf } from '../../../s3/location.ts';
 
 export const CHECKPOINT_DIR = 'execution.checkpointing.dir';
 const SAVEPOINT_DIR = 'execution.checkpointing.savepoint-dir';
@@ -29,7 +29,7 @@ function withoutEntropy(folder: string, { [ENTROPY_KEY]: marker }: Settings): st
  * Savepoints only go where the operator can list them. Without a `savepoint-dir`, they follow the checkpoints to an
  * object store, so that the job's state does not depend on this cluster.
  */
-export function stateFolders(
+export function snapshotFolders(
   clients: TenantClients,
   home: Home,
   settings: { ofJob: Settings; ofHost: Settings },

@@ -1,9 +1,9 @@
 /** Reads and writes a job's history on HDFS: `<day>.<n>.jsonl` for each day (UTC) on which something happened. */
-import type { Hdfs } from '../../hadoop/hdfs.ts';
-import { changedAt, type HistoryEntry, merged, parseLine } from '../../ledger/history.ts';
-import { MiB } from '../../runtime/bytes.ts';
-import { sameJson } from '../../runtime/ids.ts';
-import { NotYet } from '../../runtime/problem.ts';
+import type { Hdfs } from '../../../hadoop/hdfs.ts';
+import { changedAt, type HistoryEntry, merged, parseLine } from '../../../ledger/history.ts';
+import { MiB } from '../../../runtime/bytes.ts';
+import { sameJson } from '../../../runtime/ids.ts';
+import { NotYet } from '../../../runtime/problem.ts';
 
 const DAYS_KEPT = 35;
 /** Of a day with more, the first and the last are kept. */

@@ -4,21 +4,23 @@ import { declaredSettings } from '../../../launch/settings.ts';
 import { filesAt, type TenantClients } from '../../../launch/tenant-clients.ts';
 import type { Host } from '../../../ledger/host.ts';
 import { hostOf } from '../../../ledger/hosting.ts';
-import { clusterOfState, liveRun, type Plan, type RestorePoint, revisionOf } from '../../../ledger/job.ts';
+import { clusterOfState, liveRun, type Plan, revisionOf, stateLeft } from '../../../ledger/job/model.ts';
+import type { RestorePoint } from '../../../ledger/job/stored.ts';
 import type { Revision } from '../../../ledger/revision.ts';
 import { Refused, unlessRefused } from '../../../runtime/problem.ts';
 import { snapshotStoreFor } from '../../../snapshots/store.ts';
-import { isNewCode, type RunGoal } from '../goal.ts';
-import { isRedeploy, startingPoint } from '../restore-point.ts';
 import { specWithScript } from '../../hosts/run-spec.ts';
-import { isStateful, type World } from '../world.ts';
-import { cannotCopy, findOn } from './bring-state.ts';
+import { cannotCopy, findOn } from '../actions/bring-state.ts';
+import { isNewCode, type RunGoal } from '../goal.ts';
+import { policyOf } from '../policy.ts';
+import { carriesState, startingPoint } from '../restore-point.ts';
+import type { World } from '../world.ts';
 
 /** A run that has yet to process can give no savepoint, so its stop would leave only what it starts from. */
 function stateOfUnstarted(world: World, hash: string): RestorePoint | undefined {
   const { ledger } = world;
   const run = liveRun(ledger);
-  const carriesOn = isStateful(world) && ledger.stable !== undefined && !isRedeploy(ledger, hash);
+  const carriesOn = carriesState(world, hash) && ledger.lastGoodRevision !== undefined;
   return carriesOn && run?.processingSince === undefined ? run?.from : undefined;
 }
 
@@ -29,7 +31,7 @@ export async function checkState(clients: TenantClients, world: World, hash: str
   const own = moves ? stateOfUnstarted(world, hash) : undefined;
   const point = own ?? startingPoint(world, hash);
   if (typeof point !== 'object') return;
-  if (moves && (own || point === ledger.resume)) {
+  if (moves && (own || point === stateLeft(ledger))) {
     if (point.kind !== 'savepoint' && !(await findOn(clients, point))) throw cannotCopy(point, name);
   } else if ((await snapshotStoreFor(clients, point.path)?.has(point.path)) === false) {
     const reason = point.kind === 'named' ? 'SavepointNotFound' : 'StateMissing';
@@ -42,7 +44,7 @@ export async function needsCopy(clients: TenantClients, world: World, hash: stri
   const { ledger } = world;
   const folder = liveRun(ledger)?.checkpointsIn;
   const moves = clusterOfState(ledger) !== clients.cluster.metadata.name;
-  if (folder === undefined || !moves || !isStateful(world) || isRedeploy(ledger, hash)) return false;
+  if (folder === undefined || !moves || !carriesState(world, hash)) return false;
   return !(await filesAt(clients, folder)?.status(folder).catch(unlessRefused));
 }
 
@@ -50,7 +52,7 @@ export async function needsCopy(clients: TenantClients, world: World, hash: stri
 export function stateToFit(world: World, goal: RunGoal): string | undefined {
   const { ledger } = world;
   const run = liveRun(ledger);
-  const carriesOn = isStateful(world) && !isRedeploy(ledger, goal.revision);
+  const carriesOn = carriesState(world, goal.revision);
   // A folder that is not named by the run may hold other jobs' checkpoints.
   return carriesOn && isNewCode(world, goal) && run?.checkpointsIn?.endsWith(`/${run.id}`)
     ? run.checkpointsIn
@@ -58,8 +60,10 @@ export function stateToFit(world: World, goal: RunGoal): string | undefined {
 }
 
 /** An edit of `allowNonRestoredState` makes no new plan, so it counts as it is now. */
-export const stateToCheck = ({ resource }: World, { stateIn }: Pick<Plan, 'stateIn'>): Pick<Plan, 'stateIn'> =>
-  resource.spec.job.allowNonRestoredState ? {} : { stateIn };
+export const stateToCheck = (
+  world: World,
+  { revision, stateIn }: Pick<Plan, 'revision' | 'stateIn'>,
+): string | undefined => (policyOf(world, revision).allowNonRestoredState ? undefined : stateIn);
 
 /** Native snapshots and checkpoints are only sure to restore on the same Flink and the same state backend. */
 export function isSameRuntime({ ledger }: World, revision: Revision, { app, origin }: Host): boolean {

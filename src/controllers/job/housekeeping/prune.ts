@@ -1,18 +1,25 @@
 /** Removes what earlier runs left and nothing needs. Only folders that the ledger names as ours are ever removed. */
 import { sameSpec } from '../../../api/resource.ts';
 import { hostOf } from '../../../ledger/hosting.ts';
-import { type Ledger, type PastRun, type Run } from '../../../ledger/job.ts';
+import type { Ledger, Run } from '../../../ledger/job/model.ts';
+import type { PastRun, Snapshot } from '../../../ledger/job/stored.ts';
 import { MINUTE } from '../../../runtime/clock.ts';
 import { ifPresent } from '../../../runtime/observation.ts';
 import { holds, snapshotStoreFor } from '../../../snapshots/store.ts';
-import { type Kept, thinOut } from '../../../snapshots/unreferenced.ts';
+import { type Kept, thinOut, withoutKept } from '../../../snapshots/unreferenced.ts';
 import { jarsOn } from '../../admission/neighbours.ts';
 import { clientsForCleanup } from '../../hosts/homes.ts';
 import { pruneFiles } from '../../hosts/revision.ts';
 import { viewOf } from '../../hosts/world.ts';
 import type { Action, ActionContext } from '../../loop/step.ts';
+import { removeJars } from '../actions/jars.ts';
+import { policyOf } from '../policy.ts';
 import { hostOfRun, type World } from '../world.ts';
-import { removeJars } from './jars.ts';
+
+/** All of the ledger that housekeeping may write. The run, the plan and the standing are not, nor is a whole ledger with its `format`. */
+export type Tidying = Partial<
+  Pick<Ledger, 'past' | 'revisions' | 'otherState' | 'dropped' | 'adoptionLock' | 'needsPrune' | 'journal'>
+> & { format?: never };
 
 export async function removeFolders(ctx: ActionContext, ledger: Ledger, folders: string[]): Promise<void> {
   for (const cluster of new Set(ledger.homes.map((home) => home.cluster))) {
@@ -31,23 +38,37 @@ export const sharesFiles = ({ run, past, otherState }: Ledger): boolean =>
   run?.claims === true || past.some(({ claims, checkpointsIn }) => claims && checkpointsIn) || otherState !== undefined;
 
 /**
- * What is kept beside a stable run's own checkpoints: the snapshot that the spec names, and the one that the run started
- * from. A run that has claimed that has used it up with its first checkpoint.
+ * What is kept beside a stable run's own checkpoints: dropped state, each snapshot that a spec names, and the one that
+ * the run started from. A run that has claimed that has used it up with its first checkpoint.
  */
-function keptFor({ resource }: World, { from, claims, checkpointed, checkpointsIn = '' }: Run): Kept {
+function keptFor({ ledger, resource }: World, { from, claims, checkpointed, checkpointsIn = '' }: Run): Kept {
   const hasMovedOn = claims && checkpointed;
-  const path = resource.spec.job.initialSavepointPath;
+  const named = [resource.spec.job, ...Object.values(ledger.revisions).map(({ policy }) => policy)]
+    .flatMap((each) => each?.initialSavepointPath ?? [])
+    .map((path): Snapshot => ({ kind: 'named', path }));
+  const dropped = (ledger.dropped ?? []).map(({ snapshot }) => snapshot);
   const start = hasMovedOn || typeof from !== 'object' ? [] : [from];
-  return {
-    snapshots: path === undefined ? start : [...start, { kind: 'named', path }],
-    ...(hasMovedOn && { checkpointsIn }),
-  };
+  return { snapshots: [...start, ...named, ...dropped], ...(hasMovedOn && { checkpointsIn }) };
+}
+
+/** Those of the folders that nothing kept needs. Where runs share files, it also removes the unneeded ones from the others. */
+export async function unneededOf(
+  ctx: ActionContext,
+  ledger: Ledger,
+  folders: string[],
+  { cluster = '', ...kept }: Kept & { cluster?: string },
+): Promise<string[]> {
+  if (folders.length === 0 || (kept.snapshots.length === 0 && !kept.checkpointsIn)) return folders;
+  return (sharesFiles(ledger) ? thinOut : withoutKept)(await ctx.clients(cluster), folders, kept);
 }
 
 /** The folders of state that can go once a run is stable, as far as nothing that is kept lies in them or refers to them. */
-export function expired({ ledger, resource }: World, run: Run): string[] {
+export function expired(world: World, run: Run): string[] {
+  const { ledger } = world;
   const checkpoints = ledger.past.flatMap((past) => ownCheckpoints(past) ?? []);
-  const savepoints = ledger.past.flatMap(({ stopsIn }) => stopsIn ?? []).slice(resource.spec.savepoints.keep);
+  const savepoints = ledger.past
+    .flatMap(({ stopsIn }) => stopsIn ?? [])
+    .slice(policyOf(world, run.revision).savepoints.keep);
   const isOwn = (folder: string): boolean => holds(folder, run.checkpointsIn) || holds(folder, run.stopsIn);
   return [...checkpoints, ...savepoints, ...(ledger.otherState ?? [])].filter((folder) => !isOwn(folder));
 }
@@ -55,11 +76,9 @@ export function expired({ ledger, resource }: World, run: Run): string[] {
 /** Gives the folders that are gone. */
 async function pruneState(ctx: ActionContext, world: World, run: Run): Promise<string[]> {
   const { ledger, resource } = world;
-  const [candidates, kept] = [expired(world, run), keptFor(world, run)];
   await ctx.confirm((fresh) => sameSpec(fresh, resource));
-  const folders = sharesFiles(ledger)
-    ? await thinOut(await ctx.clients(hostOfRun(world, run).cluster), candidates, kept)
-    : candidates.filter((folder) => !kept.snapshots.some(({ path }) => holds(folder, path)));
+  const kept = { ...keptFor(world, run), cluster: hostOfRun(world, run).cluster };
+  const folders = await unneededOf(ctx, ledger, expired(world, run), kept);
   await removeFolders(ctx, ledger, folders);
   return folders;
 }
@@ -73,29 +92,29 @@ export const pruneClaimed = (world: World, run: Run): Action<string[]> => ({
   run: (ctx) => pruneState(ctx, world, run),
 });
 
-/** Gives the folders that it removed. */
-export const prune = (world: World, run: Run): Action<string[]> => ({
-  key: `prune:${run.id}:${world.resource.metadata.generation}`,
+/** Gives the folders that it removed. While the spec is being fetched, the copies of files are left alone. */
+export const prune = (world: World, run: Run, isFetching: boolean): Action<string[]> => ({
+  key: `prune:${run.id}:${world.resource.metadata.generation}:${world.ledger.dropped?.length}`,
   changes: 'anything',
   isBookkeeping: () => true,
   async run(ctx) {
     const { ledger } = world;
     const folders = await pruneState(ctx, world, run);
-    const claims = ledger.claim !== undefined && run.from !== 'missing' ? [ledger.claim] : [];
-    await removeFolders(ctx, ledger, claims);
-    await pruneFiles(ctx, ledger, Object.values(ledger.revisions));
+    const locks = ledger.adoptionLock !== undefined && run.from !== 'missing' ? [ledger.adoptionLock] : [];
+    await removeFolders(ctx, ledger, locks);
+    if (!isFetching) await pruneFiles(ctx, ledger, Object.values(ledger.revisions));
     const host = hostOf(ledger, run.app);
     const address = ifPresent(viewOf(world, run.app).jobManager)?.address;
     if (host && address && !host.boots && run.from !== 'missing')
       await removeJars(ctx, { ...host, address }, jarsOn(ledger, run.app));
-    return [...folders, ...claims];
+    return [...folders, ...locks];
   },
 });
 
 /** Runs whose folders are gone are remembered up to this number, for people to read. */
 const REMEMBERED = 10;
 
-export function pruned(ledger: Ledger, removed: string[]): Ledger {
+export function pruned(ledger: Ledger, removed: string[]): Tidying {
   const unless = (folder: string | undefined): string | undefined =>
     folder && !removed.includes(folder) ? folder : undefined;
   const past = ledger.past
@@ -103,10 +122,9 @@ export function pruned(ledger: Ledger, removed: string[]): Ledger {
     .filter((run, index) => index < REMEMBERED || run.checkpointsIn || run.stopsIn);
   const others = ledger.otherState?.filter(unless);
   return {
-    ...ledger,
     past,
     otherState: others?.length ? others : undefined,
-    claim: unless(ledger.claim),
-    untidy: undefined,
+    adoptionLock: unless(ledger.adoptionLock),
+    needsPrune: undefined,
   };
 }

@@ -1,13 +1,10 @@
+/** A FlinkJob's ledger as status and the journal hold it. Every later release must open it, so only optional fields are added. */
 import { z } from 'zod';
-import type { FlinkJob } from '../api/flink-job.ts';
-import { shorten } from '../runtime/shorten.ts';
-import { host } from './host.ts';
-import { blankLedger, hostingLedger, problem } from './hosting.ts';
-import { incident } from './incident.ts';
-import type { JournalFormat } from './journal.ts';
-import { ledgerReader } from './reader.ts';
-import { type Revision, revision } from './revision.ts';
-import { autoscaled } from './scaling.ts';
+import { host } from '../host.ts';
+import { hostingLedger, problem } from '../hosting.ts';
+import { incident } from '../incident.ts';
+import { revision } from '../revision.ts';
+import { autoscaled } from '../scaling.ts';
 
 const id = z.string().regex(/^[0-9a-f]{32}$/);
 
@@ -40,7 +37,7 @@ const outcome = z.enum([
   'killed',
   /** With its node, its session or YARN's memory of it. It counts for nothing. */
   'lost',
-  /** It may have succeeded, so it is not run again. */
+  /** The job may have succeeded, so it is not run again. */
   'unknown',
 ]);
 
@@ -75,9 +72,15 @@ const run = z.object({
   stage: z.enum(['intended', 'seen', 'stopping', 'over']),
   /** `missing` for an adopted run. */
   from: restorePoint,
-  /** It has taken that snapshot over, so its checkpoints refer to files in earlier runs' folders. */
+  /** The run has taken that snapshot over, so its checkpoints refer to files in earlier runs' folders. */
   claims: z.boolean().optional(),
   allowNonRestoredState: z.boolean(),
+  /** What Flink says that the run started from, if that is not `from`. */
+  restored: z.string().optional(),
+  /** The run's policy has been stateful at some time, so a start without its state drops that. */
+  stateful: z.boolean().optional(),
+  /** The option that gives the run the changelog backend. */
+  changelog: z.string().optional(),
   checkpointsIn: z.string().optional(),
   /** The checkpoint folder as Flink is told it, if that has the marker of `s3.entropy.key`. */
   entropyDir: z.string().optional(),
@@ -85,19 +88,19 @@ const run = z.object({
   stopsIn: z.string(),
   name: z.string().optional(),
   batch: z.boolean().optional(),
-  /** How it checkpoints, as the live job says: main() can overrule the configuration. */
+  /** How the run checkpoints, as the live job says: main() can overrule the configuration. */
   checkpoints: z.enum(['retained', 'not-retained', 'off']).optional(),
   processingSince: z.number().optional(),
   checkpointed: z.boolean().optional(),
-  /** It was reading records when an edit was last planned. */
+  /** Set if the run was reading records when an edit was last planned. */
   wasReading: z.boolean().optional(),
-  /** So was the run before it. Then it has not proved itself until it has read a record too. */
+  /** Set if the previous run was reading records. This run then becomes stable only after it has read one. */
   mustRead: z.boolean().optional(),
   hasRead: z.boolean().optional(),
   stable: z.boolean().optional(),
-  /** Those that Flink has restarted it from, up to `lastAt`. Only its `own` may be the program's fault. */
+  /** The failures that Flink has restarted the run from, up to `lastAt` on Flink's clock. Only the `own` ones may be the program's fault. */
   failures: z.object({ lastAt: z.number(), notedAt: z.number(), count: z.number(), own: z.number() }).optional(),
-  /** The latest stop with a savepoint. It stays after a failure, since Flink may have carried it out all the same. */
+  /** The latest request to stop with a savepoint. It stays after a failure, since Flink may have carried it out all the same. */
   stop: z
     .object({
       trigger: id,
@@ -107,23 +110,26 @@ const run = z.object({
       failure: problem.optional(),
     })
     .optional(),
-  /** Since when a stop has been waiting for it to work again. */
+  /** Since when a stop has been waiting for the job to work again. */
   downSince: z.number().optional(),
   /** A planned move that has failed, and when it is tried again. */
   postponed: z.object({ until: z.number(), failure: z.string() }).optional(),
   cancelledAt: z.number().optional(),
   /** The cancellation is to follow a fresh checkpoint. */
   checkpointsFirst: z.boolean().optional(),
-  /** Why we gave it up while it was live. */
+  /** Why the operator gave the run up while it was live. */
   verdict: z.object({ outcome, cause: problem }).optional(),
   ending: ending.optional(),
 });
-export type Run = z.output<typeof run>;
+export type StoredRun = z.output<typeof run>;
+
+const hasFieldsOfStage = ({ stage, ending, stop, cancelledAt }: StoredRun): boolean =>
+  stage === 'over' ? ending !== undefined : stage !== 'stopping' || stop !== undefined || cancelledAt !== undefined;
 
 /** How the next run gets its host. It exists only between the checks and that run's start. */
 const plan = z.object({
   revision: z.string(),
-  /** A digest of what it was made under. */
+  /** The digest of its PlanInputs. */
   terms: z.string(),
   path: z.enum(['in-place', 'handover', 'stop-first']),
   host,
@@ -145,6 +151,7 @@ const plan = z.object({
   savepointDir: z.string().optional(),
   /** The run takes its checkpoint over, if it starts from one of the job's own. */
   claims: z.boolean().optional(),
+  changelog: run.shape.changelog,
   /** The new host's cluster cannot read the old run's checkpoints, so only a savepoint can take the state there. */
   copiesState: z.boolean().optional(),
   /** How far the state `of` has got on its way to that cluster. `result` is what the run starts from. */
@@ -154,28 +161,32 @@ const plan = z.object({
   /** Whether a snapshot of the old run's own form will do for the new. */
   sameRuntime: z.boolean(),
 });
-export type Plan = z.output<typeof plan>;
+export type StoredPlan = z.output<typeof plan>;
 
 const pastRun = run.pick({ id: true, app: true, revision: true, since: true, claims: true }).extend({
   outcome,
   endedAt: z.number(),
   cause: problem.optional(),
-  /** Its folders, until they are pruned. */
+  /** The run's folders, until they are pruned. */
   checkpointsIn: z.string().optional(),
   stopsIn: z.string().optional(),
 });
 export type PastRun = z.output<typeof pastRun>;
 
-const ledger = hostingLedger.extend({
+export const storedLedger = hostingLedger.extend({
   revisions: z.record(z.string(), revision),
   /** The current or last run. There are never two. */
-  run: run.optional(),
+  run: run.refine(hasFieldsOfStage).optional(),
   /** Newest first. */
   past: z.array(pastRun),
   /** The state that the last run, or a deleted namesake, left. Absent until that has been looked for. */
   resume: restorePoint.optional(),
   /** The initialSavepointPath that has been used. */
   initial: z.string().optional(),
+  /** The highest savepointRedeployNonce that a deleted namesake has used. */
+  inheritedNonce: z.number().optional(),
+  /** The state that later runs have started without, each with the id of the run that left it. Newest first. */
+  dropped: z.array(z.object({ snapshot, job: z.string().optional(), keptUntil: z.number() })).optional(),
   plan: plan.optional(),
   /** The revision to roll back to. */
   stable: z.string().optional(),
@@ -183,6 +194,8 @@ const ledger = hostingLedger.extend({
   probation: z.object({ previous: z.string(), since: z.number(), strikes: z.number() }).optional(),
   /** The last rollback since the spec was edited. After a `failure`, the job has returned to `from`. */
   rollback: z.object({ from: z.string(), to: z.string(), at: z.number(), failure: problem.optional() }).optional(),
+  /** The revision that had been rolled back when the spec was edited. The edit keeps its bytes, like those that run. */
+  rolledBackFrom: z.string().optional(),
   /** Newest first. The history has the older ones. */
   incidents: z.array(incident).optional(),
   /** Revisions that will not be tried again until the spec changes. */
@@ -205,84 +218,4 @@ const ledger = hostingLedger.extend({
   /** Older runs' files have yet to be pruned. */
   untidy: z.boolean().optional(),
 });
-export type Ledger = z.output<typeof ledger>;
-
-const blank = (line: string): Ledger => ({ ...blankLedger(line), past: [], rejected: {}, restarts: [] });
-
-export const journalFormat: JournalFormat<Ledger> = {
-  schema: ledger,
-  inherit: (line, { resume, initial, adopted, otherState }) => ({
-    ...blank(line),
-    resume,
-    initial,
-    adopted,
-    otherState,
-  }),
-  withoutAddresses: ({ plan: next, ...rest }) => ({
-    ...rest,
-    plan: next && {
-      ...next,
-      host: { ...next.host, address: undefined },
-      preflightHost: next.preflightHost && { ...next.preflightHost, address: undefined },
-    },
-  }),
-  // A checkpoint that is not retained leaves no trace when its job fails.
-  withObserved: (known, { run: seen }) =>
-    seen?.checkpointed && known.run?.id === seen.id && known.run.app === seen.app
-      ? withRun(known, known.run, { checkpointed: true, checkpointsIn: seen.checkpointsIn })
-      : known,
-};
-
-const reader = ledgerReader(ledger, ({ metadata }: FlinkJob) => blank(metadata.uid));
-export const ledgerOf = reader.own;
-export const readableLedgerOf = reader.readable;
-
-export const liveRun = ({ run }: Ledger): Run | undefined => (run?.stage === 'over' ? undefined : run);
-
-export const withRun = (known: Ledger, current: Run, change: Partial<Run>): Ledger => ({
-  ...known,
-  run: { ...current, ...change },
-});
-
-export function revisionOf({ revisions }: Ledger, hash: string): Revision {
-  const found = revisions[hash];
-  if (!found) throw new Error(`The ledger has no revision ${hash}`);
-  return found;
-}
-
-/** The revisions that a run, a host, a plan or a rollback still needs, and the given ones. */
-export function neededRevisions(known: Ledger, ...others: (string | undefined)[]): Ledger['revisions'] {
-  const { run, plan, stable, hosts, rejected } = known;
-  const needed = [
-    run?.revision,
-    plan?.revision,
-    stable,
-    known.probation?.previous,
-    known.rollback?.to,
-    ...hosts.map(({ origin }) => origin?.revision),
-    ...Object.keys(rejected),
-    ...others,
-  ];
-  return Object.fromEntries(Object.entries(known.revisions).filter(([hash]) => needed.includes(hash)));
-}
-
-/** The YarnCluster that can read `resume`, unless that is the job's own. */
-export const clusterOfState = ({ run, resume, revisions }: Ledger): string | undefined =>
-  run ? revisions[run.revision]?.spec.cluster : typeof resume === 'object' ? resume.cluster : undefined;
-
-export const pathOf = (point: RestorePoint | undefined): string | undefined =>
-  typeof point === 'object' ? point.path : undefined;
-
-/** The past runs, with the last one among them once it has ended. */
-export function history({ run, past }: Ledger): PastRun[] {
-  if (!run?.ending) return past;
-  const { id, app, revision, since, claims, ending } = run;
-  const cause = ending.cause && { ...ending.cause, message: shorten(ending.cause.message, 200) };
-  // An adopted job's checkpoints are not ours to prune.
-  const folders = {
-    checkpointsIn: run.from === 'missing' ? undefined : run.checkpointsIn,
-    stopsIn: run.stop && run.stopsIn,
-  };
-  const latest = { id, app, revision, since, claims, outcome: ending.outcome, endedAt: ending.at, cause, ...folders };
-  return [latest, ...past];
-}
+export type StoredLedger = z.output<typeof storedLedger>;

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { flinkJobSpec } from '../../../../src/api/flink-job.ts';
-import { declaredSpec } from '../../../../src/controllers/job/default-mode.ts';
+import { declaredSpec } from '../../../../src/controllers/job/declared.ts';
 import { runSpecOf } from '../../../../src/controllers/hosts/run-spec.ts';
 
 const sql = (script, more) => flinkJobSpec.parse({ ...more, job: { sql: { script } } });

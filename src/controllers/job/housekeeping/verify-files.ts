@@ -2,7 +2,7 @@
 import { stagingFolder } from '../../../launch/launch-context.ts';
 import type { TenantClients } from '../../../launch/tenant-clients.ts';
 import { hostOf } from '../../../ledger/hosting.ts';
-import { type Ledger, revisionOf, type Run } from '../../../ledger/job.ts';
+import { type Ledger, revisionOf, type Run } from '../../../ledger/job/model.ts';
 import type { Stored } from '../../../ledger/revision.ts';
 import { MINUTE } from '../../../runtime/clock.ts';
 import { ifPresent } from '../../../runtime/observation.ts';
@@ -10,8 +10,8 @@ import type { Problem } from '../../../runtime/problem.ts';
 import type { Context } from '../../context.ts';
 import type { Poll } from '../../loop/pollers.ts';
 import { type Action, failureOf, valueOf } from '../../loop/step.ts';
+import { restoreCopies } from '../actions/resolve.ts';
 import type { World } from '../world.ts';
-import { restoreCopies } from './resolve.ts';
 
 type Verdict = 'whole' | 'no journal' | 'no copy' | 'no staging';
 

@@ -1,69 +1,72 @@
 /** What becomes of a plan whose host is late, or ends. */
-import { millisOf } from '../../api/fields.ts';
-import { isEnded } from '../../launch/observe.ts';
-import type { Host } from '../../ledger/host.ts';
-import { hostOf, withHost } from '../../ledger/hosting.ts';
-import { type Ledger, liveRun, type Plan, revisionOf } from '../../ledger/job.ts';
-import { ifPresent } from '../../runtime/observation.ts';
-import type { Problem } from '../../runtime/problem.ts';
-import { launchKey } from '../hosts/actions.ts';
-import { released } from '../hosts/rules.ts';
-import { viewOf } from '../hosts/world.ts';
-import { ask, deadline, progress, refusalOf, type Wait } from '../loop/step.ts';
-import { diagnoseHostExit } from './actions/diagnose-exit.ts';
-import { applyFailure, failPlan } from './failure.ts';
-import type { Finding } from './finding.ts';
-import { isMove, type RunGoal } from './goal.ts';
-import type { Preflight, Warming } from './state.ts';
-import { isOnTrial, type Step, type World } from './world.ts';
+import { millisOf } from '../../../api/fields.ts';
+import { isEnded } from '../../../launch/observe.ts';
+import type { Host } from '../../../ledger/host.ts';
+import { hostOf, withHost } from '../../../ledger/hosting.ts';
+import { type Ledger, liveRun, type Plan, revisionOf, stepOf } from '../../../ledger/job/model.ts';
+import { ifPresent } from '../../../runtime/observation.ts';
+import type { Problem } from '../../../runtime/problem.ts';
+import { launchKey } from '../../hosts/actions.ts';
+import { released } from '../../hosts/rules.ts';
+import { answeringAt, viewOf } from '../../hosts/world.ts';
+import { ask, deadline, progress, refusalOf, type Wait } from '../../loop/step.ts';
+import { diagnoseHostExit } from '../actions/diagnose-exit.ts';
+import { blameExit, failPlan } from '../failure.ts';
+import type { Finding } from '../finding.ts';
+import { isMove, type RunGoal } from '../goal.ts';
+import { policyOf, stableTimeoutOf } from '../policy.ts';
+import { isOnTrial } from '../standing.ts';
+import type { Step, World } from '../world.ts';
+import type { Preflight, Warming } from './next-step.ts';
+import { stoppingFirst, withoutPlan, withoutStep } from './steps.ts';
 
 /** A new host is not attended to while the old run's end is being proved, so its time starts again after that. */
 export function isOverdue(world: World, { since }: Host): boolean {
   const { run, plan } = world.ledger;
-  const from = Math.max(since, run?.ending?.at ?? 0, plan?.hostAwaitedSince ?? 0);
-  return world.now >= deadline(world, from, millisOf(world.resource.spec.upgrade.stableTimeout));
+  const from = Math.max(since, run?.ending?.at ?? 0, plan?.stepSince ?? 0);
+  return world.now >= deadline(world, from, millisOf(stableTimeoutOf(world, plan?.revision)));
 }
 
 /** A new host has `stableTimeout` to be ready, if there is something to fall back on. `waiting` says what it lacks. */
 export function untilTimeout(world: World, { goal, plan }: { goal: RunGoal; plan: Plan }, waiting: Wait): Step {
-  const { ledger, now, resource } = world;
+  const { ledger, now } = world;
   const host = hostOf(ledger, plan.host.app);
   if (!host || plan.path === 'in-place' || viewOf(world, host.app).report.is === 'unreachable') return waiting;
   const refusal = refusalOf(world, { key: launchKey(host.app) });
   const isLate = isOverdue(world, host);
   const isBeside = plan.path === 'handover' && liveRun(ledger) !== undefined;
-  const mayFallBack = isBeside || (!liveRun(ledger) && (goal.cause === 'rollout' || isOnTrial(ledger, plan.revision)));
+  const mayFallBack = isBeside || (!liveRun(ledger) && isOnTrial(world, goal));
   if (!(refusal || isLate) || !mayFallBack) return waiting;
   const lacksRoom = waiting.report.reason === 'WaitingForQueue' || world.crowded.includes(host.app);
   // The host stays in YARN's queue, and gets the room that the old run frees.
   if (isBeside && lacksRoom && plan.fitsInstead && !isMove(goal)) {
-    const loadOn = host.gate || viewOf(world, host.app).jobManager.is === 'present' ? plan.loadOn : undefined;
-    return { ledger: { ...withHost(ledger, { ...host, since: now }), plan: { ...plan, path: 'stop-first', loadOn } } };
+    const stopsFirst = stoppingFirst(withHost(ledger, { ...host, since: now }));
+    return { ledger: host.gate || answeringAt(world, host.app) ? stopsFirst : withoutStep(stopsFirst, 'load') };
   }
   const late: Problem = {
     reason: 'HostNotReady',
-    message: `The new cluster was not ready within ${resource.spec.upgrade.stableTimeout}. ${waiting.report.message}`,
+    message: `The new cluster was not ready within ${stableTimeoutOf(world, plan.revision)}. ${waiting.report.message}`,
   };
   return { ledger: failPlan(world, released(world, host), goal, refusal ?? late) };
 }
 
 function afterExit(world: World, { goal, plan, host }: Preflight | Warming, finding: Finding): Ledger {
-  const ledger: Ledger = { ...world.ledger, plan: undefined };
+  const ledger = withoutPlan(world.ledger);
   const { outcome, cause } = finding;
   const isLive = liveRun(ledger) !== undefined;
-  if (!cause || outcome === 'lost') return applyFailure(world, ledger, goal.revision, finding);
-  const isLoading = plan.loadOn === host.app && host.address !== undefined;
+  if (!cause || outcome === 'lost') return blameExit({ ...world, ledger }, goal.revision, finding);
+  const isLoading = stepOf(plan, 'load')?.app === host.app && host.address !== undefined;
   // A shut gate tries a SQL script, but calls no other main().
   const callsNoMain = host.gate !== undefined && !revisionOf(ledger, goal.revision).spec.program.sql;
   const wasTryingMain =
-    host.preflight || (isLive && isLoading && !callsNoMain && world.resource.spec.upgrade.preflight);
+    host.preflight || (isLive && isLoading && !callsNoMain && policyOf(world, goal.revision).upgrade.preflight);
   if (wasTryingMain && outcome === 'failed') {
     const message = `The JobManager that was to try the new main() has died. ${cause.message}`;
     return failPlan(world, ledger, goal, { reason: 'PreflightFailed', message });
   }
   return (isLive && goal.cause !== 'edit') || goal.cause === 'rollout'
     ? failPlan(world, ledger, goal, cause)
-    : applyFailure(world, ledger, goal.revision, finding);
+    : blameExit({ ...world, ledger }, goal.revision, finding);
 }
 
 /** A host of the plan has ended, or was given up, before it had done its work. */
@@ -72,8 +75,7 @@ export function handleHostExit(world: World, state: Preflight | Warming): Step {
   const { host } = state;
   const view = viewOf(world, host.app);
   // The end of a host that had a run is that run's failure.
-  if (!host.owned || !isEnded(host, view) || ledger.run?.app === host.app)
-    return { ledger: { ...ledger, plan: undefined } };
+  if (!host.owned || !isEnded(host, view) || ledger.run?.app === host.app) return { ledger: withoutPlan(ledger) };
   const doing = progress('Launching', `Finding out why ${host.app} ended.`);
   return ask(world, diagnoseHostExit(host, ifPresent(view.report)), doing, (finding) =>
     afterExit(world, state, finding),

@@ -1,11 +1,12 @@
 /** Finds out at once, and not after a crash, whether the operator could find a run's checkpoints. */
-import type { Run } from '../../../ledger/job.ts';
+import type { Run } from '../../../ledger/job/model.ts';
 import { digest } from '../../../runtime/ids.ts';
 import type { Problem } from '../../../runtime/problem.ts';
 import { isS3 } from '../../../s3/location.ts';
 import { snapshotStoreFor } from '../../../snapshots/store.ts';
 import { type Action, failureOf, progress, retry, valueOf, wait, type Wait } from '../../loop/step.ts';
-import { hostOfRun, isStateful, type World } from '../world.ts';
+import { isStateful } from '../policy.ts';
+import { hostOfRun, type World } from '../world.ts';
 
 /** It is done again once there is a checkpoint, since keys that may list need not be allowed to read. */
 const listState = (world: World, run: Run, folder: string): Action<true> => ({
@@ -18,8 +19,8 @@ const listState = (world: World, run: Run, folder: string): Action<true> => ({
   },
 });
 
-const folderAtStake = (world: World, { checkpoints, checkpointsIn }: Run): string | undefined =>
-  isStateful(world) && checkpoints !== 'off' ? checkpointsIn : undefined;
+const folderAtStake = (world: World, { revision, checkpoints, checkpointsIn }: Run): string | undefined =>
+  isStateful(world, revision) && checkpoints !== 'off' ? checkpointsIn : undefined;
 
 /** HDFS is in use all the time, but the keys of an object store would otherwise never be tried. */
 export function tryObjectStore(world: World, run: Run): Wait | undefined {

@@ -1,14 +1,16 @@
 /** Copies what the ledger knows of runs, incidents and scalings into the job's history on HDFS, which outlasts it. */
-import { changesBetween } from '../../ledger/changes.ts';
-import { type HistoryEntry, historyFolder } from '../../ledger/history.ts';
-import { type Ledger, liveRun, type PastRun, pathOf, type Run } from '../../ledger/job.ts';
-import { digestOf } from '../../ledger/journal.ts';
-import { digest } from '../../runtime/ids.ts';
-import { isDeleting, isFrozen } from '../hosts/world.ts';
-import { type Action, progress, valueOf, wait, type Wait } from '../loop/step.ts';
-import { generationOf } from './goal.ts';
+import { changesBetween } from '../../../ledger/changes.ts';
+import { type HistoryEntry, historyFolder } from '../../../ledger/history.ts';
+import { journalFormat } from '../../../ledger/job/codec.ts';
+import { type Ledger, liveRun, pathOf, type Run, stateLeft } from '../../../ledger/job/model.ts';
+import type { PastRun } from '../../../ledger/job/stored.ts';
+import { digestOf } from '../../../ledger/journal.ts';
+import { digest } from '../../../runtime/ids.ts';
+import { isDeleting, isFrozen } from '../../hosts/world.ts';
+import { type Action, progress, valueOf, wait, type Wait } from '../../loop/step.ts';
+import { generationOf } from '../goal.ts';
+import type { World } from '../world.ts';
 import { writeHistory } from './history-files.ts';
-import type { World } from './world.ts';
 
 function runEntry({ revisions }: Ledger, run: Run | PastRun, before?: PastRun, generation?: number): HistoryEntry {
   const revision = revisions[run.revision];
@@ -24,7 +26,7 @@ function runEntry({ revisions }: Ledger, run: Run | PastRun, before?: PastRun, g
     generation: generation ?? revision?.generation,
     ...(!isAdopted && { jarURI: revision?.spec.program.jarURI, jarSha256: revision?.jar?.sha256 }),
     changes: earlier && revision && changesBetween(earlier, revision),
-    restoredFrom: 'from' in run ? pathOf(run.from) : undefined,
+    restoredFrom: 'from' in run ? (run.restored ?? pathOf(run.from)) : undefined,
     endedAt: ending?.at,
     outcome: ending?.outcome,
     message: ending?.cause?.message,
@@ -47,8 +49,8 @@ export function entriesOf(ledger: Ledger, generation?: number): HistoryEntry[] {
 /** Between two runs, HDFS has more urgent work. The ledger keeps the past runs meanwhile. */
 function isBetweenRuns({ ledger }: World): boolean {
   const run = liveRun(ledger);
-  if (!run) return ledger.resume === undefined || ledger.plan !== undefined;
-  return run.stage !== 'seen' || (run.processingSince === undefined && !run.failures && !run.batch);
+  if (!run) return stateLeft(ledger) === undefined || ledger.plan !== undefined;
+  return run.stage !== 'live' || (run.processingSince === undefined && !run.failures && !run.batch);
 }
 
 /** The outcome is kept, so nothing is read or written again until there is news. No failure here holds the job up. */
@@ -68,6 +70,6 @@ export function keepHistory(world: World): Wait | undefined {
       return true;
     },
   };
-  const isDue = !valueOf(world, action) && ledger.journal.digest === digestOf(ledger);
+  const isDue = !valueOf(world, action) && ledger.journal.digest === digestOf(journalFormat, ledger);
   return { ...wait(progress('Running', "Writing the job's history.")), [isDue ? 'wants' : 'held']: [action] };
 }

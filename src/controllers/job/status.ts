@@ -1,43 +1,35 @@
 /** The public status, derived from the ledger and the observation. Nothing reads it back. */
 import type { FlinkJobStatus } from '../../api/flink-job.ts';
 import type { Phase } from '../../api/status.ts';
-import { isProcessing } from '../../flink/flink.ts';
 import { conditionsOf, type Report, timestamp } from '../../kube/conditions.ts';
-import { liveRun, pathOf, revisionOf, type Run } from '../../ledger/job.ts';
+import { journalFormat } from '../../ledger/job/codec.ts';
+import { isStopping, liveRun, pathOf, revisionOf, type Run } from '../../ledger/job/model.ts';
 import { newest } from '../../snapshots/catalogue.ts';
 import { outdatedOf } from '../hosts/outdated.ts';
 import { presentHost } from '../hosts/present.ts';
 import { servingJob } from '../hosts/serving.ts';
 import { isDeleting, isFrozen } from '../hosts/world.ts';
 import { failureOf } from '../loop/step.ts';
-import { makePlan } from './actions/plan.ts';
 import { declaredRevision, generationOf, isDone, isServing, isSuspended } from './goal.ts';
-import { keepsRestarting } from './health.ts';
+import { healthOf } from './health.ts';
+import { makePlan } from './plan/make.ts';
 import { completedRollback } from './rollback.ts';
 import { presentScale } from './scaling/present.ts';
 import { stateOf } from './state.ts';
 import { warningOf } from './warnings.ts';
-import { isMultiPart, jobsOn, knownVersion, summaryOf, type World } from './world.ts';
-
-function isAtWork(world: World, run: Run, { reason }: Report): boolean {
-  if (isMultiPart(world.ledger, run)) return jobsOn(world, run.app) !== undefined;
-  const job = summaryOf(world, run);
-  return job !== undefined && !keepsRestarting(world) && (isProcessing(job, run.batch) || reason === 'Running');
-}
+import { knownVersion, summaryOf, type World } from './world.ts';
 
 /** What the next or the new run is, seen from the one before it. */
 function transition(world: World): Phase {
   const { run, past, hosts } = world.ledger;
   const live = liveRun(world.ledger);
-  if (live?.processingSince !== undefined && live.stage !== 'stopping') return 'Restarting';
+  if (live?.processingSince !== undefined && !isStopping(live)) return 'Restarting';
   const before =
-    live && live.stage !== 'stopping'
-      ? past[0]
-      : run && { revision: run.revision, outcome: run.ending?.outcome ?? 'stopped' };
+    live && !isStopping(live) ? past[0] : run && { revision: run.revision, outcome: run.ending?.outcome ?? 'stopped' };
   if (!before) return hosts.length > 0 ? 'Starting' : 'Pending';
   if (before.outcome === 'succeeded') return 'Starting';
   if (before.outcome !== 'stopped') return 'Restarting';
-  return before.revision === declaredRevision(world) && live?.stage !== 'stopping' ? 'Starting' : 'Upgrading';
+  return before.revision === declaredRevision(world) && !isStopping(live) ? 'Starting' : 'Upgrading';
 }
 
 function isUpgrading(world: World, { state }: Report): boolean {
@@ -65,7 +57,7 @@ function phaseOf(world: World, report: Report): Phase {
   if (isDeleting(world)) return 'Deleting';
   if (state === 'unknown' || reason === 'EndUnproven') return 'Unknown';
   if (reason === 'Succeeded' || reason === 'Suspended') return reason;
-  if (run && isAtWork(world, run, report)) return isUpgrading(world, report) ? 'Upgrading' : 'Running';
+  if (run && healthOf(world, run) === 'working') return isUpgrading(world, report) ? 'Upgrading' : 'Running';
   // It has not arrived until its cluster is gone.
   if (state === 'progressing' && (isDone(world) || isSuspended(world))) return ledger.run ? 'Running' : 'Pending';
   return state !== 'stalled' || run || ledger.plan ? transition(world) : stalledPhase(world);
@@ -73,11 +65,12 @@ function phaseOf(world: World, report: Report): Phase {
 
 function jobOf(world: World, run: Run): FlinkJobStatus['job'] {
   const before = world.resource.status?.job;
-  const unobserved = run.stage !== 'over' && before?.id === run.id ? before.state : undefined;
-  // In a crash loop, Flink's word would be another at each look.
-  const state =
-    run.ending?.state ?? (keepsRestarting(world) ? 'RESTARTING' : summaryOf(world, run)?.state) ?? unobserved;
-  return { id: run.id, name: run.name, state, restoredFrom: pathOf(run.from) };
+  const unobserved = !run.ending && before?.id === run.id ? before.state : undefined;
+  const health = run.ending ? undefined : healthOf(world, run);
+  // While a job keeps restarting, Flink's word would be another at each look.
+  const isRestarting = run.stage === 'live' && run.failures && (health === 'restarting' || health === 'crashLooping');
+  const state = run.ending?.state ?? (isRestarting ? 'RESTARTING' : summaryOf(world, run)?.state) ?? unobserved;
+  return { id: run.id, name: run.name, state, health, restoredFrom: run.restored ?? pathOf(run.from) };
 }
 
 function revisionOfRun(world: World, run: Run): FlinkJobStatus['revision'] {
@@ -114,6 +107,7 @@ export function present(world: World, report: Report): FlinkJobStatus {
   return {
     ...presentHost(world, currentApp(world)),
     ...presentScale(world),
+    ledger: journalFormat.encode(ledger),
     phase: phaseOf(world, report),
     conditions: conditionsOf(report, { before: resource.status?.conditions, generation, now, extra }),
     job: run && jobOf(world, run),

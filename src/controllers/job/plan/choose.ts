@@ -1,0 +1,162 @@
+/** Chooses the next run's path, and the steps before the old run stops. Pure: survey.ts has found out all that it needs. */
+import type { Resources } from '../../../hadoop/yarn.ts';
+import type { Headroom } from '../../../launch/headroom.ts';
+import { fits, type Room } from '../../../launch/room.ts';
+import type { Host } from '../../../ledger/host.ts';
+import type { Plan, PlanStep } from '../../../ledger/job/model.ts';
+import type { Policy } from '../../../ledger/revision.ts';
+import { NotYet, Refused } from '../../../runtime/problem.ts';
+import { refusalOfChangelog, type StartKind } from '../claim.ts';
+import type { Cause } from '../goal.ts';
+import type { Settings } from '../../../flink/flink.ts';
+import { digestOfInputs, type PlanInputs } from './inputs.ts';
+
+interface SessionSite {
+  is: 'session';
+  /** Set if the queue has no room for the slots that the job needs beyond the live run's. */
+  shortage?: { queue: string; parallelism: number };
+  /** Measured if live jobs depend on the JobManager, and the program is new. */
+  headroom?: Headroom;
+}
+
+interface NewSite {
+  is: 'new';
+  queue: string;
+  /** Absent if it cannot be measured, or if there is no live run. */
+  room?: Room;
+  /** What the live run's host leaves in the queue when it goes. */
+  freed: Resources;
+  /** Whether the host can be up without running the job. */
+  canWait: boolean;
+  /** How many other jobs are warming a host in the queue. */
+  othersWarming: number;
+}
+
+/** The host that the run would get, with the settings of its Flink cluster. */
+export type Site = { host: Host; settings: Settings } & (SessionSite | NewSite | { is: 'reused'; headroom: Headroom });
+
+export interface Survey {
+  site: Site;
+  cause: Cause;
+  live?: { app: string; works: boolean };
+  /** Whether the revision's main() has yet to run anywhere, and is called by a request. */
+  hasUntriedMain: boolean;
+  /** Whether the site is a FlinkSession's host. */
+  isOurSession: boolean;
+  /** That of the live JobManager, if it could try main() for a new host that starts only after the stop. */
+  standIn?: Headroom;
+  /** Absent if there is no room for one. */
+  preflightHost?: Host;
+  /** Fresh job ids. */
+  ids: { gate: string; warmUp: string };
+  start: StartKind;
+  /** What becomes of the state, which is the same on every path. */
+  state: Pick<
+    Plan,
+    'checkpointDir' | 'entropyDir' | 'savepointDir' | 'claims' | 'changelog' | 'copiesState' | 'stateIn' | 'sameRuntime'
+  >;
+}
+
+const fitsInstead = ({ room, freed }: NewSite): boolean => !room || fits(room, freed);
+
+/** Pre-emption and clusters that grow react only to a request, so a full cluster is asked all the same. */
+function startsBeside({ upgrade }: Policy, site: NewSite): boolean {
+  const { room, canWait } = site;
+  const isWorthAsking = !room || (fits(room) && room.admits) || (!fitsInstead(site) && room.isUnderCap);
+  return canWait && isWorthAsking && upgrade.strategy !== 'stop-first';
+}
+
+export function choosePath({ policy }: PlanInputs, { site, live }: Pick<Survey, 'site' | 'live'>): Plan['path'] {
+  if (site.is === 'new') return live && startsBeside(policy, site) ? 'handover' : 'stop-first';
+  return site.is === 'reused' && live && live.app !== site.host.app ? 'handover' : 'in-place';
+}
+
+/** Whether main() has no place to be tried but beside a live job. A handover has its new JobManager, which runs nothing yet. */
+function isAtRisk(inputs: PlanInputs, survey: Pick<Survey, 'site' | 'live'>): boolean {
+  const { site, live } = survey;
+  return site.is === 'session'
+    ? site.headroom !== undefined
+    : live !== undefined && choosePath(inputs, survey) !== 'handover';
+}
+
+/** New code is first run where it cannot hurt: in a JobManager that no live job depends on. */
+export function needsPreflightHost(
+  inputs: PlanInputs,
+  survey: Pick<Survey, 'site' | 'live' | 'hasUntriedMain'>,
+): boolean {
+  const { preflight, preflightOn } = inputs.policy.upgrade;
+  return preflight && preflightOn !== 'live' && survey.hasUntriedMain && isAtRisk(inputs, survey);
+}
+
+function refusalOfSession({ host, shortage, headroom }: Site & SessionSite): Refused | undefined {
+  if (shortage) {
+    const message = `The queue ${shortage.queue} has no room for the slots that parallelism ${shortage.parallelism} needs.`;
+    return new Refused('QueueFull', message);
+  }
+  if (!headroom || headroom.loads > 0) return undefined;
+  const message = `The session ${host.app} has too little metaspace left for another program. Restart it (for a FlinkSession, change its restartNonce), or raise its jvm-metaspace.size.`;
+  return new Refused('SessionOutOfMemory', message);
+}
+
+/** The moves of a fleet go side by side, as far as the queue has room for more like this one. Edits go one at a time. */
+export function mayWarm(cause: Cause, { room }: Pick<NewSite, 'room'>, othersWarming: number): boolean {
+  const isFleetMove = room && (cause === 'rollout' || cause === 'drain');
+  return othersWarming < Math.max(isFleetMove ? Math.floor(room.free.memoryMb / room.needed.memoryMb) : 1, 1);
+}
+
+/** A run that does its work is worth more than an upgrade that may not fit. */
+function refusalOfNewHost(
+  { cause, live }: Survey,
+  site: Site & NewSite,
+  path: Plan['path'],
+): Refused | NotYet | undefined {
+  const { host, queue, room, freed } = site;
+  if (path === 'handover' && !mayWarm(cause, site, site.othersWarming))
+    return new NotYet('WaitingForTurn', `Another job is warming a cluster in the queue ${host.origin?.queue}.`);
+  if (path === 'handover' || !room || fitsInstead(site) || !live?.works) return undefined;
+  const amount = ({ memoryMb, vcores }: Resources): string =>
+    room.needed.memoryMb > room.free.memoryMb + freed.memoryMb ? `${memoryMb} MiB` : `${vcores} cores`;
+  const message = `The new run needs ${amount(room.needed)}, and the queue ${queue} would not have that even with the ${amount(freed)} of the old.`;
+  return new Refused('QueueFull', message);
+}
+
+/** The live JobManager tries main() only if no other does, and if it has room. Where the job is to run too, that is two loads. */
+function loadStep(inputs: PlanInputs, survey: Survey, path: Plan['path']): PlanStep | undefined {
+  const { site, live, standIn, hasUntriedMain } = survey;
+  if (!live || (path === 'stop-first' && !standIn)) return undefined;
+  const app = path === 'stop-first' ? live.app : site.host.app;
+  const headroom = site.is === 'new' ? standIn : site.headroom;
+  const hasRoom = headroom?.hasHeap && headroom.loads >= (path === 'in-place' ? 2 : 1);
+  const triesMain = !isAtRisk(inputs, survey) || (inputs.policy.upgrade.preflight && hasUntriedMain && hasRoom);
+  return { is: 'load', app, uploadOnly: triesMain ? undefined : true };
+}
+
+/** TaskManagers are warmed up in a new cluster of ours that takes over from a live run: a job's own, or a session's successor. */
+function isCold({ site: { host }, live, isOurSession }: Survey, path: Plan['path']): boolean {
+  if (!live || live.app === host.app) return false;
+  return host.owned ? path === 'handover' && host.loads === 0 : isOurSession;
+}
+
+export function choosePlan(inputs: PlanInputs, survey: Survey): Plan | Refused | NotYet {
+  const { site, state, preflightHost, ids } = survey;
+  const path = choosePath(inputs, survey);
+  const refusal =
+    (site.is === 'session' ? refusalOfSession(site) : undefined) ??
+    (site.is === 'new' ? refusalOfNewHost(survey, site, path) : undefined) ??
+    refusalOfChangelog(state.changelog, { ...inputs.policy, claims: state.claims === true }, survey.start);
+  if (refusal) return refusal;
+  const todo: (PlanStep | undefined)[] = [
+    preflightHost && { is: 'preflight', host: preflightHost },
+    loadStep(inputs, survey, path),
+    isCold(survey, path) ? { is: 'warmUp', job: ids.warmUp } : undefined,
+  ];
+  return {
+    ...state,
+    revision: inputs.revision,
+    inputs: digestOfInputs(inputs),
+    path,
+    host: path === 'handover' && site.host.boots ? { ...site.host, gate: { job: ids.gate } } : site.host,
+    fitsInstead: site.is === 'new' ? fitsInstead(site) : site.is === 'session',
+    todo: todo.filter((step) => step !== undefined),
+  };
+}

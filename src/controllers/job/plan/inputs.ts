@@ -1,0 +1,32 @@
+import { openMove } from '../../../ledger/hosting.ts';
+import { revisionOf } from '../../../ledger/job/model.ts';
+import type { Policy } from '../../../ledger/revision.ts';
+import { digest } from '../../../runtime/ids.ts';
+import { policyOf } from '../policy.ts';
+import type { World } from '../world.ts';
+
+/** What a plan is made for. It is made again when one of these changes. */
+export interface PlanInputs {
+  revision: string;
+  policy: Policy;
+  location: World['location'];
+  /** The application that the revision's FlinkSession offers. */
+  session?: string;
+  /** The UID of the FlinkRollout that is moving the job. */
+  rollout?: string;
+}
+
+export const planInputsOf = (world: World, revision: string): PlanInputs => ({
+  revision,
+  policy: policyOf(world, revision),
+  location: world.location,
+  session: world.sessions[revisionOf(world.ledger, revision).spec.session?.name ?? ''],
+  rollout: openMove(world.ledger)?.id,
+});
+
+/** Of the policy, only what bears on the choice counts. What is usual is left out, so that stored plans keep their digests. */
+export function digestOfInputs({ revision, policy, location, session, rollout }: PlanInputs): string {
+  const { upgrade, initialSavepointPath, upgradeMode, claimState } = policy;
+  const unusual = [upgrade.preflightOn === 'live' && 'live', claimState && 'claim', rollout].filter(Boolean);
+  return digest([revision, location, upgrade.strategy, session, initialSavepointPath, upgradeMode, ...unusual]);
+}

@@ -1,0 +1,40 @@
+/** Which spec a revision goes by. Rules ask here and never read the live spec, so an edit that is refused changes nothing. */
+import type { FlinkJobSpec } from '../../api/flink-job.ts';
+import { assumedPolicy } from '../../ledger/job/codec.ts';
+import type { Policy } from '../../ledger/revision.ts';
+import type { World } from './world.ts';
+
+const policies = new WeakMap<FlinkJobSpec, Policy>();
+
+export function policyIn(spec: FlinkJobSpec): Policy {
+  const { job, upgrade, restartPolicy, savepoints, autoscaler } = spec;
+  const { upgradeMode, claimState, allowNonRestoredState, initialSavepointPath, previousState } = job;
+  const policy = policies.get(spec) ?? {
+    stateful: upgradeMode !== 'stateless' && !job.multiPart,
+    upgradeMode,
+    claimState,
+    allowNonRestoredState,
+    initialSavepointPath,
+    previousState,
+    upgrade,
+    restartPolicy,
+    savepoints: { formatType: savepoints.formatType, keep: savepoints.keep },
+    autoscaler,
+  };
+  policies.set(spec, policy);
+  return policy;
+}
+
+/** Without a revision, as before the first run, there is only the spec to go by. */
+export function policyOf({ ledger, resource }: Pick<World, 'ledger' | 'resource'>, hash: string | undefined): Policy {
+  const revision = ledger.revisions[hash ?? ''];
+  if (!revision) return policyIn(resource.spec);
+  return revision.policy ?? assumedPolicy(ledger, revision, policyIn(resource.spec));
+}
+
+/** Whether a run of the revision carries on from the last run. A batch job leaves nothing to carry on from. */
+export const isStateful = (world: World, hash: string | undefined): boolean =>
+  policyOf(world, hash).stateful && world.ledger.run?.batch !== true;
+
+export const stableTimeoutOf = (world: World, hash: string | undefined): string =>
+  policyOf(world, hash).upgrade.stableTimeout;
