@@ -111,7 +111,11 @@ export const NEVER_TWO = [
   {
     guard: 'a silent node is looked for after any failure',
     edits: [
-      ['controllers/job/observe.ts', "job.state === 'CANCELED' && hasWaitedForAll(world, host, await reading)", 'true'],
+      [
+        'controllers/job/observe.ts',
+        "job.state === 'CANCELED' && hasWaitedForAll(world.ledger, host, await reading, (await timing) ?? 0)",
+        'true',
+      ],
     ],
     scenario: 'fails for another reason just after',
     expect: /\+ +2/,
