@@ -20,6 +20,7 @@ const CLASSES = {
   Preflight: ['Program'],
   Sql: [],
   WarmUp: [],
+  Znodes: [],
 } satisfies Record<string, string[]>;
 
 type JavaClass = keyof typeof CLASSES;

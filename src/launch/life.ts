@@ -36,6 +36,12 @@ function trackMaster(host: Host, master: Host['master'], now: number): Partial<H
   return { master: master ?? host.master, ...(isLaterAttempt && { attemptAt: now }) };
 }
 
+/** For a host that was adopted, or launched by a release that did not record this. */
+function trackZooKeeper(host: Host, { jobManager }: HostView): Partial<Host> {
+  const zooKeeper = ifPresent(jobManager)?.zooKeeper;
+  return host.owned && !host.zooKeeper && zooKeeper ? { zooKeeper } : {};
+}
+
 /** The record, brought up to date with the facts that YARN will not keep for us. */
 export function track(host: Host, view: HostView, now: number): Host {
   const report = ifPresent(view.report);
@@ -46,6 +52,7 @@ export function track(host: Host, view: HostView, now: number): Host {
     stage: report ? 'seen' : host.stage,
     address: report?.masterAddress ?? host.address,
     ...trackMaster(host, report?.masterContainer, now),
+    ...trackZooKeeper(host, view),
     // A record without them stays so, or an upgrade of the operator would write to every resource.
     resourceManagers: host.resourceManagers && ((report && view.resourceManagers) ?? host.resourceManagers),
   };

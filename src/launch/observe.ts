@@ -1,5 +1,5 @@
 import { assumeEndedHint } from '../api/annotations.ts';
-import type { Flink, JobSummary } from '../flink/flink.ts';
+import type { Flink, JobSummary, Settings } from '../flink/flink.ts';
 import { type ApplicationReport, hasEnded } from '../hadoop/yarn.ts';
 import type { Host } from '../ledger/host.ts';
 import { SECOND } from '../runtime/clock.ts';
@@ -8,6 +8,7 @@ import { bestEffort, ifPresent, type Observation, observe, unobservable } from '
 import { Refused, Unreachable } from '../runtime/problem.ts';
 import { findLeftoverContainers, type LeftoverContainers, type Search } from './leftover-containers.ts';
 import type { TenantClients } from './tenant-clients.ts';
+import { zooKeeperOf } from './zookeeper.ts';
 
 export interface JobManager {
   address: string;
@@ -15,6 +16,7 @@ export interface JobManager {
   taskManagers: number;
   slots: number;
   freeSlots: number;
+  zooKeeper?: Host['zooKeeper'];
 }
 
 export interface HostView {
@@ -42,10 +44,11 @@ export async function ownReport({ yarn, tenant }: TenantClients, app: string): P
 }
 
 /** Ports are reused. Whoever launched it, a JobManager has its application id among its settings, in YARN's folders. */
-export async function isJobManagerOf(flink: Flink, app: string): Promise<boolean> {
-  const settings = await flink.configuration();
-  return [settings['high-availability.cluster-id'], ...(settings['io.tmp.dirs']?.split(/[/,:]/) ?? [])].includes(app);
-}
+const areSettingsOf = (settings: Settings, app: string): boolean =>
+  [settings['high-availability.cluster-id'], ...(settings['io.tmp.dirs']?.split(/[/,:]/) ?? [])].includes(app);
+
+export const isJobManagerOf = async (flink: Flink, app: string): Promise<boolean> =>
+  areSettingsOf(await flink.configuration(), app);
 
 export const addressTaken = ({ app, address }: Host): Unreachable =>
   new Unreachable(
@@ -60,8 +63,10 @@ async function observeJobManager(
 ): Promise<JobManager | undefined> {
   if (address === undefined) return undefined;
   const flink = clients.flink(address);
-  const [ours, jobs, overview] = await Promise.all([isJobManagerOf(flink, app), flink.jobs(), flink.overview()]);
-  return ours ? { address, jobs, ...overview } : undefined;
+  const [settings, jobs, overview] = await Promise.all([flink.configuration(), flink.jobs(), flink.overview()]);
+  return areSettingsOf(settings, app)
+    ? { address, jobs, ...overview, zooKeeper: zooKeeperOf(settings, app) }
+    : undefined;
 }
 
 /** Whether YARN has ended the application, or has forgotten one that it knew. Its processes may still run. */

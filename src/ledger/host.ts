@@ -41,6 +41,8 @@ export const host = z.object({
     .optional(),
   /** The folder in which Flink archives its ended jobs. */
   archive: z.string().optional(),
+  /** Set if it uses ZooKeeper. Its znode and its folder under `storageDir` are named by its application's id. */
+  zooKeeper: z.object({ storageDir: z.string().optional() }).optional(),
   /** How long a TaskManager can go on working after it has lost its JobManager. */
   graceMs: z.number(),
   /** When to replace it, because the token that its new containers need is nearing its end. `failure` is only read: see `run.postponed`. */

@@ -40,6 +40,8 @@ export const hostingLedger = z.object({
   hosts: z.array(host),
   revisions: z.record(z.string(), z.unknown()),
   rollout: move.optional(),
+  /** Applications that have ended, and whose znodes have yet to be removed. */
+  leftInZooKeeper: z.array(host.shape.app).optional(),
 });
 export type HostingLedger = z.output<typeof hostingLedger>;
 

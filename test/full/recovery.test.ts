@@ -1,13 +1,15 @@
 import assert from 'node:assert/strict';
 import { applyCrds } from '../../sandbox/kubernetes.ts';
 import { freeAddress } from '../../sandbox/ports.ts';
-import { startZooKeeper } from '../../sandbox/zookeeper.ts';
+import { startZooKeeper, znodesIn } from '../../sandbox/zookeeper.ts';
 import {
   assertContinuous,
   assertNothingRuns,
   attemptsOf,
   CountingJob,
   condition,
+  eventually,
+  isReady,
   killDaemon,
   useSuite,
   wipeKubernetes,
@@ -52,6 +54,33 @@ describe('a job with ZooKeeper high availability', function () {
     await suite.delete('flinkjob', 'orders');
     await assertNothingRuns(suite, 'orders');
   });
+
+  for (const flinkVersion of ['1.20', '2.3']) {
+    it(`leaves neither a folder nor znodes when its session of Flink ${flinkVersion} is killed`, async () => {
+      const name = `killed-${flinkVersion.replace('.', '-')}`;
+      const [storageDir, root] = [`/user/flink/${suite.namespace}/${name}`, `/${name}`];
+      const zooKeeper = { 'zookeeper.quorum': quorum, 'zookeeper.path.root': root };
+      const flinkConfiguration = {
+        'high-availability': { type: 'zookeeper', storageDir: `hdfs://${storageDir}`, ...zooKeeper },
+      };
+      const { apiVersion } = suite.job('any', {});
+      const spec = { cluster: suite.cluster, flinkVersion, flinkConfiguration };
+      await suite.apply({ apiVersion, kind: 'FlinkSession', metadata: { name }, spec });
+      const untilUp = async (formerly) => {
+        const isUp = (session) => isReady(session) && session.status.application.id !== formerly;
+        return (await eventually(() => suite.get('flinksession', name), isUp)).status.application.id;
+      };
+      const kept = async () => [await suite.hdfs.list(storageDir), await znodesIn(suite.sandbox, quorum, root)];
+      const first = await untilUp();
+      assert.deepEqual(await kept(), [[first], [first]]);
+
+      await suite.yarn.kill(first);
+      const second = await untilUp(first);
+      await eventually(kept, (all) => all.flat().every((each) => each === second));
+      assert.deepEqual(await kept(), [[second], [second]]);
+      await suite.delete('flinksession', name);
+    });
+  }
 });
 
 describe('a cluster in maintenance, and a Kubernetes that is lost', function () {

@@ -6,6 +6,7 @@ import { Network } from './models/network.ts';
 import { JAR } from './models/program.ts';
 import { SnapshotsModel } from './models/snapshots.ts';
 import { OtherYarnModel, YarnModel } from './models/yarn.ts';
+import { ZooKeeperModel } from './models/zookeeper.ts';
 import { Operator } from './operator.ts';
 import { Promises } from './promises.ts';
 import { Random } from './random.ts';
@@ -39,6 +40,7 @@ export class World {
     this.kubernetes = new KubernetesModel(this);
     this.hdfs = new HdfsModel(this);
     this.snapshots = new SnapshotsModel(this);
+    this.zooKeeper = new ZooKeeperModel(this);
     this.yarn = new YarnModel(this);
     this.otherYarn = new OtherYarnModel(this);
     for (const version of ['1.20.3', '2.3.0']) this.publish(version);

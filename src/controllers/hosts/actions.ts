@@ -7,11 +7,12 @@ import { isJobManagerOf, ownReport, requireItsCluster, resourceManagersOf } from
 import { checkSizes, DEFAULT_QUEUE } from '../../launch/placement.ts';
 import { graceOf } from '../../launch/settings.ts';
 import { rehearse, stage, urisOf } from '../../launch/staging.ts';
-import type { TenantClients } from '../../launch/tenant-clients.ts';
+import { filesAt, type TenantClients } from '../../launch/tenant-clients.ts';
+import { zooKeeperOf } from '../../launch/zookeeper.ts';
 import type { Host } from '../../ledger/host.ts';
 import { hostingLedger, hostOf, isReleased } from '../../ledger/hosting.ts';
 import { MINUTE } from '../../runtime/clock.ts';
-import { Refused } from '../../runtime/problem.ts';
+import { Refused, unlessRefused } from '../../runtime/problem.ts';
 import type { Action, ActionContext } from '../loop/step.ts';
 import { USABLE_LIFE } from './renewal.ts';
 
@@ -70,6 +71,7 @@ export async function draft(
       adaptive: isAdaptive(settings) || undefined,
     },
     archive: settings['jobmanager.archive.fs.dir'] ?? (keepsArchive ? `${work}/archive` : `${folder}/archive`),
+    zooKeeper: zooKeeperOf(settings, app),
     graceMs: graceOf(settings),
     loads: 0,
     nodes: [],
@@ -135,10 +137,17 @@ export const shutDown = (host: Host, address: string): Action<void> =>
     if (await isJobManagerOf(flink, host.app)) await flink.shutDown();
   });
 
-/** An adopted application was staged where Flink's own client does it, which leaves that folder after a kill. */
+/** The folder is outside ours, so the operator may be unable to reach it or forbidden to remove it. It then stays. */
+async function removeStorage(clients: TenantClients, { app, zooKeeper }: Host): Promise<void> {
+  const folder = zooKeeper?.storageDir && `${zooKeeper.storageDir}/${app}`;
+  if (folder) await filesAt(clients, folder)?.remove(folder);
+}
+
+/** Removes the files of a host that has ended. An adopted application was staged where Flink's own client does it. */
 export const sweep = (host: Host): Action<void> => ({
-  ...onHost('sweep', host, ({ hdfs, tenant }) =>
-    hdfs.remove(host.origin?.folder ?? `/user/${tenant.user}/.flink/${host.app}`),
-  ),
+  ...onHost('sweep', host, async (clients) => {
+    await clients.hdfs.remove(host.origin?.folder ?? `/user/${clients.tenant.user}/.flink/${host.app}`);
+    await removeStorage(clients, host).catch(unlessRefused);
+  }),
   changes: 'removes',
 });

@@ -27,6 +27,7 @@ import {
 } from '../loop/step.ts';
 import { fence, kill, launchKey, shutDown, sweep } from './actions.ts';
 import { type HostingWorld, isAssumedEnded, isFrozen, isPaused, viewOf } from './world.ts';
+import { withZnodesOf } from './znodes.ts';
 
 export function trackHosts<L extends HostingLedger>(world: HostingWorld<L>): Step<L> | undefined {
   const { ledger, now } = world;
@@ -142,7 +143,7 @@ export function dismantle<L extends HostingLedger>(
   const isOnLostCluster = isAssumedEnded(world, host.app) && host.cluster !== world.resource.spec.cluster;
   if (isOnLostCluster && failureOf(world, sweep(host))) return { ledger: withoutHost(world.ledger, host) };
   return ask(world, sweep(host), progress('Stopping', `Removing the files of ${host.app}.`), () =>
-    withoutHost(world.ledger, host),
+    withoutHost(withZnodesOf(world, host), host),
   );
 }
 

@@ -1,12 +1,14 @@
 import type { ApplicationReport } from '../../hadoop/yarn.ts';
+import { pruneArchives } from '../../launch/archives.ts';
 import { drawBlueprint } from '../../launch/blueprint.ts';
 import { causeOfExit } from '../../launch/exit.ts';
 import type { Host } from '../../ledger/host.ts';
-import { homeOn, hostOf, workFolder } from '../../ledger/hosting.ts';
+import { type Home, homeOn, hostOf, workFolder } from '../../ledger/hosting.ts';
 import type { HostRevision } from '../../ledger/revision.ts';
 import type { Ledger } from '../../ledger/session.ts';
 import { digest } from '../../runtime/ids.ts';
 import { NotYet, type Problem } from '../../runtime/problem.ts';
+import { managerOf } from '../admission/neighbours.ts';
 import { draft, isLaunchable, launch } from '../hosts/actions.ts';
 import { artifactStoreOf, pinHost, pruneFiles, resolving, restoreFiles } from '../hosts/revision.ts';
 import type { Action } from '../loop/step.ts';
@@ -52,4 +54,19 @@ export const prune = ({ ledger, resource }: World): Action<void> => ({
   key: `prune:${resource.metadata.generation}`,
   changes: 'anything',
   run: (ctx) => pruneFiles(ctx, ledger, Object.values(ledger.revisions)),
+});
+
+/** @param endedAt When the session's latest job ended, so that this runs once after each end. */
+export const pruneSessionArchives = ({ ledger }: World, home: Home, endedAt: number): Action<true> => ({
+  key: `prune-archives:${endedAt}`,
+  changes: 'removes',
+  async run(ctx) {
+    const { hdfs } = await ctx.clients(home.cluster);
+    await pruneArchives(
+      hdfs,
+      `${workFolder(ledger, home)}/archive`,
+      (job) => managerOf(ctx.context, job) !== undefined,
+    );
+    return true;
+  },
 });

@@ -1,5 +1,6 @@
 /** Keeps one host up for the spec. A successor starts beside that host, which ends when its jobs have left. Pure. */
 import { FORCE_DELETE } from '../../api/annotations.ts';
+import { isTerminal } from '../../flink/flink.ts';
 import { FENCE } from '../../hadoop/submission.ts';
 import { isEnded } from '../../launch/observe.ts';
 import type { Host } from '../../ledger/host.ts';
@@ -15,8 +16,21 @@ import { causeToLeave, failMove } from '../hosts/moves.ts';
 import { untilRenewal } from '../hosts/renewal.ts';
 import { awaitJobManager, bringUp, dismantle, isHomeless, released, trackHosts, unlessFrozen } from '../hosts/rules.ts';
 import { isDeleting, isFlagged, isUp, viewOf } from '../hosts/world.ts';
-import { alongside, ask, isNote, progress, ready, RETRY, stalled, type Wait, wait } from '../loop/step.ts';
-import { diagnoseExit, draftHost, launchOf, prune, resolve } from './actions.ts';
+import { clearZnodes } from '../hosts/znodes.ts';
+import {
+  alongside,
+  ask,
+  isNote,
+  progress,
+  ready,
+  retry,
+  RETRY,
+  stalled,
+  valueOf,
+  type Wait,
+  wait,
+} from '../loop/step.ts';
+import { diagnoseExit, draftHost, launchOf, prune, pruneSessionArchives, resolve } from './actions.ts';
 import { noteRollout, unlessMoveFails } from './rollout.ts';
 import { declaredRevision, hostFor, type SessionState, stateOf, stateTowards } from './state.ts';
 import { jobsKeeping, type Step, type World } from './world.ts';
@@ -93,7 +107,19 @@ function awaitPreflights(world: World): Wait | undefined {
   return wait(progress('WaitingForJobs', message), RETRY);
 }
 
-/** Reports the host's health, and removes what older revisions left. */
+function limitArchives(world: World, { app }: Host, { report }: Wait): Wait | undefined {
+  const [home] = world.ledger.homes;
+  const ended = ifPresent(viewOf(world, app).jobManager)?.jobs.filter(isTerminal) ?? [];
+  if (!home || ended.length === 0) return undefined;
+  const action = pruneSessionArchives(
+    world,
+    home,
+    ended.reduce((latest, { changedAt = 0 }) => Math.max(latest, changedAt), 0),
+  );
+  return valueOf(world, action) ? { ...wait(report), held: [action] } : retry(world, action, report);
+}
+
+/** Reports the host's health, and removes what older revisions, ended jobs and earlier hosts have left. */
 function keepRunning(world: World, hash: string, host: Host): Step {
   const { ledger } = world;
   const revisions = neededRevisions(ledger, hash);
@@ -101,9 +127,10 @@ function keepRunning(world: World, hash: string, host: Host): Step {
     return { ledger: { ...ledger, revisions, untidy: true } };
   const running = wait(ready('Running', `The session is running in ${host.app}.`));
   const health = isUp(world, host) ? running : awaitJobManager(world, host);
-  if (!ledger.untidy) return health;
-  const pruning = ask(world, prune(world), health.report, () => ({ ...ledger, untidy: undefined }));
-  return alongside(health, awaitPreflights(world) ?? pruning);
+  const pruning = ledger.untidy
+    ? (awaitPreflights(world) ?? ask(world, prune(world), health.report, () => ({ ...ledger, untidy: undefined })))
+    : undefined;
+  return alongside(health, pruning, limitArchives(world, host, health), clearZnodes(world, host));
 }
 
 const SUSPENDED = wait(ready('Suspended', 'The session is suspended while its YarnCluster is in maintenance.'));

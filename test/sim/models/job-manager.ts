@@ -45,6 +45,7 @@ export class JobManagerModel extends JobQueries {
     if (this.app.attempts > 1) world.trace.count('a JobManager moves');
     // What high availability keeps from one attempt to the next.
     this.app.jobs ??= new Map();
+    world.zooKeeper.register(this);
     // Flink 2 recovers an application's job when its main() has run again.
     if (this.boots && this.release.startsWith('2.') && this.app.attempts > 1) {
       world.clock.after(3 * SECOND, () => this.#isUp && this.#recover());
@@ -217,6 +218,7 @@ export class JobManagerModel extends JobQueries {
       if (this.container.node.isCutOff) return;
       yarn.end(this.app, 'FINISHED', finalStatus);
       hdfs.erase(this.app.submission.environment._FLINK_YARN_FILES);
+      this.world.zooKeeper.cleanUp(this);
     };
     if (!this.#isClosing) clock.after(50, step);
     this.#isClosing = true;
@@ -335,6 +337,7 @@ export class JobManagerModel extends JobQueries {
   }
 
   plan(jar, request) {
+    if (classOf(request) === 'Znodes') return this.world.zooKeeper.remove(this, request.args.slice(1));
     const load = (args) => this.#load(jar, args, 'plan');
     return planOf(classOf(request) ? preflight(this, request.args, load) : load(request.args), request.parallelism);
   }

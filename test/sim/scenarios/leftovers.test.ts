@@ -1,0 +1,64 @@
+import assert from 'node:assert/strict';
+import { MINUTE } from '../../../src/runtime/clock.ts';
+import { SESSION } from '../edits.ts';
+import { IN_SESSION, NAME, scenario } from '../stage.ts';
+import { STATE_DIR } from '../user.ts';
+
+describe("Flink's archives of ended jobs", () => {
+  const archivesOf = (stage) => stage.hdfs.leaves(STATE_DIR).filter((path) => path.includes('/archive/'));
+
+  for (const flinkVersion of ['1.20', '2.3']) {
+    scenario(`do not pile up in a session of Flink ${flinkVersion}, and those of FlinkJobs stay`, async (stage) => {
+      stage.user.session(SESSION, { flinkVersion });
+      stage.user.job('once', IN_SESSION, ['--records', '20']);
+      await stage.untilReason('Succeeded', 'once');
+      const run = await stage.deploy(IN_SESSION);
+      for (let n = 0; n < 150; n += 1) {
+        const id = stage.random.hex(32);
+        run.manager.start({ id, parallelism: 1, settings: {} }, { ...run.program, name: undefined, records: 1 });
+        await stage.until(() => run.manager.known.get(id).state === 'FINISHED');
+      }
+      await stage.wait(MINUTE);
+      const archives = archivesOf(stage);
+      assert.equal(archives.length, 101);
+      assert.ok(archives.some((path) => path.endsWith(stage.runs('once')[0].id)));
+      assert.ok(archives.some((path) => path.endsWith([...run.manager.known.keys()].at(-1))));
+    });
+  }
+});
+
+describe('an application with ZooKeeper that is killed', () => {
+  const STORAGE = 'hdfs://ns/user/flink/.flink/ha';
+  const flinkConfiguration = { 'high-availability.type': 'zookeeper', 'high-availability.storageDir': STORAGE };
+  const foldersOf = (stage) => stage.hdfs.list(STORAGE).map(({ name }) => name);
+
+  async function killAndHeal(stage, run) {
+    stage.yarn.kill(run.manager.app.id, 'By hand.');
+    const healed = await stage.successorOf(run);
+    await stage.wait(2 * MINUTE);
+    return healed.manager.app.id;
+  }
+
+  scenario('leaves neither its folder nor its znodes, if it is a session', async (stage) => {
+    stage.user.session(SESSION, { flinkConfiguration });
+    const app = await killAndHeal(stage, await stage.deploy(IN_SESSION));
+    assert.deepEqual([foldersOf(stage), [...stage.zooKeeper.znodes]], [[app], [app]]);
+  });
+
+  scenario('leaves no folder in application mode', async (stage) => {
+    const app = await killAndHeal(stage, await stage.deploy({ mode: 'application', flinkConfiguration }));
+    assert.deepEqual(foldersOf(stage), [app]);
+  });
+
+  scenario('leaves no folder if the release launched it', async (stage) => {
+    const run = await stage.deploy({ flinkConfiguration });
+    stage.stopOperators();
+    const job = structuredClone(stage.job(NAME));
+    delete job.status.ledger.hosts[0].zooKeeper;
+    stage.kubernetes.save('flinkjobs', job);
+    stage.startOperator();
+    await stage.wait(MINUTE);
+    const app = await killAndHeal(stage, run);
+    assert.deepEqual(foldersOf(stage), [app]);
+  });
+});
