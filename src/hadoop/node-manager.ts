@@ -40,8 +40,7 @@ export function nodeManagers(
       // In this order, a restart that emptied the list shows in the start time.
       const { containers } = parse(accepted(await get(address, '/containers'), 'list containers'), containersReply);
       const info = accepted(await get(address, '/info'), 'describe itself');
-      // Only the header tells the NodeManager's own time, rounded down to a second.
-      const uptimeMs = Date.parse(info.headers.date ?? '') - parse(info, infoReply).nodeInfo.nmStartupTime;
+      const uptimeMs = timeOf(info) - parse(info, infoReply).nodeInfo.nmStartupTime;
       return {
         uptimeMs: uptimeMs > 0 ? uptimeMs : 0,
         containers: containers.filter(({ state }) => state !== 'DONE').map(({ id }) => id),
@@ -76,6 +75,9 @@ export function nodeManagers(
     },
   };
 }
+
+/** The server's own time, rounded down to a second. Hadoop sends this header twice, and Node joins the two. */
+const timeOf = ({ headers }: Answer): number => Date.parse(headers.date?.replace(/(?<=GMT).*/, '') ?? '');
 
 function accepted(answer: Answer, action: string): Answer {
   if (answer.status === 200) return answer;

@@ -159,6 +159,7 @@ describe('the YARN client', () => {
   it("measures a NodeManager's uptime on its own clock, and assumes none if it does not tell the time", async () => {
     for (const [date, uptimeMs] of [
       ['Thu, 01 Jan 1970 00:01:00 GMT', 53_000],
+      [['Thu, 01 Jan 1970 00:01:00 GMT', 'Thu, 01 Jan 1970 00:01:01 GMT'], 53_000],
       ['', 0],
     ]) {
       const { url } = await serve((_request, response) =>
