@@ -9,7 +9,6 @@ import {
   CountingJob,
   condition,
   eventually,
-  isReady,
   killDaemon,
   useSuite,
   wipeKubernetes,
@@ -66,18 +65,22 @@ describe('a job with ZooKeeper high availability', function () {
       const { apiVersion } = suite.job('any', {});
       const spec = { cluster: suite.cluster, flinkVersion, flinkConfiguration };
       await suite.apply({ apiVersion, kind: 'FlinkSession', metadata: { name }, spec });
-      const untilUp = async (formerly) => {
-        const isUp = (session) => isReady(session) && session.status.application.id !== formerly;
-        return (await eventually(() => suite.get('flinksession', name), isUp)).status.application.id;
+      const job = new CountingJob(suite, `in-${name}`);
+      const owners = async () => {
+        const folders = [storageDir, `${storageDir}/application-result-store`].map((each) => suite.hdfs.list(each));
+        const apps = (await Promise.all(folders)).flat().filter((each) => each.startsWith('application_'));
+        return [[...new Set(apps)], await znodesIn(suite.sandbox, quorum, root)];
       };
-      const kept = async () => [await suite.hdfs.list(storageDir), await znodesIn(suite.sandbox, quorum, root)];
-      const first = await untilUp();
-      assert.deepEqual(await kept(), [[first], [first]]);
+      await job.create('only', { session: { name } });
+      const first = (await job.untilCounting('only')).application.id;
+      assert.deepEqual(await owners(), [[first], [first]]);
 
       await suite.yarn.kill(first);
-      const second = await untilUp(first);
-      await eventually(kept, (all) => all.flat().every((each) => each === second));
-      assert.deepEqual(await kept(), [[second], [second]]);
+      const second = (await job.untilCounting('only', ({ application }) => application.id !== first)).application.id;
+      await eventually(owners, (all) => !all.flat().includes(first));
+      assert.deepEqual(await owners(), [[second], [second]]);
+      assertContinuous(job.out.records(), { replay: true });
+      await suite.delete('flinkjob', job.name);
       await suite.delete('flinksession', name);
     });
   }

@@ -137,10 +137,14 @@ export const shutDown = (host: Host, address: string): Action<void> =>
     if (await isJobManagerOf(flink, host.app)) await flink.shutDown();
   });
 
-/** The folder is outside ours, so the operator may be unable to reach it or forbidden to remove it. It then stays. */
+/** Where under `storageDir` Flink makes a folder for each cluster. Only Flink 2 has the last. */
+const STORES = ['', '/job-result-store', '/application-result-store'];
+
+/** These folders are outside ours, so the operator may be unable to reach them or forbidden to remove them. They then stay. */
 async function removeStorage(clients: TenantClients, { app, zooKeeper }: Host): Promise<void> {
-  const folder = zooKeeper?.storageDir && `${zooKeeper.storageDir}/${app}`;
-  if (folder) await filesAt(clients, folder)?.remove(folder);
+  const storageDir = zooKeeper?.storageDir;
+  if (storageDir)
+    for (const store of STORES) await filesAt(clients, storageDir)?.remove(`${storageDir}${store}/${app}`);
 }
 
 /** Removes the files of a host that has ended. An adopted application was staged where Flink's own client does it. */
