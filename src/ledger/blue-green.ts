@@ -17,9 +17,9 @@ const assignment = z.object({
 });
 export type Assignment = z.output<typeof assignment>;
 
-/** It launches no host and has no revisions: its FlinkJobs do. */
+/** A FlinkBlueGreenJob launches no host and has no revisions: its FlinkJobs do. */
 const ledger = hostingLedger.extend({
-  active: assignment.extend({ side, isTransactional: z.boolean().optional() }),
+  active: assignment.extend({ side, isTransactional: z.boolean().optional(), stateful: z.boolean().optional() }),
   /** The other side is one of these two, or has no FlinkJob. */
   next: assignment.extend({ since: z.number() }).optional(),
   leaving: assignment.extend({ isStopped: z.boolean().optional() }).optional(),

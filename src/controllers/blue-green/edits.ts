@@ -66,6 +66,9 @@ export function needsSwitch(template: FlinkJobSpec, active: FlinkJob | undefined
     AT_WORK.includes(active.status?.phase) && !isLooping && ledger.lastGoodRevision !== undefined && !run?.batch;
   if (!run || !works || isForOneJob(template, active.spec)) return false;
   const revision = revisionOf(ledger, run.revision);
+  const redeployNonce = highestOf(template.job.savepointRedeployNonce, usedNonce(ledger));
+  // Only a FlinkJob keeps the state that it starts without.
+  if (run.stateful && (template.job.upgradeMode === 'stateless' || redeployNonce !== usedNonce(ledger))) return false;
   const spec = runSpecOf(template, active.spec.mode ? undefined : revision.spec.mode);
-  return !isRevisionOf({ ...spec, redeployNonce: highestOf(spec.redeployNonce, usedNonce(ledger)) }, revision);
+  return !isRevisionOf({ ...spec, redeployNonce }, revision);
 }

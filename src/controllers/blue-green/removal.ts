@@ -68,17 +68,19 @@ export function leave(world: World, leaving: Leaving): Step {
 
 /** The active side goes by the template's `deletionPolicy`. The journal stays if a namesake needs it to find the state or the job. */
 export function finishDeletion(world: World): Step {
-  const { active, usedStart } = world.ledger;
-  const {
-    deletionPolicy,
-    job: { upgradeMode },
-  } = world.resource.spec;
+  const { ledger, resource } = world;
+  const { active, usedStart } = ledger;
+  const { deletionPolicy } = resource.spec;
   const job = activeJob(world);
+  // The template may be that of an edit which the side has refused, so the side is asked.
+  if (!active.stateful && readableLedgerOf(job)?.run?.stateful)
+    return { ledger: { ...ledger, active: { ...active, stateful: true } } };
+  const isStateful = active.stateful === true || resource.spec.job.upgradeMode !== 'stateless';
   return (
-    (job && writeSide(world, active.side, { ...job.spec, deletionPolicy, job: { ...job.spec.job, upgradeMode } })) ??
+    (job && writeSide(world, active.side, { ...job.spec, deletionPolicy })) ??
     deleteSide(world, job, active, progress('Deleting', `Removing ${titleOf(world, active.side)}.`)) ??
     finalize(world, journalFormat, {
-      keepsState: usedStart !== undefined && (upgradeMode !== 'stateless' || deletionPolicy === 'orphan'),
+      keepsState: usedStart !== undefined && (isStateful || deletionPolicy === 'orphan'),
     })
   );
 }

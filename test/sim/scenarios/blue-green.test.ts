@@ -147,13 +147,44 @@ describe('a FlinkBlueGreenJob', () => {
     assert.deepEqual([green.side, green.request.restoreFrom], ['green', again.stoppedWith]);
   });
 
-  scenario('takes no savepoint for a stateless job or a redeployment', async (stage) => {
-    await deploy(stage);
+  scenario('takes no savepoint for a stateless job, nor for its redeployment', async (stage) => {
+    await deploy(stage, { job: { upgradeMode: 'stateless' } });
     const redeployed = await deploy(stage, { job: { initialSavepointPath: SAVEPOINT, savepointRedeployNonce: 1 } });
     assert.deepEqual([redeployed.side, redeployed.request.restoreFrom], ['green', SAVEPOINT]);
-    const stateless = await deploy(stage, { job: { upgradeMode: 'stateless' } });
+    const stateless = await deploy(stage);
     assert.deepEqual([stateless.side, stateless.request.restoreFrom], ['blue', undefined]);
     assert.deepEqual(stage.calls('flink.triggerSavepoint'), []);
+  });
+
+  for (const [edit, job] of [
+    ['a redeployment', { initialSavepointPath: SAVEPOINT, savepointRedeployNonce: 1 }],
+    ['a change to stateless', { upgradeMode: 'stateless' }],
+  ])
+    scenario(`keeps the state that ${edit} drops, also through the next switch`, async (stage) => {
+      const old = await deploy(stage);
+      await deploy(stage, { job });
+      assert.equal((await deploy(stage)).side, 'green');
+      const kept = old.stoppedWith ?? old.latest.path;
+      assert.ok(stage.hdfs.exists(`${kept}/_metadata`), `${kept} is gone`);
+      assert.ok(
+        stage.kubernetes.events.some(({ reason, message }) => reason === 'StateDropped' && message.includes(kept)),
+      );
+    });
+
+  scenario('carries its state on when its nonce goes back', async (stage) => {
+    await deploy(stage, { job: { savepointRedeployNonce: 2 } });
+    assert.match((await deploy(stage, { job: { savepointRedeployNonce: 1 } })).request.restoreFrom, /pair-blue/);
+  });
+
+  scenario('leaves a namesake its state when it is deleted under a stateless edit that was refused', async (stage) => {
+    await deploy(stage);
+    const green = await deploy(stage);
+    stage.user.blueGreen(PAIR, { job: { upgradeMode: 'stateless', jarURI: 'hdfs:///jobs/mistyped.jar' } });
+    await stage.until(() => conditionOf(stage, 'Stalled'));
+    await deletePair(stage);
+    stage.user.forget(PLURAL, PAIR);
+    const namesake = await deploy(stage);
+    assert.deepEqual([green.state, namesake.request.restoreFrom], ['FINISHED', green.stoppedWith]);
   });
 
   scenario('remembers a nonce that was dropped, and the path that went with it', async (stage) => {
