@@ -34,6 +34,8 @@ const SCAN_LIFE = 20 * SECOND;
 const PROMPT = SECOND;
 /** The budget: the least time between two scans, in milliseconds for each node. */
 const PER_NODE = 3;
+/** Jobs that end together are noticed a moment apart, and share the second scan. */
+const LEAST_GAP = 250;
 
 const AT_ONCE = { concurrency: 32 };
 
@@ -111,7 +113,7 @@ export class NodeScans {
   since(time: number): Promise<Scan> {
     const now = this.#clock.now();
     if (this.#latest && this.#latest.at >= Math.max(time, now - SCAN_LIFE)) return this.#latest.scan;
-    const at = Math.max(now, (this.#latest?.at ?? 0) + this.#size * PER_NODE);
+    const at = Math.max(now, (this.#latest?.at ?? 0) + Math.max(this.#size * PER_NODE, LEAST_GAP));
     const scan = sleep(this.#clock, at - now).then(() => this.#scan(at));
     this.#latest = { at, scan };
     scan.catch(() => {

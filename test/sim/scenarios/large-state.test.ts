@@ -195,7 +195,7 @@ describe("a snapshot of the job's own that initialSavepointPath names", () => {
     'through a mount table': (path) => `${path.replace(/.*\/checkpoints/, 'viewfs://all/state')}/_metadata`,
   };
   for (const [how, spell] of Object.entries(SPELLINGS)) {
-    for (const claimState of how.includes('mount') ? [true] : [false, true]) {
+    for (const claimState of [false, true]) {
       scenario(`${how} is kept whole, ${claimState ? 'with' : 'without'} claimState`, async (stage) => {
         stage.snapshots.neverCompacts = true;
         await stage.deploy({ ...CLAIMED, job: { ...CLAIMED.job, claimState } });
