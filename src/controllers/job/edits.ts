@@ -87,8 +87,9 @@ export function refusalOfPolicy(world: World, hash: string | undefined): Problem
   const { ledger, resource } = world;
   const { run } = ledger;
   if (!run || run.revision !== hash || run.batch) return undefined;
-  const changelog = run.changelog ?? changelogKey(declaredSettings(specWithScript(revisionOf(ledger, hash))));
-  const policy = policyIn(resource.spec);
+  const [revision, policy] = [revisionOf(ledger, hash), policyIn(resource.spec)];
+  if (sameJson(policy, revision.policy)) return undefined;
+  const changelog = run.changelog ?? changelogKey(declaredSettings(specWithScript(revision)));
   const refusal = refusalOfChangelog(changelog, { ...policy, claims: policy.claimState }, 'empty');
   return refusal && problemOf(refusal);
 }
