@@ -17,6 +17,8 @@ const report = z
     finalStatus: z.enum(['UNDEFINED', 'SUCCEEDED', 'FAILED', 'KILLED']).catch('UNDEFINED'),
     diagnostics: maybe(text),
     startedTime: maybe(numeric),
+    finishedTime: maybe(numeric),
+    elapsedTime: maybe(numeric),
     allocatedMB: maybe(numeric),
     allocatedVCores: maybe(numeric),
     // The default partition has several names, each in angle brackets.
@@ -39,6 +41,8 @@ const report = z
       finalStatus: app.finalStatus,
       diagnostics: app.diagnostics ?? '',
       startedTime: app.startedTime ?? 0,
+      ...(app.finishedTime && { finishedTime: app.finishedTime }),
+      elapsedMs: app.elapsedTime ?? 0,
       // An ended application has -1.
       allocatedMb: Math.max(app.allocatedMB ?? 0, 0),
       ...(app.allocatedVCores && app.allocatedVCores > 0 && { allocatedVcores: app.allocatedVCores }),

@@ -13,7 +13,11 @@ export interface ApplicationReport {
   state: AppState;
   finalStatus: FinalStatus;
   diagnostics: string;
+  /** These times are on the ResourceManager's clock. It has a `finishedTime` once it has ended. */
   startedTime: number;
+  finishedTime?: number;
+  /** How long it has run. */
+  elapsedMs: number;
   allocatedMb: number;
   allocatedVcores?: number;
   /** The partition in which it runs, unless that is the default one. */

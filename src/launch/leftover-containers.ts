@@ -93,7 +93,7 @@ async function searchOthers(
   report: ApplicationReport | undefined,
   { now, sighting }: Search,
 ): Promise<OtherNodes> {
-  const endedAt = report ? clients.nodeScans.endedBy(host.app) : Math.min(host.goneAt ?? now, now);
+  const endedAt = report ? clients.nodeScans.endedBy(report) : Math.min(host.goneAt ?? now, now);
   const wasWatched = report !== undefined && sighting !== undefined && endedAt - sighting.at <= UNWATCHED;
   const scan = await clients.nodeScans.since(endedAt);
   await (wasWatched ? scan.prompt : scan.complete());

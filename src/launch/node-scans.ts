@@ -3,7 +3,7 @@
  * Every time here is on the operator's clock. YARN's own times are only ever compared with each other.
  */
 import PQueue from 'p-queue';
-import type { AppId, Yarn } from '../hadoop/yarn.ts';
+import type { AppId, ApplicationReport, Yarn } from '../hadoop/yarn.ts';
 import { type Clock, MINUTE, SECOND, sleep } from '../runtime/clock.ts';
 import { bestEffort } from '../runtime/observation.ts';
 
@@ -34,8 +34,6 @@ const SCAN_LIFE = 20 * SECOND;
 const PROMPT = SECOND;
 /** The budget: the least time between two scans, in milliseconds for each node. */
 const PER_NODE = 3;
-/** Jobs that end together are noticed a moment apart, and share the second scan. */
-const LEAST_GAP = 250;
 
 const AT_ONCE = { concurrency: 32 };
 
@@ -55,8 +53,8 @@ export class NodeScans {
   #size = 0;
   #epoch?: { value: number; since: number };
   #epochAskedAt = Number.NEGATIVE_INFINITY;
-  /** Oldest first. */
-  readonly #endedBy = new Map<AppId, number>();
+  /** In the order in which this process learned of them. `finishedTime` is on the ResourceManager's clock. */
+  readonly #ends = new Map<AppId, { finishedTime?: number; by: number }>();
 
   constructor(clock: Clock, yarn: Yarn) {
     this.#clock = clock;
@@ -97,23 +95,30 @@ export class NodeScans {
     await bestEffort(this.epoch());
   }
 
-  /** For an application that YARN has just reported as ended: when this process first learned that. */
-  endedBy(app: AppId): number {
+  /**
+   * For an application that YARN has just reported as ended: a time by which it had. That is when this process first
+   * learned of its end, or of another end that YARN dates no earlier. So jobs that end together share one scan.
+   */
+  endedBy({ id, finishedTime }: ApplicationReport): number {
     const now = this.#clock.now();
-    for (const [each, at] of this.#endedBy) {
-      if (now < at + END_LIFE) break;
-      this.#endedBy.delete(each);
+    for (const [each, { by }] of this.#ends) {
+      if (now < by + END_LIFE) break;
+      this.#ends.delete(each);
     }
-    const at = this.#endedBy.get(app) ?? now;
-    this.#endedBy.set(app, at);
-    return at;
+    const known = this.#ends.get(id);
+    if (known) return known.by;
+    // An older end may have been dated by another ResourceManager, before a failover.
+    const recent = [...this.#ends.values()].filter(({ by }) => now < by + SCAN_LIFE);
+    const by = recent.find((other) => finishedTime && (other.finishedTime ?? 0) >= finishedTime)?.by ?? now;
+    this.#ends.set(id, { finishedTime, by });
+    return by;
   }
 
   /** A scan that began no earlier than this time, which is not in the future. */
   since(time: number): Promise<Scan> {
     const now = this.#clock.now();
     if (this.#latest && this.#latest.at >= Math.max(time, now - SCAN_LIFE)) return this.#latest.scan;
-    const at = Math.max(now, (this.#latest?.at ?? 0) + Math.max(this.#size * PER_NODE, LEAST_GAP));
+    const at = Math.max(now, (this.#latest?.at ?? 0) + this.#size * PER_NODE);
     const scan = sleep(this.#clock, at - now).then(() => this.#scan(at));
     this.#latest = { at, scan };
     scan.catch(() => {

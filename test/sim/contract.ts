@@ -162,7 +162,8 @@ function flink(subject, test) {
     assert.deepEqual([report.name, report.queue], [host.submission.name, 'root.default']);
     assert.deepEqual(await clients.yarn.containers(host.app), [master]);
     assert.deepEqual(await clients.yarn.containers(host.app, master.id), [master]);
-    assert.ok((await clients.yarn.node(master.node)).uptimeMs > 0);
+    const { uptimeMs } = await clients.yarn.node(master.node);
+    assert.ok(report.elapsedMs > 0 && uptimeMs > report.elapsedMs, `${report.elapsedMs}, ${uptimeMs}`);
     assert.deepEqual(await eventually(() => cluster.jobs(), Array.isArray), []);
     assert.ok(await isJobManagerOf(cluster, host.app));
   });

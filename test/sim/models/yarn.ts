@@ -157,6 +157,7 @@ export class YarnModel extends Server {
     const app = this.#known.get(id);
     if (!app || app.cluster !== cluster) return undefined;
     const report = { ...app.report, allocatedMb: this.#held(app).reduce((sum, { mb }) => sum + mb, 0) };
+    report.elapsedMs = (report.finishedTime ?? this.world.clock.now()) - report.startedTime;
     if (this.hides.includes('nodes')) report.masterContainer = undefined;
     const isVague = report.state === 'RUNNING' && this.world.clock.now() < this.#vagueUntil;
     return isVague ? { ...report, state: 'ACCEPTED', masterAddress: undefined } : report;
@@ -272,7 +273,7 @@ export class YarnModel extends Server {
   end(app, state, finalStatus, diagnostics = '') {
     if (hasEnded(app.report)) return;
     Object.assign(app.report, { state, finalStatus, diagnostics, masterAddress: undefined });
-    app.endedAt = this.world.clock.now();
+    app.endedAt = app.report.finishedTime = this.world.clock.now();
     this.world.trace.note('yarn', `${app.id} is ${state}/${finalStatus} ${diagnostics.replaceAll('\n', ' ')}`);
     for (const container of app.containers) this.release(container, app.lingers);
     this.schedule();
