@@ -28,9 +28,9 @@ rbac:
 # Serves subresources.flinkyarn.io, so that developers need no route to Hadoop. One release in a cluster can have it.
 selfService:
   enabled: false
-  # Which built-in role may read logs, and open Flink's web UI: view, edit or none.
-  logsFor: view
-  flinkUiFor: view
+  # Which built-in role may read logs, and open Flink's web UI: view, edit or none. Both can show secrets and records.
+  logsFor: edit
+  flinkUiFor: edit
   resources:
     requests: {cpu: 50m, memory: 128Mi}
     limits: {memory: 2Gi}

@@ -1,4 +1,5 @@
 import { directInspector, type Inspector } from '../inspect/inspector.ts';
+import { referencesIn } from '../launch/references.ts';
 import type { TenantClients } from '../launch/tenant-clients.ts';
 import { MINUTE, systemClock as clock } from '../runtime/clock.ts';
 import type { Kubernetes } from './kubernetes.ts';
@@ -17,7 +18,11 @@ export function inspectorOf(kube: Kubernetes): Inspector {
     kept.set(cluster, { clients, until: clock.now() + CLIENTS_KEPT });
     return clients;
   }
-  const direct = directInspector(clientsOf, () => kube.jobsAndSessions());
+  const direct = directInspector({
+    clientsOf,
+    references: referencesIn(kube.core, kube.namespace),
+    resources: () => kube.jobsAndSessions(),
+  });
   const service = new SelfService(kube);
   const either = <T>(view: (inspector: Inspector) => Promise<T>): Promise<T> =>
     service.orDirectly(view, () => view(direct));

@@ -13,6 +13,7 @@ import { applied } from '../manifests/applied.ts';
 import { forecastBlueGreen } from '../inspect/blue-green.ts';
 import { lookingOnly } from '../inspect/dry-run.ts';
 import { type Forecast, forecastFor, held } from '../inspect/forecast.ts';
+import { maskedForecast } from '../inspect/masking.ts';
 import { favoursLastState } from '../inspect/pause.ts';
 import { isBlueGreen, isJob, type JobOrSession, type Workload, WORKLOADS } from '../inspect/summary.ts';
 import { size } from '../runtime/words.ts';
@@ -108,12 +109,14 @@ function forecastHosted(
   async function directly(): Promise<Forecast> {
     const clusters = await clustersFor(kube, [resource.spec.cluster, (live ?? resource).spec.cluster], admitted);
     const snapshot = { clusters, jobs, sessions };
-    const found = await forecastFor(contextOf(kube.core, lookingOnly(connector(kube.core)), snapshot), resource);
+    const looking = contextOf(kube.core, lookingOnly(connector(kube.core)), snapshot);
+    const found = await maskedForecast(looking, resource, forecastFor(looking, resource));
     if (!isJob(resource) || !options.preflight || !['start', 'restart'].includes(found.effect)) return found;
-    return preflight(contextOf(kube.core, connector(kube.core), snapshot), resource).then(
+    const tried = preflight(contextOf(kube.core, connector(kube.core), snapshot), resource).then(
       () => ({ ...found, note: `The preflight has passed. ${found.note ?? ''}`.trim() }),
       (error: unknown) => held(reportOf(error)),
     );
+    return maskedForecast(looking, resource, tried);
   }
 
   // Self-service starts no JobManager, and takes no YarnCluster from its caller.

@@ -149,6 +149,17 @@ export const isJobLevel = (key: string): boolean => isAmong(JOB_LEVEL, key) && !
 
 const SENSITIVE =
   /password|secret|token|credential|api-?key|auth-params|account\.key|service-key|basic-auth|jaas|headers/i;
+/** How a key ends whose value is a credential. */
+export const CREDENTIAL =
+  /(?:pass(?:wor)?d|passphrase|pwd|secret|token|jaas\.config|(?:access|secret|api|private|account|service|encryption)[-._]?key(?:[-._]?id)?)/
+    .source;
+const CREDENTIAL_KEY = new RegExp(`${CREDENTIAL}$`, 'i');
+
+/** Whether the value under this key, or in this variable, is itself a credential, and not a setting about one. */
+export const holdsCredential = (key: string): boolean => CREDENTIAL_KEY.test(key);
+
+/** The keys whose digests a ledger stores with a salt. Any change makes the hosts that have such a key Outdated. */
+export const hasSaltedDigest = (key: string): boolean => SENSITIVE.test(key) && !key.startsWith('security.delegation.');
 
 /** Secrets belong in flinkConfigurationFrom, but people also write them inline. */
-export const isSensitive = (key: string): boolean => SENSITIVE.test(key) && !key.startsWith('security.delegation.');
+export const isSensitive = (key: string): boolean => hasSaltedDigest(key) || holdsCredential(key);

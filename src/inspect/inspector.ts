@@ -1,11 +1,12 @@
 import type { FlinkJob } from '../api/flink-job.ts';
 import type { Page } from '../flink/flink.ts';
-import type { ClientsOf } from '../launch/tenant-clients.ts';
+import { checkPage, STATIC_FILES } from '../flink/web-ui.ts';
 import { Refused } from '../runtime/problem.ts';
 import { type Capacity, capacityOf } from './capacity.ts';
 import { type History, historyOf } from './history.ts';
 import { jobManagerOf, type LiveStatus, liveStatusOf } from './live-status.ts';
 import { type LogQuery, type LogReader, readLog } from './logs.ts';
+import { Masking, type Sources } from './masking.ts';
 import { applicationsOf, type JobOrSession } from './summary.ts';
 
 /** One namespace's views of Hadoop and Flink. They are the same whether they come directly or through self-service. */
@@ -18,15 +19,30 @@ export interface Inspector {
   capacity(cluster: string): Promise<Capacity>;
 }
 
-/** `resources` gives the namespace's jobs and sessions. */
-export const directInspector = (clientsOf: ClientsOf, resources: () => Promise<JobOrSession[]>): Inspector => ({
-  live: (resource) => liveStatusOf(resource, clientsOf),
-  history: (job) => historyOf(job, clientsOf),
-  log: (resource, query, reader) => readLog(resource, clientsOf, query, reader),
-  async page(resource, path) {
-    const page = await (await jobManagerOf(resource, clientsOf)).page(path);
-    if (page) return page;
-    throw new Refused('NotFound', 'Flink has no such page.');
-  },
-  capacity: async (cluster) => capacityOf(await clientsOf(cluster), (await resources()).flatMap(applicationsOf)),
-});
+/** Every view that has words of a program is masked here, so both routes show the same. */
+export function directInspector(sources: Sources): Inspector {
+  function masked<T>(resource: JobOrSession, view: (masking: Masking) => Promise<T>): Promise<T> {
+    const masking = new Masking(sources, resource);
+    return view(masking).catch(masking.failure);
+  }
+  return {
+    live: (resource) =>
+      masked(resource, async (masking) => masking.view(await liveStatusOf(resource, masking.clientsOf))),
+    history: (job) => masked(job, async (masking) => masking.view(await historyOf(job, masking.clientsOf))),
+    log: (resource, query, reader) =>
+      masked(resource, (masking) =>
+        readLog(resource, masking.clientsOf, query, {
+          signal: reader.signal,
+          receive: async (part) => reader.receive('text' in part ? { text: await masking.log(part.text) } : part),
+        }),
+      ),
+    page: (resource, path) =>
+      masked(resource, async (masking) => {
+        const page = await (await jobManagerOf(resource, masking.clientsOf)).page(path);
+        if (!page) throw new Refused('NotFound', 'Flink has no such page.');
+        return STATIC_FILES.test(checkPage(path)) ? page : masking.page(page);
+      }),
+    capacity: async (cluster) =>
+      capacityOf(await sources.clientsOf(cluster), (await sources.resources()).flatMap(applicationsOf)),
+  };
+}

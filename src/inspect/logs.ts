@@ -69,7 +69,7 @@ async function runOf(
   if (found && runs.every((each) => each.job === found.job)) return found;
   const { name, namespace } = job.metadata;
   const advice = `\`flink-yarn history ${name} -n ${namespace}\` lists them. ${leftOut}`.trim();
-  // It does not quote the id: self-service masks secrets in its errors, which would confirm a guess.
+  // It does not quote the id: secrets are masked in errors, which would confirm a guess.
   throw new Refused(
     'NotFound',
     `FlinkJob ${name} has ${found ? 'several runs' : 'no run'} whose job id starts like that. ${advice}`,
@@ -102,12 +102,22 @@ async function containerOf(
   return which === 'first' && workers.length > 1 ? { ...chosen, remark: `Showing the first. ${had}` } : chosen;
 }
 
-/** What a later look at a log's end adds to an earlier one; `undefined` if the two do not meet. */
+/**
+ * What a later look at a log's end adds to an earlier one; `undefined` if the two do not meet. A line that was half
+ * written comes again in full, because a secret can be found only in a whole line.
+ */
 function added(earlier: string, later: string): string | undefined {
   const end = later.startsWith(earlier) ? earlier : earlier.slice(-OVERLAP);
   const at = end === earlier && later.startsWith(end) ? 0 : later.lastIndexOf(end);
-  return at < 0 ? undefined : later.slice(at + end.length).replace(/^\r?\n/, '');
+  if (at < 0) return undefined;
+  const rest = later.slice(at + end.length);
+  const ending = /^[ \t\r]*(\n|$)/.exec(rest);
+  return ending ? rest.slice(ending[0].length) : earlier.slice(earlier.lastIndexOf('\n') + 1) + rest;
 }
+
+/** The last `most` bytes of a longer log may begin in the middle of a secret. */
+const wholeLines = (tail: string, most: number): string =>
+  (Buffer.byteLength(tail) < most ? tail : tail.replace(/^[^\n]*\n?/, '')).trimEnd();
 
 /** Where following goes on. */
 interface Position {
@@ -125,7 +135,8 @@ async function follow(
   for (let earlier = shown; !reader.signal?.aborted; ) {
     await sleep(clock, SECOND);
     const report = await clients.yarn.application(app);
-    const later = (await clients.yarn.log(container, file, AT_EACH_LOOK))?.trimEnd() ?? earlier;
+    const tail = await clients.yarn.log(container, file, AT_EACH_LOOK);
+    const later = tail === undefined ? earlier : wholeLines(tail, AT_EACH_LOOK);
     const more = added(earlier, later);
     if (more === undefined)
       await reader.receive({ remark: 'The log has rolled over, or grown too fast: some lines may be missing here.' });
@@ -153,7 +164,7 @@ async function readOf(
     const hint = query.stream === 'log' ? ' A JVM that did not start writes only to --stream err.' : '';
     throw new Refused('LogNotFound', `The node ${container.node} has no ${file} of ${container.id}.${hint}`);
   }
-  const text = whole.trimEnd();
+  const text = wholeLines(whole, most);
   if (query.tail === undefined && Buffer.byteLength(whole) >= most)
     await reader.receive({ remark: `Only the last ${size(most)}:` });
   const lines = text.split('\n');

@@ -7,9 +7,9 @@ import { type Filling, type Script, settingsFor, stepsOf } from '../flink/sql-st
 import { spellingsOf, variablesIn } from '../flink/sql.ts';
 import type { Hdfs } from '../hadoop/hdfs.ts';
 import { digest } from '../runtime/ids.ts';
+import { SHORTEST_SECRET } from '../runtime/mask.ts';
 import { Refused } from '../runtime/problem.ts';
 import { type FlinkFiles, readDistribution } from './distribution.ts';
-import { SHORTEST_SECRET } from './logging.ts';
 import { readAll, type References, textOf } from './references.ts';
 
 /** `code` has the URIs of the files that go with the job, by name. Any other is in the host's working directory. */

@@ -9,6 +9,7 @@ import { MiB } from '../runtime/bytes.ts';
 import { bestEffort } from '../runtime/observation.ts';
 import type { Problem } from '../runtime/problem.ts';
 import type { Reason } from '../runtime/reason.ts';
+import { shorten } from '../runtime/shorten.ts';
 import { isClustersFault, knownCause } from './causes.ts';
 import { readTellingLines } from './container-logs.ts';
 import type { TenantClients } from './tenant-clients.ts';
@@ -62,12 +63,10 @@ export function wasLost(report: ApplicationReport | undefined): boolean {
   );
 }
 
-const firstLines = (diagnostics: string): string =>
-  diagnostics
-    .trim()
-    .split('\n')[0]
-    ?.replace(/^Application \S+ failed \d+ times .*? due to /, '')
-    .slice(0, 600) ?? '';
+function firstLines(diagnostics: string): string {
+  const [line = ''] = diagnostics.trim().split('\n');
+  return shorten(line.replace(/^Application \S+ failed \d+ times .*? due to /, ''), 600);
+}
 
 export interface Exit {
   cause: Problem;

@@ -1,11 +1,12 @@
 /** What a host takes from outside its spec. None of it restarts anything when it changes, so it is noted and compared. */
 import type { HostSpec } from '../api/host-spec.ts';
 import type { SqlSpec } from '../api/programs.ts';
-import { isSensitive } from '../flink/settings.ts';
+import { hasSaltedDigest } from '../flink/settings.ts';
 import type { Inputs } from '../ledger/host.ts';
 import type { Stored } from '../ledger/revision.ts';
 import { digest } from '../runtime/ids.ts';
 import type { References } from './references.ts';
+import { secretsOf } from './secrets.ts';
 import { declaredSettings, inheritedSettings } from './settings.ts';
 import type { TenantClients } from './tenant-clients.ts';
 
@@ -27,7 +28,7 @@ function settingsOf(clients: TenantClients, spec: Spec): [string, string][] {
     Object.entries(inheritedSettings(clients)).map(([key, value]): [string, string] => [
       key,
       // Whoever may read the status must not be able to try guesses at a password.
-      short(isSensitive(key) ? [clients.ownerId, value] : value),
+      short(hasSaltedDigest(key) ? [clients.ownerId, value] : value),
     ]);
   ofTenants.set(clients.tenant, all);
   const own = [...Object.keys(declaredSettings(spec)), ...(spec.flinkConfigurationFrom ?? []).map(({ key }) => key)];
@@ -37,10 +38,7 @@ function settingsOf(clients: TenantClients, spec: Spec): [string, string][] {
 /** The Secrets and ConfigMaps that are read at each launch. A file that has been copied is not. */
 function referredTo(spec: Spec, copies: Record<string, Stored>): [kind: 'Secret' | 'ConfigMap', name: string][] {
   const files = (spec.files ?? []).filter(({ name }) => !Object.hasOwn(copies, name));
-  const secrets = [
-    ...[...(spec.flinkConfigurationFrom ?? []), ...files].flatMap(({ secretKeyRef }) => secretKeyRef?.name ?? []),
-    ...(spec.program?.sql?.variablesFrom ?? []).map(({ secretRef }) => secretRef.name),
-  ];
+  const secrets = secretsOf({ ...spec, files }).map(({ name }) => name);
   const maps = files.flatMap(({ configMapKeyRef }) => configMapKeyRef?.name ?? []);
   return [
     ...[...new Set(secrets)].map((name): ['Secret', string] => ['Secret', name]),
@@ -74,6 +72,13 @@ export async function digestInputs(
     ...others.flatMap(([name, value]) => (value === undefined ? [] : [[name, short(value)]])),
   ]) as Digests;
 }
+
+/** Names one version of a Secret, as `secretVersionsOf` does. */
+export const secretVersionOf = (name: string, version: string): string => `Secret ${name} ${short(version)}`;
+
+/** The versions of the Secrets that a host was launched with. */
+export const secretVersionsOf = (inputs: Inputs | undefined): string[] =>
+  Object.entries(inputs?.digests ?? {}).flatMap(([name, had]) => (name.startsWith('Secret ') ? `${name} ${had}` : []));
 
 /** Whether one can change without an edit of the YarnCluster. */
 export const hasLiveInputs = ({ digests }: Inputs): boolean =>

@@ -1,14 +1,13 @@
 import { unicodeEscape } from '../flink/settings.ts';
-
-/** Masking anything shorter would garble every message, and so give it away. */
-export const SHORTEST_SECRET = 4;
-export const MASK = '[secret]';
+import { MASK } from '../runtime/mask.ts';
 
 const ENTRY = '%d{yyyy-MM-dd HH:mm:ss,SSS} %-5p %c - ';
 
 /** Spelt out unit by unit, a secret means nothing to a properties file, a layout or a regular expression. */
+export const inLayout = (secret: string): string => secret.replace(/[^]/g, (unit) => `\\${unicodeEscape(unit)}`);
+
 function layout(secrets: string[]): string {
-  const patterns = secrets.map((secret) => secret.replace(/[^]/g, (unit) => `\\${unicodeEscape(unit)}`));
+  const patterns = secrets.map(inLayout);
   if (patterns.length === 0) return `${ENTRY}%m%n`;
   return `${ENTRY}%replace{%m%n%ex}{${patterns.join('|')}}{${MASK}}
 appender.container.layout.alwaysWriteExceptions = false`;

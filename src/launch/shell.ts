@@ -26,10 +26,12 @@ function checkJvmOptions(key: string, value: string): string {
   return options;
 }
 
+export const inDoubleQuotes = (value: string): string => value.replace(/["$`\\]/g, '\\$&');
+
 /** The script has `export NAME="…"`. */
 function quoteVariable(key: string, name: string, value: string): string {
   refuseAny(key, /^$|^\d|\W/.exec(name) ?? YARN_MARKS.exec(value));
-  return value.replace(/["$`\\]/g, '\\$&');
+  return inDoubleQuotes(value);
 }
 
 /** A path may name a node's variables. This finds whatever else a shell would interpret. */

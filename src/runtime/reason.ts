@@ -227,6 +227,7 @@ type CommandError =
   | 'NoApplication'
   | 'NoCluster'
   | 'NoContainer'
+  | 'SecretsUnknown'
   | 'NoJobManager'
   | 'NoManifests'
   | 'NotFound'

@@ -6,7 +6,7 @@ import { answerJson, Declined, targetOf } from '../runtime/http-server.ts';
 import { Failure, messageOf, problemOf } from '../runtime/problem.ts';
 import { Namespace, type Services } from './namespace.ts';
 import { Quota } from './quota.ts';
-import { type Route, untilTaken, VERBS } from './route.ts';
+import { jsonLine, type Route, untilTaken, VERBS } from './route.ts';
 import { ROUTES } from './routes.ts';
 
 const DISCOVERY = {
@@ -72,10 +72,10 @@ export function handler({ services, namespaces, callerOf }: HandlerOptions): Req
   function fail(response: ServerResponse, error: unknown, namespace?: Namespace): void {
     if (response.destroyed) return;
     const code = codeOf(error);
-    const message = namespace?.mask(messageOf(error)) ?? messageOf(error);
+    const message = messageOf(error);
     if (code === 500) log.error('Request failed', { namespace: namespace?.name, error: message });
     const { reason } = problemOf(error);
-    if (response.headersSent) return void response.end(`${namespace?.json({ failure: { reason, message } })}\n`);
+    if (response.headersSent) return void response.end(jsonLine({ failure: { reason, message } }));
     const cause = error instanceof Declined ? {} : { reason };
     answerJson(response, code, { kind: 'Status', apiVersion: 'v1', status: 'Failure', code, message, ...cause });
   }

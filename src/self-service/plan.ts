@@ -5,6 +5,7 @@ import type { Kind } from '../api/kind.ts';
 import { API_VERSION } from '../api/resource.ts';
 import { forLooking } from '../inspect/dry-run.ts';
 import { forecastFor } from '../inspect/forecast.ts';
+import { maskedForecast } from '../inspect/masking.ts';
 import { newResource, storeOf } from '../inspect/read-only.ts';
 import { isJob, type JobOrSession } from '../inspect/summary.ts';
 import type { TenantClients } from '../launch/tenant-clients.ts';
@@ -30,7 +31,6 @@ export async function plan(kind: Kind, exchange: Exchange): Promise<void> {
     stored ?? newResource({ apiVersion: API_VERSION, kind: kind.kind }, { name, namespace: namespace.name }, spec);
   const generation = base.metadata.generation + Number(!sameJson(spec, base.spec));
   const resource = { ...base, spec, metadata: { ...base.metadata, annotations, generation } } as JobOrSession;
-  await namespace.learnSecretsOf(resource);
 
   // A file that the plan pretends to write must be there when it looks again.
   const clients = new Map<string, Promise<TenantClients>>();
@@ -48,5 +48,5 @@ export async function plan(kind: Kind, exchange: Exchange): Promise<void> {
     savepoints: storeOf<never>(),
     rollouts: storeOf<never>(),
   };
-  reply(exchange, await forecastFor(context, resource));
+  reply(exchange, await maskedForecast(context, resource, forecastFor(context, resource)));
 }

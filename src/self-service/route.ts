@@ -29,8 +29,11 @@ export interface Route {
 /** RBAC's word for each method. */
 export const VERBS = { GET: 'get', POST: 'create' };
 
-export const reply = ({ response, namespace }: Exchange, view: object): void =>
-  answerJson(response, 200, namespace.conceal(view));
+export const reply = ({ response }: Exchange, view: object): void => answerJson(response, 200, view);
+
+/** One line of JSON, with its end. Node 24 would also end a line at U+2028 and U+2029. */
+export const jsonLine = (value: object): string =>
+  `${JSON.stringify(value).replaceAll('\u2028', '\\u2028').replaceAll('\u2029', '\\u2029')}\n`;
 
 /** Waits until the caller has taken what was written, which is in memory until then. One that takes a minute is cut off. */
 export async function untilTaken({ response, signal, namespace }: Exchange): Promise<void> {

@@ -2,12 +2,10 @@
 import { type FlinkJob, flinkJobKind } from '../api/flink-job.ts';
 import { flinkSessionKind } from '../api/flink-session.ts';
 import type { Kind } from '../api/kind.ts';
-import { STATIC_FILES } from '../flink/web-ui.ts';
 import { type LogPart, logQuery } from '../inspect/logs.ts';
 import { answer, queryOf, targetOf } from '../runtime/http-server.ts';
-import type { Namespace } from './namespace.ts';
 import { plan } from './plan.ts';
-import { type Exchange, reply, type Route, untilTaken } from './route.ts';
+import { type Exchange, jsonLine, reply, type Route, untilTaken } from './route.ts';
 import { upload } from './upload.ts';
 
 async function live(kind: Kind, exchange: Exchange): Promise<void> {
@@ -30,19 +28,10 @@ async function log(kind: Kind, exchange: Exchange): Promise<void> {
   const query = queryOf(request, logQuery);
   async function receive(part: LogPart): Promise<void> {
     if (!response.headersSent) response.writeHead(200, { 'Content-Type': 'application/x-ndjson' });
-    if (!response.write(`${namespace.json(part)}\n`)) await untilTaken(exchange);
+    if (!response.write(jsonLine(part))) await untilTaken(exchange);
   }
   await namespace.inspector.log(await namespace.get(kind, name), query, { receive, signal });
   response.end();
-}
-
-/** JSON spells some characters in its own way, so it is masked value by value. */
-function masked(namespace: Namespace, text: string): string {
-  try {
-    return namespace.json(JSON.parse(text));
-  } catch {
-    return namespace.mask(text);
-  }
 }
 
 async function flinkUi(kind: Kind, { request, response, namespace, name, rest }: Exchange): Promise<void> {
@@ -53,7 +42,7 @@ async function flinkUi(kind: Kind, { request, response, namespace, name, rest }:
   );
   // Through `kubectl proxy`, a tenant's script would otherwise run where it can call Kubernetes as the user.
   response.setHeader('Content-Security-Policy', 'sandbox');
-  answer(response, 200, STATIC_FILES.test(path) ? body : masked(namespace, body.toString()), type);
+  answer(response, 200, body, type);
 }
 
 type Manner = Pick<Route, 'method' | 'weightOf'>;

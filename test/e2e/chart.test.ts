@@ -212,7 +212,7 @@ describe('the Helm chart', () => {
 
   it('registers self-service only when told to, and gives its roles as told', async () => {
     assert.doesNotMatch(JSON.stringify(await render({ crds: { install: false } })), /self-service|subresources/);
-    const chart = await render({ selfService: { enabled: true, logsFor: 'edit', flinkUiFor: 'none' } });
+    const chart = await render({ selfService: { enabled: true, logsFor: 'view', flinkUiFor: 'none' } });
     const named = (kind, end) => chart.find((each) => each.kind === kind && each.metadata.name.endsWith(end));
     const service = named('Service', '-self-service');
     const { args, ports } = named('Deployment', '').spec.template.spec.containers[1];
@@ -225,7 +225,7 @@ describe('the Helm chart', () => {
       Object.keys(named('ClusterRole', role).metadata.labels)
         .join()
         .match(/aggregate-to-(\w+)/)?.[1];
-    assert.deepEqual(['-inspect', '-deploy', '-logs', '-flink-ui'].map(joins), ['view', 'edit', 'edit', undefined]);
+    assert.deepEqual(['-inspect', '-deploy', '-logs', '-flink-ui'].map(joins), ['view', 'edit', 'view', undefined]);
   });
 
   it('hands its Service, alerts and dashboard to Prometheus and Grafana', async () => {

@@ -231,10 +231,9 @@ describe('self-service, for a user with `edit` in one namespace and no route to 
   });
 
   describe('the roles', () => {
-    it('give `view` what only reads', async () => {
+    it('give `view` the live status and the history', async () => {
       const viewer = await userWith(suite, 'viewer', 'view');
-      for (const path of ['live', 'history', 'log', 'proxy/overview'])
-        assert.ok(await viewer.get(`flinkjobs/orders/${path}`));
+      for (const path of ['live', 'history']) assert.ok(await viewer.get(`flinkjobs/orders/${path}`));
       assert.match(
         (await viewer.cli(['upload', jar, '--cluster', suite.cluster], { code: 1 })).err,
         /cannot create resource "jars\/proxy"/,

@@ -29,8 +29,8 @@ spec:
 {{- $roles := list
   (list "inspect" "view" "get" "flinkjobs/live flinksessions/live flinkjobs/history yarnclusters/capacity")
   (list "deploy" "edit" "create" "flinkjobs/plan flinksessions/plan jars/proxy")
-  (list "logs" (.Values.selfService.logsFor | default "view") "get" "flinkjobs/log flinksessions/log")
-  (list "flink-ui" (.Values.selfService.flinkUiFor | default "view") "get" "flinkjobs/proxy flinksessions/proxy") }}
+  (list "logs" (.Values.selfService.logsFor | default "edit") "get" "flinkjobs/log flinksessions/log")
+  (list "flink-ui" (.Values.selfService.flinkUiFor | default "edit") "get" "flinkjobs/proxy flinksessions/proxy") }}
 {{- range $roles }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1

@@ -2,6 +2,7 @@
 import type { Incident } from '../../ledger/incident.ts';
 import type { Ledger, Run } from '../../ledger/job/model.ts';
 import { MINUTE } from '../../runtime/clock.ts';
+import { mayBe } from '../../runtime/mask.ts';
 import type { Problem } from '../../runtime/problem.ts';
 import { shorten } from '../../runtime/shorten.ts';
 
@@ -22,7 +23,7 @@ export function withIncident(ledger: Ledger, run: Pick<Run, 'id' | 'revision'>, 
   const added: Incident = { reason, message, at, lastAt: at, count: 1, job: run.id, revision: run.revision };
   const known = ledger.incidents ?? [];
   const repeated = known.find(
-    (each) => each.revision === run.revision && at < each.lastAt + RECOVERY && gist(each) === gist(added),
+    (each) => each.revision === run.revision && at < each.lastAt + RECOVERY && mayBe(gist(each), gist(added)),
   );
   const newest = repeated ? { ...added, at: repeated.at, count: repeated.count + 1 } : added;
   return { ...ledger, incidents: [newest, ...known.filter((each) => each !== repeated)].slice(0, KEPT) };

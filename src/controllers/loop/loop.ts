@@ -14,7 +14,7 @@ import { LastObservation } from './last-observation.ts';
 import { type Poll, Pollers } from './pollers.ts';
 import { Redactor } from './redactor.ts';
 import { settle } from './settle.ts';
-import { type ActionContext, type Moment, RETRY, stalled, type Step } from './step.ts';
+import { type ActionContext, isNote, type Moment, RETRY, stalled, type Step } from './step.ts';
 import { Tasks } from './tasks.ts';
 
 type Reconciled = Namespaced<unknown, { observedGeneration?: number; conditions?: Condition[]; ledger?: unknown }>;
@@ -28,6 +28,8 @@ export interface Reconciler<R extends Reconciled, L, W extends Moment & { ledger
   whileUnreadable?: Partial<R['status']>;
   /** Whether a deletion could go ahead even so. */
   needsNoCleanup?(resource: R): boolean;
+  /** The resource whose programs it quotes, if that is another one. */
+  quotes?(resource: R): Namespaced | undefined;
   observe(resource: R, attempts: Moment['attempts']): Promise<W>;
   /** The world of the last pass, for one that follows only bookkeeping. Without this, every pass observes. */
   carryOver?(world: W, resource: R, attempts: Moment['attempts']): W;
@@ -154,11 +156,13 @@ export class Loop<R extends Reconciled, L, W extends Moment & { ledger: L }> imp
     const { uid } = resource.metadata;
     const known = this.#memories.get(key);
     if (known?.uid === uid) return known;
-    const tasks = new Tasks(this.#context, { kind: this.#kind.name, key }, (isBookkeeping) =>
+    known?.redactor.forget(known.uid);
+    const redactor = new Redactor(this.#context, resource.metadata.namespace);
+    const tasks = new Tasks({ ...this.#context, log: redactor.log }, { kind: this.#kind.name, key }, (isBookkeeping) =>
       // Such a pass is cheap only if it comes soon.
       isBookkeeping ? this.#queue.add(key, 'news') : this.#wake(key),
     );
-    const [redactor, last] = [new Redactor(this.#context), new LastObservation<W>()];
+    const last = new LastObservation<W>();
     const memory = { uid, tasks, redactor, last, workingSince: this.#context.clock.now() };
     this.#memories.set(key, memory);
     return memory;
@@ -168,11 +172,15 @@ export class Loop<R extends Reconciled, L, W extends Moment & { ledger: L }> imp
     const { store } = this.#kind;
     const found = store.get(key);
     if (found?.metadata.finalizers?.includes(FINALIZER))
-      return this.#kind.ledgerOf(found) ? this.#reconcile(found) : this.#stall(found);
+      return this.#kind.ledgerOf(found)
+        ? this.#reconcile(found).catch(this.#memoryOf(found).redactor.failure)
+        : this.#stall(found);
     if (found && !found.metadata.deletionTimestamp) {
       await store.setFinalizer(found, true);
       return 0;
     }
+    const gone = this.#memories.get(key);
+    gone?.redactor.forget(gone.uid);
     this.#memories.delete(key);
     this.#pollers.watch(key, []);
     return undefined;
@@ -203,20 +211,22 @@ export class Loop<R extends Reconciled, L, W extends Moment & { ledger: L }> imp
     const { tasks, redactor, last } = memory;
     const seen = tasks.snapshot();
     const known = last.take(this.#context.clock.now());
-    await redactor.learn(resource);
+    await redactor.learn(kind.quotes ? kind.quotes(resource) : resource);
     const carried = known && kind.carryOver?.(known, resource, seen);
-    const observed = carried ?? redactor.conceal(await kind.observe(resource, seen));
+    const observed = carried ?? (await kind.observe(resource, seen));
     if (kind.isHeldUp?.(observed)) memory.workingSince = observed.now;
-    const { world, wait, used } = settle({ ...observed, workingSince: memory.workingSince }, (each: W) =>
-      kind.reconcile(each),
-    );
+    const { world, wait, used } = settle({ ...observed, workingSince: memory.workingSince }, (each: W) => {
+      const step = kind.reconcile(each);
+      // The journal, the history and YARN's diagnostics get their words from the ledger.
+      return isNote(step) ? { ...step, ledger: redactor.conceal(step.ledger) } : step;
+    });
     if (wait.finished) {
       await kind.store.setFinalizer(resource, false);
       return 0;
     }
     // The ConfigMap goes first, so that whoever sees Ready finds it.
     const republishIn = await this.#publish(resource, world);
-    const saved = await this.#save(resource, kind.present(world, wait.report));
+    const saved = await this.#save(resource, redactor.conceal(kind.present(world, wait.report)));
     tasks.forget(seen, used, wait);
     const due = tasks.start(
       wait.wants.map((action) => redactor.guard(action)),
@@ -224,7 +234,7 @@ export class Loop<R extends Reconciled, L, W extends Moment & { ledger: L }> imp
       actionContextOf(this.#context, kind.store, saved),
     );
     this.#pollers.watch(keyOf(resource), kind.polls(world));
-    this.#announce(resource, wait.report);
+    this.#announce(resource, redactor.conceal(wait.report));
     const delays = [wait.after, due, republishIn].filter((delay) => delay !== undefined);
     if (wait.wants.some((action) => 'isBookkeeping' in action)) last.keep(world, delays);
     return delays.length > 0 ? Math.max(Math.min(...delays), 0) : undefined;

@@ -1,146 +1,197 @@
-/** A program that is given a secret may repeat it in an exception or a log, which status, Events and our log then quote. */
-import type { KeyRef } from '../../api/fields.ts';
-import type { SqlSpec } from '../../api/programs.ts';
+/**
+ * A program that is given a secret may repeat it in an exception or a log, which the status, the ledger, Events and our
+ * log then quote. Rules decide on the real words, and these are masked as they are written out.
+ */
 import type { Namespaced } from '../../api/resource.ts';
-import { spellingsOf } from '../../flink/sql.ts';
-import type { Data } from '../../kube/store.ts';
-import { MASK, SHORTEST_SECRET } from '../../launch/logging.ts';
-import { unlessRefused } from '../../runtime/problem.ts';
+import { referencesIn } from '../../launch/references.ts';
+import { SECOND } from '../../runtime/clock.ts';
+import type { Log } from '../../runtime/log.ts';
+import { MASK } from '../../runtime/mask.ts';
+import { bestEffort } from '../../runtime/observation.ts';
 import type { Context } from '../context.ts';
+import { FingerprintFolder } from './fingerprint-folder.ts';
+import {
+  fingerprintPlacesOf,
+  KnownSecrets,
+  namesSecrets,
+  specsOf,
+  storedLedgerOf,
+  withoutProgramsWords,
+} from './known-secrets.ts';
+import { proseIn, type Rewrite, withProse } from './prose.ts';
 import type { Action } from './step.ts';
 
-const MOST_FRAGMENTS = 10_000;
-const MOST_CUTS = 16;
+/** How long a pass waits for a folder, and how long it leaves HDFS alone after that has not helped. */
+const PATIENCE = 2 * SECOND;
+const REREAD = 30 * SECOND;
 
-/** The fields that hold a program's own words. Ids and paths must stay as they are. */
-const PROSE = new Set([
-  'message',
-  'trace',
-  'cause',
-  'failure',
-  'mainFailure',
-  'output',
-  'diagnostics',
-  'name',
-  'accumulators',
-]);
-/** What came from Kubernetes, or has been through here already. */
-const OWN = new Set(['resource', 'spec', 'declared', 'ledger', 'attempts', 'sessions', 'guests']);
+/** A session and its jobs share a folder. Only the operator writes it, so one process reads it once. */
+const foldersOfProcess = new WeakMap<Context, Map<string, FingerprintFolder>>();
 
-const isRecord = (value: unknown): value is Record<string, unknown> =>
-  typeof value === 'object' && value !== null && Object.getPrototypeOf(value) === Object.prototype;
-
-interface Secretive {
-  session?: { name?: string };
-  flinkConfigurationFrom?: { secretKeyRef: KeyRef }[];
-  files?: { secretKeyRef?: KeyRef }[];
-  job?: { sql?: SqlSpec };
-  /** A revision's name for `job`. */
-  program?: { sql?: SqlSpec };
-}
-
-/** Stands for every key of a Secret, as SQL variables. */
-const VARIABLES = '*';
-
-const keysOf = ({ flinkConfigurationFrom = [], files = [], job, program = job }: Secretive): KeyRef[] => [
-  ...[...flinkConfigurationFrom, ...files].flatMap(({ secretKeyRef }) => secretKeyRef ?? []),
-  ...(program?.sql?.variablesFrom ?? []).map(({ secretRef }) => ({ name: secretRef.name, key: VARIABLES })),
-];
-
-/** The spec, and those that older runs may still be working from. */
-function specsOf(resource: Namespaced<unknown, { ledger?: unknown }> | undefined): Secretive[] {
-  const ledger = resource?.status?.ledger as { revisions?: Record<string, { spec: unknown }> } | undefined;
-  return [resource, ...Object.values(ledger?.revisions ?? {})].flatMap((each) =>
-    each?.spec ? [each.spec as Secretive] : [],
-  );
-}
-
-/** Keeps the values that one resource takes from Secrets out of all that is observed or comes of an action. */
+/** Masks what the operator writes about one resource. */
 export class Redactor {
-  readonly #context: Pick<Context, 'core' | 'sessions'>;
-  /** The keys that are in use, by Secret. */
-  readonly #keys = new Map<string, Set<string>>();
-  /** Line by line, since quoting joins and drops lines. Those of earlier versions stay, since a run may still have them. */
-  #fragments: string[] = [];
+  readonly #context: Context;
+  readonly #namespace: string;
+  readonly #known: KnownSecrets;
+  readonly #folders: Map<string, FingerprintFolder>;
+  /** How many lines of each folder `#known` has. */
+  readonly #taken = new WeakMap<FingerprintFolder, number>();
+  /** The resource whose programs are quoted, and then its sessions. */
+  #holders: Namespaced[] = [];
+  #rereadAt = 0;
 
-  constructor(context: Pick<Context, 'core' | 'sessions'>) {
+  constructor(context: Context, namespace: string) {
     this.#context = context;
+    this.#namespace = namespace;
+    this.#known = new KnownSecrets(referencesIn(context.core, namespace));
+    this.#folders = foldersOfProcess.get(context) ?? new Map<string, FingerprintFolder>();
+    foldersOfProcess.set(context, this.#folders);
   }
 
-  /** Reads each Secret of the resource and of its session once. Later versions are learnt as actions read them. */
-  async learn(resource: Namespaced<unknown, { ledger?: unknown }>): Promise<void> {
-    const { namespace } = resource.metadata;
-    const { core, sessions } = this.#context;
-    const own = specsOf(resource);
-    const lent = own.flatMap(({ session }) =>
-      session?.name ? specsOf(sessions.get(`${namespace}/${session.name}`)) : [],
-    );
-    for (const { name, key } of [...own, ...lent].flatMap(keysOf)) {
-      if (this.#keys.get(name)?.has(key)) continue;
-      const data = await core.read('Secret', namespace, name).catch(unlessRefused);
-      this.#keys.set(name, new Set(this.#keys.get(name)).add(key));
-      this.#note(name, data);
+  /** Reads each Secret and each folder once. Later versions of a Secret are learnt as actions read them. */
+  async learn(resource: Namespaced | undefined): Promise<void> {
+    if (!resource) return;
+    this.#holders = [resource, ...this.#sessionsOf(resource)];
+    await this.#known.learn(this.#holders);
+    for (const { cluster: name } of specsOf(resource)) {
+      const cluster = name === undefined ? undefined : this.#context.clusters.get(name);
+      if (cluster) this.#known.learnInherited(cluster);
     }
+    const { clock } = this.#context;
+    const unread = this.#foldersInUse().filter(({ isRead }) => !isRead);
+    if (unread.length === 0 || clock.now() < this.#rereadAt) return;
+    this.#rereadAt = clock.now() + REREAD;
+    await new Promise<void>((resolve, reject) => {
+      const cancel = clock.after(PATIENCE, resolve);
+      Promise.all(unread.map((folder) => bestEffort(this.#read(folder))))
+        .then(() => resolve(), reject)
+        .finally(cancel);
+    });
+    if (unread.every(({ isRead }) => isRead)) this.#rereadAt = 0;
   }
 
+  /** For when the resource has gone. */
+  forget(uid: string): void {
+    const [resource] = this.#holders;
+    if (resource?.metadata.uid !== uid) return;
+    const clusters = storedLedgerOf(resource).homes.map(({ cluster }) => cluster);
+    for (const { uri } of fingerprintPlacesOf(resource, clusters)) this.#folders.delete(uri);
+  }
+
+  mask(text: string): string {
+    return this.#rewriter()?.(text, false) ?? text;
+  }
+
+  /** A ledger, a report or a status, with its prose masked. */
   conceal<T>(value: T): T {
-    return this.#fragments.length > 0 ? (this.#within(value, '') as T) : value;
+    const rewrite = this.#rewriter();
+    return rewrite ? withProse(value, rewrite) : value;
   }
 
+  /** For `catch`, where the error goes on to the log. */
+  readonly failure = (error: unknown): never => {
+    if (error instanceof Error)
+      Object.assign(error, { message: this.mask(error.message), stack: this.mask(error.stack ?? '') });
+    throw error;
+  };
+
+  /** The operator's log, with the fields masked that may quote a program. */
+  get log(): Log {
+    const masked = (text: unknown): string | undefined => (typeof text === 'string' ? this.mask(text) : undefined);
+    const at =
+      (level: keyof Log): Log['info'] =>
+      (message, fields = {}) =>
+        this.#context.log[level](message, { ...fields, error: masked(fields.error), stack: masked(fields.stack) });
+    return { debug: at('debug'), info: at('info'), warn: at('warn'), error: at('error') };
+  }
+
+  /** An action that can pass a Secret on to Flink gets it only once HDFS has its fingerprints. */
   guard(action: Action): Action {
     return {
       ...action,
-      run: async (ctx) => {
+      run: (ctx) => {
         const read: typeof ctx.references.read = async (kind, name) => {
           const data = await ctx.references.read(kind, name);
-          if (kind === 'Secret') this.#note(name, data);
+          if (kind !== 'Secret' || !data) return data;
+          const sessions = this.#sessionsOf(ctx.resource);
+          await this.#known.learn([ctx.resource, ...sessions]);
+          const lines = this.#known.note(name, data);
+          if (action.changes === 'anything') await this.#record(ctx.resource, sessions, lines);
           return data;
         };
-        try {
-          return this.conceal(await action.run({ ...ctx, references: { ...ctx.references, read } }));
-        } catch (error) {
-          if (error instanceof Error) error.message = this.mask(error.message);
-          throw error;
-        }
+        return action.run({ ...ctx, references: { ...ctx.references, read } });
       },
     };
   }
 
-  #note(name: string, data: Data | undefined): void {
-    const keys = this.#keys.get(name);
-    const lines = Object.entries(data?.entries ?? {})
-      .filter(([key]) => keys?.has(key) || keys?.has(VARIABLES))
-      .flatMap(([, content]) => new TextDecoder().decode(content).split('\n'))
-      .map((line) => line.trim())
-      .filter((line) => line.length >= SHORTEST_SECRET)
-      .flatMap((line) => (keys?.has(VARIABLES) ? spellingsOf(line) : line));
-    const newest = [...new Set([...lines, ...this.#fragments])].slice(0, MOST_FRAGMENTS);
-    this.#fragments = newest.sort((a, b) => b.length - a.length);
-  }
-
-  #within(value: unknown, field: string): unknown {
-    if (typeof value === 'string') return PROSE.has(field) ? this.mask(value) : value;
-    if (Array.isArray(value)) return value.map((item) => this.#within(item, field));
-    if (!isRecord(value) || OWN.has(field)) return value;
-    return Object.fromEntries(
-      Object.entries(value).map(([key, item]) => [key, this.#within(item, field === 'accumulators' ? field : key)]),
-    );
-  }
-
-  mask(text: string): string {
-    const whole = this.#fragments.reduce((rest, fragment) => rest.replaceAll(fragment, MASK), text);
-    // A quotation that was cut short may end in the first part of a value.
-    const parts = whole.split('…');
-    return parts.map((part, n) => (n < parts.length - 1 && n < MOST_CUTS ? this.#maskEnd(part) : part)).join('…');
-  }
-
-  #maskEnd(text: string): string {
-    for (const fragment of this.#fragments) {
-      const start = fragment.slice(0, SHORTEST_SECRET);
-      let at = text.indexOf(start, text.length - fragment.length);
-      while (at >= 0 && !fragment.startsWith(text.slice(at))) at = text.indexOf(start, at + 1);
-      if (at >= 0) return text.slice(0, at) + MASK;
+  /** A session keeps the lines of its jobs, because its logs outlive them. */
+  async #record(resource: Namespaced, sessions: Namespaced[], lines: string[]): Promise<void> {
+    const { hosts } = storedLedgerOf(resource);
+    const isUsed = (session: Namespaced): boolean =>
+      storedLedgerOf(session).hosts.some(({ app }) => hosts.some((host) => host.app === app));
+    for (const holder of [resource, ...sessions.filter(isUsed)]) {
+      const [current, ...former] = this.#foldersOf(holder);
+      if (!current) continue;
+      const { hdfs } = await this.#context.tenants.get(current.cluster, this.#namespace);
+      const losses = this.#catchUp() ? this.#known.lossesAmong(storedLedgerOf(holder).hosts) : [];
+      const moved = former.flatMap((folder) => [...folder.lines]);
+      await current.add(hdfs, this.#context.ids(), [...moved, ...losses, ...lines]);
     }
-    return text;
+  }
+
+  async #read(folder: FingerprintFolder): Promise<void> {
+    await folder.read((await this.#context.tenants.get(folder.cluster, this.#namespace)).hdfs);
+  }
+
+  #sessionsOf(resource: Namespaced): Namespaced[] {
+    const { sessions } = this.#context;
+    const found = specsOf(resource).flatMap(({ session }) => {
+      if (!session) return [];
+      if (session.name !== undefined) return sessions.get(`${this.#namespace}/${session.name}`) ?? [];
+      return sessions
+        .list()
+        .filter((each) => each.metadata.namespace === this.#namespace)
+        .filter((each) => storedLedgerOf(each).hosts.some(({ app }) => app === session.applicationId));
+    });
+    return [...new Set(found)];
+  }
+
+  #foldersOf(holder: Namespaced): FingerprintFolder[] {
+    const clusters = storedLedgerOf(holder).hosts.map(({ cluster }) => cluster);
+    return fingerprintPlacesOf(holder, clusters).map(({ cluster, uri }) => {
+      const folder = this.#folders.get(uri) ?? new FingerprintFolder(cluster, uri);
+      this.#folders.set(uri, folder);
+      return folder;
+    });
+  }
+
+  /** A job that names no Secret has nothing in its own folder that matters. A session may have had any job. */
+  #foldersInUse(): FingerprintFolder[] {
+    const hasSecrets = this.#holders.some(namesSecrets);
+    return this.#holders
+      .filter((holder) => hasSecrets || holder.kind === 'FlinkSession')
+      .flatMap((holder) => this.#foldersOf(holder));
+  }
+
+  /** Takes in what the folders have gained, and says whether all of them have been read. */
+  #catchUp(): boolean {
+    const folders = this.#foldersInUse();
+    for (const folder of folders.filter((each) => each.lines.size !== this.#taken.get(each))) {
+      this.#known.take(folder.lines);
+      this.#taken.set(folder, folder.lines.size);
+    }
+    return folders.every(({ isRead }) => isRead);
+  }
+
+  /** Nothing if there is nothing to mask. While a host may have values that are not known, no new words of a program pass. */
+  #rewriter(): Rewrite | undefined {
+    const known = this.#known;
+    const isRead = this.#catchUp();
+    const hosts = this.#holders.flatMap((holder) => storedLedgerOf(holder).hosts);
+    const isInDoubt = !isRead && this.#holders.some(namesSecrets) && hosts.some(({ origin }) => !origin);
+    if (!isInDoubt && !hosts.some((host) => known.lacksSecretsOf(host)))
+      return known.isEmpty ? undefined : (text) => known.mask(text);
+    const stored = proseIn(this.#holders.map(storedLedgerOf));
+    return (text, isWhole) => known.mask(stored.has(text) ? text : isWhole ? MASK : withoutProgramsWords(text));
   }
 }

@@ -2,9 +2,9 @@ import type { FlinkSavepoint, FlinkSavepointStatus } from '../../api/flink-savep
 import { conditionsOf, type Report } from '../../kube/conditions.ts';
 import type { Context, Controller } from '../context.ts';
 import { Loop } from '../loop/loop.ts';
-import { savepointsOf } from '../../snapshots/catalogue.ts';
+import { jobKeyOf, savepointsOf } from '../../snapshots/catalogue.ts';
 import { decide } from './decide.ts';
-import { type Ledger, readableLedgerOf } from '../../ledger/savepoint.ts';
+import { isFinal, type Ledger, ledgerOf, readableLedgerOf } from '../../ledger/savepoint.ts';
 import { observeSavepoint, type World } from './observe.ts';
 
 function phaseOf({ request, path, failure }: Ledger, { reason }: Report): FlinkSavepointStatus['phase'] {
@@ -32,6 +32,7 @@ export function savepointController(context: Context): Controller {
     store: savepoints,
     ledgerOf: readableLedgerOf,
     needsNoCleanup: ({ spec }) => !spec.disposeOnDelete,
+    quotes: (savepoint) => (isFinal(ledgerOf(savepoint)) ? undefined : jobs.get(jobKeyOf(savepoint))),
     observe: (savepoint, attempts) => observeSavepoint(context, savepoint, attempts),
     reconcile: decide,
     present,

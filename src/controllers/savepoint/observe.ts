@@ -13,7 +13,6 @@ import { type Problem, problemOf, Refused, Unreachable } from '../../runtime/pro
 import { jobKeyOf } from '../../snapshots/catalogue.ts';
 import { requireSnapshotStore } from '../../snapshots/store.ts';
 import type { Context } from '../context.ts';
-import { Redactor } from '../loop/redactor.ts';
 import { isAboutToRun, type Moment } from '../loop/step.ts';
 import { triggerKey } from './actions.ts';
 import { jobsNeeding } from './needs.ts';
@@ -64,12 +63,7 @@ async function consult(
 }
 
 /** A failure may quote the program, and so the job's secrets. Without the job, those cannot be told from the rest. */
-async function redacted(context: Context, trace: string, job?: FlinkJob): Promise<Savepoint> {
-  if (!job) return { is: 'failed', trace: "the cause is in the JobManager's log" };
-  const redactor = new Redactor(context);
-  await redactor.learn(job);
-  return redactor.conceal({ is: 'failed', trace });
-}
+const UNQUOTED: Savepoint = { is: 'failed', trace: "the cause is in the JobManager's log" };
 
 async function sight(
   context: Context,
@@ -81,7 +75,7 @@ async function sight(
   const { address, over } = await locate(clients, request, job);
   const answer = address === undefined ? undefined : await observe(consult(clients.flink(address), address, request));
   const said = ifPresent(answer);
-  if (said?.savepoint?.is === 'failed') return { savepoint: await redacted(context, said.savepoint.trace, job) };
+  if (said?.savepoint?.is === 'failed') return { savepoint: job ? said.savepoint : UNQUOTED };
   if (said?.savepoint) return said;
   // Flink forgets an outcome within minutes, and with its JobManager. The folder is listed last, so that it has all there is.
   const [found] = await requireSnapshotStore(clients, request.folder).savepoints(request.folder);

@@ -32,8 +32,8 @@ export const NEVER_TWO = [
       ['controllers/hosts/journal.ts', 'if (isNote(step) || step.finished || !home) return step;', 'return step;'],
       [
         'controllers/loop/loop.ts',
-        'kind.present(world, wait.report));',
-        'kind.present(world, wait.report)).catch(() => resource);',
+        'kind.present(world, wait.report)));',
+        'kind.present(world, wait.report))).catch(() => resource);',
       ],
     ],
     scenario: 'status cannot be written when a stop is due',
