@@ -7,11 +7,8 @@ import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.configuration.ConfigOptions;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
-import org.apache.flink.table.api.SqlParserException;
-import org.apache.flink.table.api.TableEnvironment;
+import org.apache.flink.table.api.EnvironmentSettings;
 import org.apache.flink.table.api.internal.TableEnvironmentImpl;
-import org.apache.flink.table.catalog.Catalog;
-import org.apache.flink.table.catalog.GenericInMemoryCatalog;
 import org.apache.flink.table.resource.ResourceManager;
 import org.apache.flink.util.ExceptionUtils;
 import org.apache.flink.util.MutableURLClassLoader;
@@ -22,8 +19,8 @@ final class Sql {
     private final Configuration initial = new Configuration();
     private TableEnvironmentImpl tables;
     private boolean isPreflight;
-    /** The preflight has left out a statement, so that it can only check the syntax of the rest. */
-    private boolean isBehind;
+    /** Null in the real run. */
+    private SqlPreflight preflight;
 
     /** Takes {@code preflight}, or nothing. */
     static void main(String[] args) throws Exception {
@@ -39,7 +36,7 @@ final class Sql {
                 throw sql.withoutSecrets("flink-yarn: " + fields[1], failure);
             }
         }
-        if (sql.isBehind) throw new RuntimeException("flink-yarn: not planned");
+        if (sql.isPreflight && sql.preflight.isBehind) throw new RuntimeException("flink-yarn: not planned");
     }
 
     private void take(String kind, String[] step) throws Exception {
@@ -49,14 +46,15 @@ final class Sql {
         else if (kind.equals("set")) settings().setString(step[2], step[3]);
         else if (kind.equals("reset")) reset(step[2]);
         else if (kind.equals("jar")) addJar(step[2]);
-        else if (!isPreflight || (!isBehind && changesNothing(kind, step))) tables.executeSql(step[2]);
-        else if (isBehind || !existsAlready(step)) checkSyntax(step[2]);
+        else if (isPreflight) preflight.take(step[2]);
+        else tables.executeSql(step[2]);
     }
 
     private void start(boolean isAlone) throws Exception {
-        // Janino cannot call a static method of an interface.
-        Class[] parameters = {Configuration.class};
-        tables = (TableEnvironmentImpl) TableEnvironment.class.getMethod("create", parameters).invoke(null, new Object[] {initial});
+        EnvironmentSettings.Builder environment = EnvironmentSettings.newInstance().withConfiguration(initial);
+        if (isPreflight) environment.withClassLoader(new ConnectorBlocker());
+        tables = TableEnvironmentImpl.create(environment.build());
+        if (isPreflight) preflight = new SqlPreflight(tables);
         if (!isAlone) return;
         // The planner numbers its operators through the life of the JVM. The numbers are in names, and can be in uids.
         ClassLoader planner = tables.getPlanner().getClass().getClassLoader();
@@ -76,48 +74,13 @@ final class Sql {
         return tables.getConfig().getConfiguration();
     }
 
-    private static ConfigOption option(String key) {
+    static ConfigOption option(String key) {
         return ConfigOptions.key(key).stringType().noDefaultValue();
     }
 
     private void reset(String key) {
         for (Object each : settings().keySet()) {
             if (key.isEmpty() || key.equals(each)) settings().removeConfig(option((String) each));
-        }
-    }
-
-    private Catalog catalog(String name) {
-        return (Catalog) tables.getCatalog(name.isEmpty() ? tables.getCurrentCatalog() : name).orElse(null);
-    }
-
-    /** Whether all that the statement changes is in the memory of this JVM. */
-    private boolean changesNothing(String kind, String[] step) {
-        if (kind.equals("catalog")) {
-            Object store = tables.getConfig().get(option("table.catalog-store.kind"));
-            return store == null || store.equals("generic_in_memory");
-        }
-        if (!kind.equals("define")) return kind.equals("harmless");
-        Catalog target = catalog(step[3]);
-        return target == null || target.getClass() == GenericInMemoryCatalog.class;
-    }
-
-    /** For CREATE with IF NOT EXISTS, which then does nothing in the real run either. */
-    private boolean existsAlready(String[] step) {
-        if (step.length < 6) return false;
-        if (step[4].equals("DATABASE")) return catalog(step[3]).databaseExists(step[5]);
-        try {
-            return tables.from(step[5]) != null;
-        } catch (RuntimeException absent) {
-            return false;
-        }
-    }
-
-    private void checkSyntax(String statement) {
-        isBehind = true;
-        try {
-            tables.getParser().parse(statement);
-        } catch (RuntimeException failure) {
-            if (failure instanceof SqlParserException) throw failure;
         }
     }
 

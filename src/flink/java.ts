@@ -18,7 +18,7 @@ export const EMPTY_JAR: Buffer = Buffer.from('504b0506'.padEnd(44, '0'), 'hex');
 const CLASSES = {
   Gate: ['Preflight', 'Program', 'WarmUp'],
   Preflight: ['Program'],
-  Sql: [],
+  Sql: ['SqlPreflight', 'ConnectorBlocker'],
   WarmUp: [],
   Znodes: [],
 } satisfies Record<string, string[]>;

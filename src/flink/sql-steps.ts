@@ -1,4 +1,4 @@
-/** A script as the steps that java/Sql.java takes. This is where it is decided what a preflight may execute. */
+/** A script as the steps that java/Sql.java takes. */
 import { shorten } from '../runtime/shorten.ts';
 import type { Settings } from './flink.ts';
 import { currentName } from './names.ts';
@@ -20,39 +20,12 @@ type Step =
   | ['reset', key: string]
   /** An ADD JAR. */
   | ['jar', sql: string]
-  /** A statement that changes nothing outside the JVM, or only starts a job. */
-  | ['harmless', sql: string]
-  /** One that changes the store of catalogs. */
-  | ['catalog', sql: string]
-  /** One that changes a catalog, or the current one. It does nothing if it names an object that exists. */
-  | ['define', sql: string, catalog: string, ...unless: [kind: string, name: string] | []]
-  /** One that may change anything. */
-  | ['other', sql: string];
-
-const HARMLESS =
-  /^(USE|SHOW|DESC|DESCRIBE|EXPLAIN|(UN)?LOAD MODULE|(CREATE|ALTER|DROP) TEMPORARY|INSERT|EXECUTE|SELECT|WITH|VALUES)\b/i;
-const NAME = '(?:`(?:[^`]|``)*`|[\\p{L}\\p{N}_$]+)';
-const DEFINITION = new RegExp(
-  `^(?:CREATE|ALTER|DROP) (TABLE|VIEW|FUNCTION|DATABASE|CATALOG) (IF NOT EXISTS |IF EXISTS )?(${NAME}(?: ?\\. ?${NAME})*)`,
-  'iu',
-);
-
-const unquoted = (name: string): string => (name.startsWith('`') ? name.slice(1, -1).replaceAll('``', '`') : name);
-
-function definition(text: string, sql: string): Step | undefined {
-  const [, word, condition = '', name = ''] = DEFINITION.exec(text) ?? [];
-  const kind = word?.toUpperCase();
-  if (kind === undefined) return undefined;
-  if (kind === 'CATALOG') return ['catalog', sql];
-  const parts = (name.match(new RegExp(NAME, 'gu')) ?? []).map(unquoted);
-  const catalog = parts.at(kind === 'DATABASE' ? -2 : -3) ?? '';
-  if (!/NOT/i.test(condition) || kind === 'FUNCTION') return ['define', sql, catalog];
-  return ['define', sql, catalog, kind, kind === 'DATABASE' ? (parts.at(-1) ?? '') : name];
-}
+  /** Any other statement. java/SqlPreflight.java decides whether a preflight executes it. */
+  | ['statement', sql: string];
 
 function option(sql: string): Step | undefined {
   // A bare SET only lists the options.
-  if (/^SET$/i.test(sql)) return ['harmless', 'SHOW CURRENT CATALOG'];
+  if (/^SET$/i.test(sql)) return ['statement', 'SHOW CURRENT CATALOG'];
   const found = optionOf(sql);
   return found && (found.value === undefined ? ['reset', found.key] : ['set', found.key, found.value]);
 }
@@ -66,11 +39,11 @@ function jarsOf(text: string, sql: string): Step[] {
 function stepsFor({ line, text, source }: Statement, values: Map<string, string>): Step[] {
   const sql = withVariables(source, values, line);
   if (/^ADD JAR\b/i.test(text)) return [['jar', sql]];
-  const step = option(sql) ?? (HARMLESS.test(text) ? ['harmless', sql] : definition(text, sql)) ?? ['other', sql];
+  const step = option(sql) ?? ['statement', sql];
   const jars = jarsOf(text, sql);
-  if (jars.length === 0 || step[0] !== 'harmless') return [step, ...jars];
+  if (jars.length === 0 || !/^CREATE TEMPORARY /i.test(text)) return [step, ...jars];
   // Flink 1.20 fails on a temporary function that names a jar which has been added.
-  return [...jars, ['harmless', sql.slice(0, sql.search(/\bUSING\s+JAR\b/i))]];
+  return [...jars, ['statement', sql.slice(0, sql.search(/\bUSING\s+JAR\b/i))]];
 }
 
 export interface Filling {

@@ -6,24 +6,10 @@ const steps = (script, values = {}, more = {}) =>
 const lastOf = (script, values) => steps(script, values).at(-1)[1];
 
 describe('the steps of a SQL script', () => {
-  const kinds = {
-    'create temporary table lake.db.t (x INT)': ['harmless'],
-    'USE CATALOG lake': ['harmless'],
-    'INSERT INTO t VALUES (1)': ['harmless'],
-    "CREATE CATALOG lake WITH ('type' = 'paimon')": ['catalog'],
-    'CREATE TABLE t AS SELECT 1': ['define', ''],
-    'drop table if exists db.t': ['define', ''],
-    'ALTER TABLE `a.b` . db.`t` RENAME TO u': ['define', 'a.b'],
-    'CREATE TABLE IF NOT EXISTS lake.db.t(x INT)': ['define', 'lake', 'TABLE', 'lake.db.t'],
-    'CREATE DATABASE IF NOT EXISTS lake.`d``b`': ['define', 'lake', 'DATABASE', 'd`b'],
-    'CREATE OR REPLACE TABLE t AS SELECT 1': ['other'],
-    'TRUNCATE TABLE t': ['other'],
-    'DELETE FROM t': ['other'],
-    "CALL sys.compact('t')": ['other'],
-    "COMPILE PLAN '/plan.json' FOR INSERT INTO t VALUES (1)": ['other'],
-  };
-  for (const [sql, [kind, ...rest]] of Object.entries(kinds))
-    it(`take "${sql}" for ${kind}`, () => assert.deepEqual(lastOf(`/* why */ ${sql};`), [kind, sql, ...rest]));
+  it('leave it to Flink to say what a statement changes', () => {
+    for (const sql of ['DROP TABLE IF EXISTS`hive`.`db`.`t`', 'USE CATALOG lake', 'INSERT INTO t VALUES (1)'])
+      assert.deepEqual(lastOf(`/* why */ ${sql};`), ['statement', sql]);
+  });
 
   it('have options with and without quotes', () => {
     assert.deepEqual(lastOf("SET 'a b' = 'it''s  so'"), ['set', 'a b', "it's  so"]);
@@ -53,7 +39,7 @@ describe('the steps of a SQL script', () => {
 
   it('have one statement for a statement set of either form', () => {
     assert.deepEqual(lastOf('BEGIN STATEMENT SET;\nINSERT INTO a VALUES (1); -- one\nEND'), [
-      'harmless',
+      'statement',
       'EXECUTE STATEMENT SET BEGIN\nINSERT INTO a VALUES (1);\nEND',
     ]);
   });
@@ -84,13 +70,13 @@ describe('the steps of a SQL script', () => {
     const script = "SET 'state.checkpoints.dir' = '/a'; -- why\nset pipeline.name = plain words; USE a";
     assert.deepEqual(
       steps(script, {}, { taken: ['execution.checkpointing.dir'] }).map(([, step]) => step.join()),
-      ['initial,pipeline.name,plain words', 'start,alone', 'set,pipeline.name,plain words', 'harmless,USE a'],
+      ['initial,pipeline.name,plain words', 'start,alone', 'set,pipeline.name,plain words', 'statement,USE a'],
     );
   });
 
   it("have a variable's value, but name their place without it", () => {
     const [place, step] = steps("\nSELECT '${A}'", { A: "x';#\n" }).at(-1);
-    assert.deepEqual([place, step], ["The statement at line 2: SELECT '${A}'", ['harmless', "SELECT 'x'';#\n'"]]);
+    assert.deepEqual([place, step], ["The statement at line 2: SELECT '${A}'", ['statement', "SELECT 'x'';#\n'"]]);
     assert.doesNotMatch(Object.values(settingsFor([[place, step]]))[0], /[\s#;]/);
   });
 });
