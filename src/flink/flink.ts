@@ -210,6 +210,16 @@ export interface Flow {
 /** How far a job's sources have got in each of Kafka's partitions. */
 export type Offsets = Record<string, number>;
 
+/** What the committers of a job's sinks had left to do when Flink last fetched their metrics. */
+export interface Commits {
+  /** The id of the newest checkpoint or savepoint that had completed. */
+  checkpoint: number;
+  /** How many transactions were waiting for their commit. */
+  pending: number;
+  /** For how long each subtask with a committer had run. A new value shows that its figures are new. */
+  ages: number[];
+}
+
 export interface Scaling {
   /** Inputs come before what they feed. */
   vertices(job: JobId): Promise<JobVertex[] | undefined>;
@@ -222,6 +232,8 @@ export interface Scaling {
   /** `undefined` until a source has reported. It lags as `counters` does. */
   flow(job: JobId): Promise<Flow | undefined>;
   offsets(job: JobId): Promise<Offsets>;
+  /** `undefined` if the job has no committer that tells. It lags as `counters` does. */
+  commits(job: JobId): Promise<Commits | undefined>;
 }
 
 /**

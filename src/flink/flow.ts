@@ -36,7 +36,11 @@ async function readSums(rest: Rest, vertexPath: string, names: string[]): Promis
 }
 
 /** A task counts only what crosses the network, so its operators are asked. */
-async function readOperators(rest: Rest, vertexPath: string, wanted: RegExp): Promise<OperatorMetrics | undefined> {
+export async function readOperators(
+  rest: Rest,
+  vertexPath: string,
+  wanted: RegExp,
+): Promise<OperatorMetrics | undefined> {
   const names = await readNames(rest, vertexPath);
   const found = await readSums(rest, vertexPath, names.filter((name) => wanted.test(name)).slice(0, MOST_METRICS));
   if (found.length === 0) return undefined;

@@ -1,6 +1,7 @@
 /** A job's vertices: how wide they run, how wide they are asked to run, and how much work they have done. */
 import { z } from 'zod';
 import { SECOND } from '../runtime/clock.ts';
+import { readCommits } from './commits.ts';
 import type { Counters, JobId, JobVertex, Scaling, Settings } from './flink.ts';
 import { readFlow, readOffsets, readSource } from './flow.ts';
 import * as replies from './replies.ts';
@@ -91,5 +92,6 @@ export const scaling = (rest: Rest, jobPath: (job: JobId) => string): Scaling =>
     return source && { ...tasks, ...source };
   },
   flow: async (job) => readFlow(rest, jobPath(job), (await rest.find(jobPath(job), vertices)) ?? []),
+  commits: async (job) => readCommits(rest, jobPath(job), (await rest.find(jobPath(job), vertices)) ?? []),
   offsets: async (job) => readOffsets(rest, jobPath(job), (await rest.find(jobPath(job), vertices)) ?? []),
 });

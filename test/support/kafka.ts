@@ -11,6 +11,7 @@ class KafkaJob {
   sent = 0;
   /** What a read_committed consumer has got. */
   counts = [];
+  #marks = 0;
   #shop;
   #timer;
 
@@ -20,9 +21,10 @@ class KafkaJob {
 
   async open(partitions) {
     const { suite, kafka, name } = this;
-    this.#shop = await openShop(suite.sandbox, { broker: kafka.broker, name, partitions }, (count) =>
-      this.counts.push(count),
-    );
+    this.#shop = await openShop(suite.sandbox, { broker: kafka.broker, name, partitions }, (fields) => {
+      if (fields[0] === 'mark') this.#marks += 1;
+      else this.counts.push(fields);
+    });
   }
 
   close() {
@@ -73,6 +75,13 @@ class KafkaJob {
 
   async untilReady() {
     return (await this.suite.untilJob(this.name, isReady)).status;
+  }
+
+  /** Waits until each transaction that is open now has been committed, has been aborted or has expired. */
+  async untilTransactionsEnd() {
+    const known = this.#marks;
+    this.#shop.send('mark\n');
+    await eventually(() => this.#marks > known, Boolean, { what: 'the open transactions to end', timeoutMs: 180_000 });
   }
 
   /** Waits until all that has been sent so far is counted: each order once, and each customer's from 1 without a gap. */

@@ -19,7 +19,8 @@ import org.apache.kafka.common.serialization.StringSerializer;
 /**
  * Both ends of the example's job, with Kafka's own client. Its arguments are the broker, the topic of orders, its number of
  * partitions, and the topic of counts. It makes the topics and prints {@code ready}. Then it sends each line of its input as
- * an order, and prints each count that a {@code read_committed} consumer gets. It ends with its input.
+ * an order, and prints each count that a {@code read_committed} consumer gets. The line {@code mark} goes to the topic of
+ * counts, and so comes back once every transaction that was open there has ended. It ends with its input.
  */
 public class Shop {
     public static void main(String[] args) throws Exception {
@@ -41,7 +42,8 @@ public class Shop {
             BufferedReader input = new BufferedReader(new InputStreamReader(System.in, UTF_8));
             int sent = 0;
             for (String order = input.readLine(); order != null; order = input.readLine()) {
-                producer.send(new ProducerRecord<>(orders, sent++ % partitions, null, order));
+                if (order.equals("mark")) producer.send(new ProducerRecord<>(counts, order));
+                else producer.send(new ProducerRecord<>(orders, sent++ % partitions, null, order));
             }
         }
     }

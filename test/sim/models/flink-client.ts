@@ -34,6 +34,7 @@ const VERBS = [
   'counters',
   'flow',
   'offsets',
+  'commits',
 ];
 
 export function flinkClientFor(sender, address) {

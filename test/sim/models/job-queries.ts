@@ -7,6 +7,7 @@ export class JobQueries extends Server {
   /** The jobs, by id. */
   known = new Map();
   #cachedAt = new Map();
+  #commits = new Map();
 
   jobs() {
     return [...this.known.values()].map(({ summary }) => summary);
@@ -66,6 +67,18 @@ export class JobQueries extends Server {
   flow(id) {
     this.#cached(id);
     return this.hasLostMetrics ? undefined : this.known.get(id)?.flow;
+  }
+
+  /** Flink fetches metrics when asked, but at most every ten seconds, and answers with those that it had. */
+  commits(id) {
+    const [job, now] = [this.known.get(id), this.world.clock.now()];
+    this.#cached(id);
+    if (!job?.program.commits) return undefined;
+    const known = this.#commits.get(id) ?? { checkpoint: 0, pending: 0, ages: [0] };
+    const pending = Number(job.owesCommit || job.inProgress > 0);
+    if (job.isSteady && !this.hasLostMetrics && now >= known.ages[0] + 10 * SECOND)
+      this.#commits.set(id, { checkpoint: job.latest?.id ?? 0, pending, ages: [now] });
+    return known;
   }
 
   offsets(id) {

@@ -86,6 +86,12 @@ export class JobModel {
     return pair && (this.world.clock.now() < this.since + behindMs ? 50_000 : 10);
   }
 
+  /** Whether its sink has yet to commit the transaction of its newest checkpoint. After the job's end, that is for good. */
+  get owesCommit() {
+    const { commits, commitMs } = this.program;
+    return commits && this.lastCheckpointedAt + commitMs > (this.cancelledAt ?? this.world.clock.now());
+  }
+
   get result() {
     if (!isTerminal(this)) return undefined;
     const failure = this.state === 'FAILED' ? { failure: this.failures[0].trace } : {};
@@ -189,6 +195,7 @@ export class JobModel {
       this.#claimed = undefined;
       this.latest = { id, path, at: clock.now() };
       this.checkpointedAt ??= clock.now();
+      this.lastCheckpointedAt = clock.now();
       return promises.snapshotted(this, path);
     });
   }
@@ -272,6 +279,7 @@ export class JobModel {
     for (const taskManager of crashes) this.world.yarn.exit(taskManager);
     this.#attempt += 1;
     this.state = 'CANCELLING';
+    this.cancelledAt = this.world.clock.now();
     this.#after(isHeard ? this.world.random.between(20, 200) : this.manager.heartbeatMs, () => {
       // A task that has been told stops, even if its node is cut off meanwhile.
       for (const taskManager of told) this.workers.delete(taskManager);

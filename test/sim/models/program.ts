@@ -29,7 +29,8 @@ export async function spool(bytes, what) {
  * `--kill MS` ends its JVM so long after. `--discards` and `--no-subdir` overrule the settings of its checkpoints.
  * With `--cannot-commit`, a restore never ends, since the sink keeps trying to commit. With `--own-janino`, the jar
  * hides Flink's compiler. `--pair` takes the place of `--name` for a FlinkBlueGreenJob. With `--behind MS`, a backlog
- * lasts so long. `--buffers N` records have been fetched and not read. With `--commits` its sink is transactional.
+ * lasts so long. `--buffers N` records have been fetched and not read. With `--commits` its sink is transactional, and
+ * commits `--commit-ms MS` after a checkpoint. With `--restores PATH`, main() sets a snapshot of its own.
  */
 export function programOf(jar, args) {
   const option = (name) => (args.includes(name) ? args[args.indexOf(name) + 1] : undefined);
@@ -40,6 +41,8 @@ export function programOf(jar, args) {
     behindMs: option('--behind') && Number(option('--behind')),
     buffers: Number(option('--buffers') ?? 0),
     commits: args.includes('--commits'),
+    commitMs: Number(option('--commit-ms') ?? 20),
+    ownSnapshot: option('--restores'),
     label: Number(option('--label') ?? 0),
     throws: option('--throw'),
     fails: option('--fail'),

@@ -1,7 +1,8 @@
 /** The stop of `last-state`. The job works until it is cancelled, so the wait for the checkpoint is no part of the pause. */
+import { allowToCommit, untilCommitted } from '../../../flink/commits.ts';
 import type { Flink, JobId } from '../../../flink/flink.ts';
 import type { Run } from '../../../ledger/job/model.ts';
-import { type Clock, SECOND, sleep } from '../../../runtime/clock.ts';
+import { type Clock, MINUTE, SECOND, sleep } from '../../../runtime/clock.ts';
 import type { Action } from '../../loop/step.ts';
 import { flinkOf } from './commands.ts';
 import type { Reachable } from './jars.ts';
@@ -10,8 +11,7 @@ const ALLOWED_SECONDS = 20;
 /** What is read while a checkpoint is written is repeated. After a slower one than this, the next has less to upload. */
 const QUICK = SECOND;
 const MOST_ROUNDS = 3;
-/** A sink commits after the checkpoint. A run that follows would finish that, but one in an hour finds the transaction expired. */
-const TO_COMMIT = 3 * SECOND;
+const TO_COMMIT = MINUTE;
 
 /** Gives the cause, if it has not completed in time. */
 async function checkpoint(clock: Clock, flink: Flink, job: JobId): Promise<string | undefined> {
@@ -39,7 +39,10 @@ export const cancelAtCheckpoint = (
       if (cause !== undefined) return { cause };
       if (clock.now() <= since + QUICK) break;
     }
-    if (!hasSuccessor) await sleep(clock, TO_COMMIT);
+    if (!hasSuccessor) {
+      await allowToCommit(clock, flink, id);
+      await untilCommitted(clock, flink, id, clock.now() + TO_COMMIT);
+    }
     await flink.cancel(id);
     return undefined;
   },
