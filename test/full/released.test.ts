@@ -1,12 +1,13 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { builtCommit } from '../../sandbox/checkout.ts';
-import { flinkJar } from '../../sandbox/downloads.ts';
 import { applyCrds } from '../../sandbox/kubernetes.ts';
+import { API_VERSION } from '../../sandbox/manifests.ts';
 import { BUILT } from '../../sandbox/operator.ts';
 import {
   assertContinuous,
   assertNothingRuns,
+  COUNTER,
   CountingJob,
   condition,
   eventually,
@@ -16,7 +17,7 @@ import {
 } from '../support/index.ts';
 import { countingScript, NumberingJob } from '../support/programs.ts';
 
-const RELEASE = '84d60a6';
+const RELEASE = '3a5cc07';
 
 describe(`what the operator of commit ${RELEASE} started, in the hands of today's`, () => {
   const suite = useSuite({ cluster: false, operator: false });
@@ -27,12 +28,15 @@ describe(`what the operator of commit ${RELEASE} started, in the hands of today'
   const runs = {};
   let released;
   let sql;
+  let pairOut;
+  const secured = `${suite.cluster}-tls`;
   const scriptOf = (label) => ({ sql: { script: countingScript(label).replace('${FOLDER}', sql.folder) } });
 
   /** All that the jobs have done so far, apart from counting. */
   const history = async () => ({
     applications: (await suite.applications()).map(({ id }) => id),
     callsOfMain: Object.values(jobs).map(({ out }) => out.invocations().length),
+    callsOfPair: pairOut.invocations().length,
     recordsOfSuspended: jobs.suspended.out.records().length,
   });
 
@@ -45,7 +49,7 @@ describe(`what the operator of commit ${RELEASE} started, in the hands of today'
 
   async function startAndRollBack() {
     const job = await start('rolled-back', {});
-    await job.edit('never', { options: ['--uid', 'another'] });
+    await job.edit('never', { options: ['--uid', 'another'], upgrade: { preflight: false } });
     const { status } = await suite.untilJob(job.name, (now) => isRolledBack(now) && now.status.ledger.run.stable);
     assert.notEqual(status.job.id, runs[job.name].status.job.id);
     await job.out.untilRecords(job.out.records().length + 5);
@@ -58,11 +62,34 @@ describe(`what the operator of commit ${RELEASE} started, in the hands of today'
     await suite.untilPhase(job.name, 'Suspended');
   }
 
+  /** Its second run has claimed the first one's checkpoint, and is on probation. */
+  async function startAndClaim() {
+    const flinkConfiguration = { 'state.backend.type': 'rocksdb', 'execution.checkpointing.incremental': true };
+    const spec = { session, flinkConfiguration, job: { upgradeMode: 'last-state', claimState: true } };
+    const job = await start('claimed', { ...spec, upgrade: { probation: '1h' } });
+    await job.edit('claiming');
+    runs[job.name] = await NotedRun.of(job, 'claiming');
+    const { run, probation } = runs[job.name].status.ledger;
+    assert.ok(run.claims && probation);
+  }
+
+  /** Applies the FlinkBlueGreenJob with an output of its own, and waits until that side alone runs. */
+  async function switchTo(side) {
+    pairOut = suite.output();
+    const spec = { cluster: suite.cluster, session, job: { jarURI: COUNTER, args: ['--out', pairOut.path] } };
+    const resource = { apiVersion: API_VERSION, kind: 'FlinkBlueGreenJob', metadata: { name: 'pair' } };
+    await suite.apply({ ...resource, spec: { template: { spec } } });
+    const isThere = (pair) => isReady(pair) && pair.status.active === side;
+    await suite.until('flinkbluegreenjob', 'pair', isThere, { timeoutMs: 240_000 });
+    await pairOut.untilRecords(5);
+  }
+
   before('install the release', async () => {
     const checkout = await builtCommit(RELEASE);
     await applyCrds(suite.sandbox.kubernetes, checkout);
     await suite.install({ checkout, program: BUILT.map((path) => join(checkout, path)) });
     await suite.applyCluster();
+    await suite.applyCluster({ flinkRest: { managedTls: true } }, secured);
     await suite.operator.start();
   });
   // Other suites share the API server, even if this one fails halfway.
@@ -71,21 +98,17 @@ describe(`what the operator of commit ${RELEASE} started, in the hands of today'
   // One cluster at a time: several that start together starve the API server, and the operator loses its Lease.
   before('start a job on a cluster of its own', () => start('per-job', RUNNING['per-job']));
   before('start an application', () => start('application', RUNNING.application));
-  before("start a SQL job, which the release gave to Flink's own driver", async () => {
-    const { version, path } = suite.sandbox.flinks.find(({ name }) => name === '2.3');
-    await suite.hdfs.upload(
-      await flinkJar('flink-sql-gateway', version),
-      `${path}/opt/flink-sql-gateway-${version}.jar`,
-    );
+  before("start a SQL job, on a JobManager that trusts only the keyring's key", async () => {
     sql = new NumberingJob(suite, 'sql', 'rows');
-    await suite.applyJob(sql.name, { flinkVersion: '2.3', job: scriptOf('released') });
+    await suite.applyJob(sql.name, { cluster: secured, flinkVersion: '2.3', job: scriptOf('released') });
     await sql.untilNextRun('released');
   });
   before('roll a job back', startAndRollBack);
   before('start jobs in a session, and suspend one', async () => {
-    await suite.applySession(session.name, { taskManager: { slots: 2 } });
-    await Promise.all([start('guest', RUNNING.guest), startAndSuspend()]);
+    await suite.applySession(session.name, { taskManager: { slots: 5 } });
+    await Promise.all([start('guest', RUNNING.guest), startAndSuspend(), switchTo('blue')]);
   });
+  before('let a job claim its state', startAndClaim);
   before('take a savepoint, and note how things stand', async () => {
     const savepoint = await suite.takeSavepoint('kept', { jobName: 'per-job', disposeOnDelete: true });
     assert.equal(savepoint.status.phase, 'Completed');
@@ -98,26 +121,47 @@ describe(`what the operator of commit ${RELEASE} started, in the hands of today'
     await applyCrds(suite.sandbox.kubernetes);
     await suite.install();
     // A settled resource causes no write. This edit bears on no run, and has the new operator say what it sees.
-    for (const job of Object.values(jobs)) await job.patch({ restartPolicy: { maxRestarts: 9 } });
+    for (const job of [...Object.values(jobs), sql]) await job.patch({ restartPolicy: { maxRestarts: 9 } });
     await suite.operator.start();
   });
 
   it('restarts nothing, resumes nothing, and does not try the rejected edit again', async () => {
-    for (const name of Object.keys(RUNNING)) await suite.untilJob(name, isReady);
+    for (const name of [...Object.keys(RUNNING), 'claimed']) await suite.untilJob(name, isReady);
     await suite.untilPhase('suspended', 'Suspended');
     const rolledBack = await suite.untilJob('rolled-back', isRolledBack);
     assert.equal(condition(rolledBack, 'Stalled').reason, released.rejection.reason);
-    for (const name of [...Object.keys(RUNNING), 'rolled-back']) await runs[name].assertUndisturbed();
+    for (const name of [...Object.keys(RUNNING), 'claimed', 'rolled-back']) await runs[name].assertUndisturbed();
+    assert.equal((await suite.untilJob(sql.name, isReady)).status.job.id, sql.status.job.id);
     assert.ok(isReady(await suite.get('flinksession', session.name)));
     assert.deepEqual(await history(), released.history);
   });
 
-  it('upgrades the SQL job with exact state, and leaves it in application mode', async () => {
+  it('upgrades the SQL job over TLS with exact state: in place, and then to a cluster with new certificates', async () => {
+    const { application } = sql.status;
     await sql.patch({ job: scriptOf('today') });
     await sql.untilNextRun('today');
-    const { run, revisions } = sql.status.ledger;
-    assert.deepEqual([revisions[run.revision].spec.mode, run.from.kind], ['application', 'savepoint']);
+    assert.equal(sql.status.application.id, application.id);
+    await sql.patch({ restartNonce: 1 });
+    await sql.untilNextRun('today');
+    assert.notEqual(sql.status.application.id, application.id);
     await suite.delete('flinkjob', sql.name);
+  });
+
+  it('upgrades a job with claimed state from its checkpoint, and knows its earlier runs', async () => {
+    await jobs.claimed.edit('today');
+    const { job } = await jobs.claimed.untilCounting('today');
+    assert.match(job.restoredFrom, new RegExp(`/${runs.claimed.status.job.id}/chk-`));
+    assertContinuous(jobs.claimed.out.records(), { replay: true });
+    const entries = JSON.parse((await suite.cli(['history', 'claimed', '-o', 'json'])).out);
+    assert.equal(entries.filter(({ kind }) => kind === 'run').length, 3);
+  });
+
+  it('switches a FlinkBlueGreenJob to its other side, with its state', async () => {
+    const before = pairOut.records();
+    assertContinuous(before);
+    await switchTo('green');
+    assert.ok(pairOut.records()[0].count > before.at(-1).count);
+    await suite.delete('flinkbluegreenjob', 'pair');
   });
 
   for (const [name, what, staysOnHost] of [
