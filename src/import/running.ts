@@ -4,6 +4,7 @@ import { isTerminal, type JobSummary, type Settings } from '../flink/flink.ts';
 import { distributionLike, minorOf } from '../launch/distribution.ts';
 import { selectSettings } from '../launch/settings.ts';
 import type { TenantClients } from '../launch/tenant-clients.ts';
+import { systemClock } from '../runtime/clock.ts';
 import { Refused } from '../runtime/problem.ts';
 import type { Launch } from './launch.ts';
 import { itemsOf } from './lists.ts';
@@ -32,7 +33,7 @@ const distributionOf = async ({ hdfs, cluster }: TenantClients, version: string)
   (await distributionLike(hdfs, cluster.spec.distributions, version)) ?? minorOf(version);
 
 export async function readApplication(clients: TenantClients, applicationId: string): Promise<Launch[]> {
-  const { host, report, settings } = await findRunning(clients, applicationId);
+  const { host, report, settings } = await findRunning(systemClock, clients, applicationId);
   if (report.tags.includes('flinkyarn')) {
     throw new Refused('AlreadyManaged', `${applicationId} was started by the operator, for ${report.name}.`);
   }

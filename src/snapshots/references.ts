@@ -23,6 +23,17 @@ function isKnownFormat(header: Buffer): boolean {
   return version >= 1 && version <= NEWEST_VERSION;
 }
 
+/** The checkpoint's id follows the header, as a 64-bit integer. Nothing if the bytes cannot be understood. */
+export async function checkpointIdIn(metadata: Bytes): Promise<number | undefined> {
+  let start = Buffer.alloc(0);
+  for await (const chunk of metadata) {
+    start = Buffer.concat([start, chunk]);
+    if (start.length >= HEADER_BYTES + 8)
+      return isKnownFormat(start) ? Number(start.readBigInt64BE(HEADER_BYTES)) : undefined;
+  }
+  return undefined;
+}
+
 /**
  * Metadata can hold millions of a job's own UUIDs, so only those are kept that are `among` the given names.
  * `unknown` if the bytes cannot be understood: they are empty, encrypted by Flink's client, or in a newer format.

@@ -14,6 +14,7 @@ import { readArchives } from '../../src/launch/exit.ts';
 import { stage } from '../../src/launch/staging.ts';
 import { Conflict } from '../../src/kube/store.ts';
 import { NotListening } from '../../src/runtime/problem.ts';
+import { checkpointIdIn } from '../../src/snapshots/references.ts';
 
 /**
  * @param subject Gives, once the tests run: `clients`, `spool`, `ids`, a `folder` on HDFS, a `jar` like Counter's, the
@@ -218,12 +219,19 @@ function flink(subject, test) {
     const { clients, ids, eventually } = subject();
     const trigger = ids();
     assert.equal(await cluster.savepoint(first.id, trigger), undefined);
+    const { id: checkpointed } = await checkpointOf(first.id);
     const taken = await outcomeOf(first.id, 'triggerSavepoint', trigger);
     assert.deepEqual(await outcomeOf(first.id, 'stop', trigger), taken);
     assert.ok(isProcessing(await until(first.id, Boolean)));
     savepoint = (await outcomeOf(first.id, 'stop')).path;
     assert.match(savepoint, RegExp(`/savepoints/savepoint-${first.id.slice(0, 6)}-\\w{12}$`));
-    assert.ok(await clients.hdfs.status(`${savepoint}/_metadata`));
+    const [earlier, later] = await Promise.all(
+      [taken.path, savepoint].map(async (path) => checkpointIdIn(await clients.hdfs.open(`${path}/_metadata`))),
+    );
+    assert.ok(
+      earlier > checkpointed && later > earlier && later < checkpointed + 1000,
+      `${checkpointed}, ${earlier}, ${later}`,
+    );
     assert.equal((await until(first.id, isTerminal)).state, 'FINISHED');
     await eventually(async () => (await finishedCheckpoints(first.id)) === 0, Boolean);
     assert.equal(await cluster.run(jar, first), 'duplicate');

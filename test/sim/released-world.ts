@@ -8,7 +8,7 @@ import { warmUp } from './models/java.ts';
 import { JobModel } from './models/job.ts';
 import { KINDS } from './models/kubernetes.ts';
 import { programOf } from './models/program.ts';
-import { HEADER } from './models/snapshots.ts';
+import { HEADER, headerOf } from './models/snapshots.ts';
 import { NAME } from './stage.ts';
 import { compilerOf } from './world.ts';
 
@@ -126,7 +126,7 @@ function storeResources({ kubernetes, user }, resources) {
 
 /** Flink begins each `_metadata` with a header, which the models of some releases left out. */
 const withHeader = (file) =>
-  file.path.endsWith('/_metadata') && !file.text.startsWith(HEADER) ? { ...file, text: HEADER + file.text } : file;
+  file.path.endsWith('/_metadata') && !file.text.startsWith(HEADER) ? { ...file, text: headerOf(0) + file.text } : file;
 
 /** Leaves the world with no operator. */
 export async function rebuild(stage, recorded) {

@@ -3,6 +3,7 @@ import type { Codec } from '../../ledger/codec.ts';
 import { type Home, type HostingLedger, workFolder } from '../../ledger/hosting.ts';
 import type { Entry, JournalFormat } from '../../ledger/journal.ts';
 import { bestEffort } from '../../runtime/observation.ts';
+import type { Failure } from '../../runtime/problem.ts';
 import {
   type Action,
   type ActionContext,
@@ -13,7 +14,7 @@ import {
   type Wait,
   wait,
 } from '../loop/step.ts';
-import { clientsForCleanup } from './homes.ts';
+import { cleanUpOn } from './homes.ts';
 import { absorb } from './journal.ts';
 import { append, entryAfter, unlessOverQuota } from './journal-files.ts';
 import type { HostingWorld } from './world.ts';
@@ -40,6 +41,12 @@ async function removeEmptyHome(ctx: ActionContext, ledger: HostingLedger, home: 
   for (const folder of [workFolder(ledger, home), `${home.folder}/work`, home.folder]) await hdfs.removeIfEmpty(folder);
 }
 
+/** The resource is about to go, so its status is no place to say this. */
+function reportLeft({ context, resource }: ActionContext, { cluster, folder }: Home, why: Failure): void {
+  const message = `Files may stay in ${folder}, on the former YarnCluster ${cluster}. ${why.message}`;
+  context.core.emit(resource, { type: 'Warning', reason: 'NotDisposed', message });
+}
+
 async function removeFiles<L extends HostingLedger>(
   ctx: ActionContext,
   { ledger }: HostingWorld<L>,
@@ -52,22 +59,24 @@ async function removeFiles<L extends HostingLedger>(
   await ctx.confirm(() => true);
   await cleanup.clear?.(ctx);
   for (const tried of ledger.triedHomes ?? []) await bestEffort(removeEmptyHome(ctx, ledger, tried));
-  // The current home goes last, so that a crash before the end leads here again.
-  for (const each of ledger.homes.toReversed()) {
-    const clients = await clientsForCleanup(ctx, ledger, each.cluster);
-    if (!clients) continue;
+  const clearHome = async (clients: TenantClients, each: Home): Promise<Entry<L> | undefined> => {
     for (const line of [...(ledger.formerLines ?? []), ledger.line])
       await clients.hdfs.remove(workFolder({ line }, each));
     if ((await isBare(clients, each)) && !(cleanup.keepsState && each === home)) {
       await clients.hdfs.remove(`${each.folder}/runs`);
       await clients.hdfs.removeIfEmpty(each.folder);
-    } else {
-      // Without this entry, a namesake finds the same state, as it would after a loss of etcd.
-      const last = await append(ctx, { home: each, ledger, codec }, true).catch(unlessOverQuota);
-      if (last?.written === false && each === home) return last.entry;
+      return undefined;
     }
+    // Without this entry, a namesake finds the same state, as it would after a loss of etcd.
+    const last = await append(ctx, { home: each, ledger, codec }, true).catch(unlessOverQuota);
+    return last?.written === false ? last.entry : undefined;
+  };
+  for (const former of ledger.homes.slice(1).toReversed()) {
+    const failure = await cleanUpOn(ctx, ledger, former.cluster, (clients) => clearHome(clients, former));
+    if (failure) reportLeft(ctx, former, failure);
   }
-  return undefined;
+  // The current home goes last, so that a crash before the end leads here again.
+  return home && clearHome(await ctx.clients(home.cluster), home);
 }
 
 /** The last step of a deletion, once nothing runs: leave only state behind, and say so in the journal. */

@@ -1,20 +1,32 @@
-/** A resource that has moved has folders on its earlier clusters too. */
+/** A resource that has moved has folders on its former clusters too. Those may be switched off for good. */
 import type { TenantClients } from '../../launch/tenant-clients.ts';
 import type { HostingLedger } from '../../ledger/hosting.ts';
-import { problemOf } from '../../runtime/problem.ts';
+import { Failure, NotYet } from '../../runtime/problem.ts';
 import type { ActionContext } from '../loop/step.ts';
 
-/** Nothing for an earlier cluster that has been deleted or has dropped the tenant, since that may well be for good. */
-export async function clientsForCleanup(
+/** How often an action fails for a former cluster's sake before it goes on without that. This takes some minutes. */
+const MOST_TRIES = 12;
+
+/** The YarnCluster has been deleted, or has dropped the tenant. */
+export const isDisowned = ({ reason }: Failure): boolean => reason === 'ClusterNotFound' || reason === 'NoTenant';
+
+/** Cleans up on one cluster. If that is a former cluster and is given up, it gives the failure in place of throwing it. */
+export async function cleanUpOn(
   ctx: ActionContext,
   { homes }: HostingLedger,
   cluster: string,
-): Promise<TenantClients | undefined> {
+  cleanUp: (clients: TenantClients) => Promise<unknown>,
+): Promise<Failure | undefined> {
   try {
-    return await ctx.clients(cluster);
+    await cleanUp(await ctx.clients(cluster));
+    return undefined;
   } catch (error) {
-    const { reason } = problemOf(error);
-    if (cluster !== homes[0]?.cluster && (reason === 'ClusterNotFound' || reason === 'NoTenant')) return undefined;
+    if (cluster === homes[0]?.cluster || !(error instanceof Failure) || error instanceof NotYet) throw error;
+    if (isDisowned(error) || (ctx.tries ?? 0) >= MOST_TRIES) return error;
     throw error;
   }
 }
+
+/** The homes that are left once those on these clusters are forgotten. The current home always is. */
+export const homesWithout = ({ homes }: HostingLedger, clusters: string[]): HostingLedger['homes'] =>
+  homes.filter(({ cluster }, index) => index === 0 || !clusters.includes(cluster));

@@ -12,7 +12,7 @@ import { sameJson } from '../../runtime/ids.ts';
 import { bestEffort } from '../../runtime/observation.ts';
 import { Refused } from '../../runtime/problem.ts';
 import { type Action, type ActionContext, failureOf } from '../loop/step.ts';
-import { clientsForCleanup } from './homes.ts';
+import { cleanUpOn, isDisowned } from './homes.ts';
 import type { HostingWorld } from './world.ts';
 
 /** What is left out of `spec` is taken from the revision, so dropping a nonce or adding a right checksum changes nothing. */
@@ -194,16 +194,30 @@ export async function restoreFiles(ctx: ActionContext, store: ArtifactStore, rev
   }
 }
 
-/** Removes the copies of files that no revision in the ledger needs, those of interrupted fetches included. */
-export async function pruneFiles(ctx: ActionContext, ledger: HostingLedger, needed: HostRevision[]): Promise<void> {
+async function pruneFilesIn(
+  ctx: ActionContext,
+  { hdfs }: TenantClients,
+  files: string,
+  needed: HostRevision[],
+): Promise<void> {
+  const folders = ((await hdfs.list(files)) ?? []).map(({ name }) => `${files}/${name}`);
+  const unneeded = folders.filter((folder) => !needed.some((revision) => revision.folder === folder));
+  // A folder that was listed before the spec changed cannot be one that the new spec is being fetched into.
+  if (unneeded.length > 0) await ctx.confirm((fresh) => sameSpec(fresh, ctx.resource));
+  for (const folder of unneeded) await hdfs.remove(folder);
+}
+
+/**
+ * Removes the copies of files that no revision in the ledger needs, those of interrupted fetches included.
+ * Gives the former clusters to forget: those that are no longer ours to use, and that no revision names.
+ */
+export async function pruneFiles(ctx: ActionContext, ledger: HostingLedger, needed: HostRevision[]): Promise<string[]> {
+  const toForget: string[] = [];
   for (const home of ledger.homes) {
-    const hdfs = (await clientsForCleanup(ctx, ledger, home.cluster))?.hdfs;
-    if (!hdfs) continue;
     const files = `${workFolder(ledger, home)}/files`;
-    const folders = ((await hdfs.list(files)) ?? []).map(({ name }) => `${files}/${name}`);
-    const unneeded = folders.filter((folder) => !needed.some((revision) => revision.folder === folder));
-    // A folder that was listed before the spec changed cannot be one that the new spec is being fetched into.
-    if (unneeded.length > 0) await ctx.confirm((fresh) => sameSpec(fresh, ctx.resource));
-    for (const folder of unneeded) await hdfs.remove(folder);
+    const failure = await cleanUpOn(ctx, ledger, home.cluster, (clients) => pruneFilesIn(ctx, clients, files, needed));
+    if (failure && isDisowned(failure) && needed.every(({ spec }) => spec.cluster !== home.cluster))
+      toForget.push(home.cluster);
   }
+  return toForget;
 }

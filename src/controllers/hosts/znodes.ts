@@ -35,14 +35,11 @@ const removal = (host: Host, address: string, apps: string[]): Action<void> => (
   },
 });
 
-/** Nothing if no znodes are left, or if this host cannot remove them. */
-export function clearZnodes<L extends HostingLedger>(world: HostingWorld<L>, host: Host): Step<L> | undefined {
+/** Nothing if no znodes are left, or if this host cannot remove them. A note holds only the field to change. */
+export function clearZnodes(world: HostingWorld, host: Host): Step<Pick<HostingLedger, 'leftInZooKeeper'>> | undefined {
   const { ledger } = world;
   const address = answeringAt(world, host.app);
   if (!ledger.leftInZooKeeper || !host.zooKeeper || !host.owned || host.boots || !address) return undefined;
   const doing = progress('Pruning', 'Removing the znodes of earlier applications.');
-  return ask(world, removal(host, address, ledger.leftInZooKeeper), doing, () => ({
-    ...ledger,
-    leftInZooKeeper: undefined,
-  }));
+  return ask(world, removal(host, address, ledger.leftInZooKeeper), doing, () => ({ leftInZooKeeper: undefined }));
 }

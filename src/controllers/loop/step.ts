@@ -16,6 +16,8 @@ export interface ActionContext {
   clients(cluster: string): Promise<TenantClients>;
   /** Aborts when no rule wants the action any more. Only an action that merely waits should heed it. */
   unwanted?: AbortSignal;
+  /** How often this process has run the action before. */
+  tries?: number;
   /** Asks the API server whether the decision still stands, and throws if it does not. */
   confirm(stands: (fresh: Namespaced<unknown, { ledger?: unknown }>) => boolean): Promise<void>;
 }

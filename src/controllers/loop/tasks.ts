@@ -71,7 +71,7 @@ export class Tasks {
     const interest = new AbortController();
     this.#tasks.set(action.key, { ...task, running: true, interest });
     const began = this.#clock.now();
-    const outcome = await this.#attempt(action, { ...ctx, unwanted: interest.signal });
+    const outcome = await this.#attempt(action, { ...ctx, unwanted: interest.signal, tries: task.tries });
     const now = this.#clock.now();
     const took = now - began;
     const failure = 'failure' in outcome ? outcome.failure : undefined;

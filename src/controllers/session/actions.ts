@@ -50,7 +50,7 @@ export const diagnoseExit = ({ app, cluster }: Host, report: ApplicationReport |
   run: async (ctx) => (await causeOfExit(await ctx.clients(cluster), app, report)).cause,
 });
 
-export const prune = ({ ledger, resource }: World): Action<void> => ({
+export const prune = ({ ledger, resource }: World): Action<string[]> => ({
   key: `prune:${resource.metadata.generation}`,
   changes: 'anything',
   run: (ctx) => pruneFiles(ctx, ledger, Object.values(ledger.revisions)),

@@ -11,6 +11,7 @@ import { digest } from '../../runtime/ids.ts';
 import { ifPresent } from '../../runtime/observation.ts';
 import { inTurn } from '../admission/launch-turn.ts';
 import { finalize, FINISHED } from '../hosts/finalize.ts';
+import { homesWithout } from '../hosts/homes.ts';
 import { findHome, journaled, moveHome } from '../hosts/journal.ts';
 import { causeToLeave, failMove } from '../hosts/moves.ts';
 import { untilRenewal } from '../hosts/renewal.ts';
@@ -127,10 +128,17 @@ function keepRunning(world: World, hash: string, host: Host): Step {
     return { ledger: { ...ledger, revisions, untidy: true } };
   const running = wait(ready('Running', `The session is running in ${host.app}.`));
   const health = isUp(world, host) ? running : awaitJobManager(world, host);
+  const pruned = (forgotten: string[]): Ledger => ({
+    ...ledger,
+    homes: homesWithout(ledger, forgotten),
+    untidy: undefined,
+  });
   const pruning = ledger.untidy
-    ? (awaitPreflights(world) ?? ask(world, prune(world), health.report, () => ({ ...ledger, untidy: undefined })))
+    ? (awaitPreflights(world) ?? ask(world, prune(world), health.report, pruned))
     : undefined;
-  return alongside(health, pruning, limitArchives(world, host, health), clearZnodes(world, host));
+  const clearing = clearZnodes(world, host);
+  if (isNote(clearing)) return { ...clearing, ledger: { ...ledger, ...clearing.ledger } };
+  return alongside(health, pruning, limitArchives(world, host, health), clearing);
 }
 
 const SUSPENDED = wait(ready('Suspended', 'The session is suspended while its YarnCluster is in maintenance.'));

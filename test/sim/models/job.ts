@@ -222,7 +222,10 @@ export class JobModel {
       if (fault === 'unwritable') return failed('AccessControlException: Permission denied');
       if (hdfs.isFull(folder, 5)) return failed('NSQuotaExceededException: The NameSpace quota is exceeded');
       const path = `${folder}/savepoint-${this.id.slice(0, 6)}-${random.hex(16).slice(4)}`;
-      this.world.snapshots.writeSavepoint(path, this.program.uid);
+      // Savepoints and checkpoints share their ids, which may have gaps.
+      do this.#numbered += 1;
+      while (this.#numbered & 0x80);
+      this.world.snapshots.writeSavepoint(path, this.program.uid, this.#numbered);
       if (!stops) return report({ is: 'written', path });
       this.stoppedWith = path;
       promises.snapshotted(this, path);

@@ -5,6 +5,9 @@ export const nameOf = (path) => path.split('/').at(-1);
 /** Flink's magic number, and version 4 of its format. */
 export const HEADER = 'I`g-\0\0\0\x04';
 
+/** The 64 bits of the checkpoint's id follow. Files are text here, so the id's lowest byte must be below 128. */
+export const headerOf = (id) => HEADER + String.fromCharCode(0, 0, 0, 0, 0, 0, id >> 8, id & 0xff);
+
 /** What Flink's snapshots consist of. After its header, `_metadata` holds the uid of the program's state, and then the paths of its shared files. */
 export class SnapshotsModel {
   /** How many files of state a new savepoint has beside its metadata. */
@@ -17,26 +20,26 @@ export class SnapshotsModel {
     this.world = world;
   }
 
-  #writeMetadata(path, lines) {
-    const text = HEADER + lines.join('\n');
+  #writeMetadata(path, lines, id = 0) {
+    const text = headerOf(id) + lines.join('\n');
     this.world.hdfs.create(`${path}/_metadata`, this.encrypts ? Buffer.from(text).toString('base64') : text);
   }
 
   #linesOf(path) {
     const stored = this.world.hdfs.readText(`${path}/_metadata`);
     const text = stored && this.encrypts ? Buffer.from(stored, 'base64').toString() : stored;
-    return text?.replace(HEADER, '').split('\n') ?? [];
+    return text?.slice(text.startsWith(HEADER) ? headerOf(0).length : 0).split('\n') ?? [];
   }
 
   uidOf(path) {
     return this.#linesOf(path)[0];
   }
 
-  writeSavepoint(path, uid) {
+  writeSavepoint(path, uid, id) {
     const names = Array.from({ length: this.parts }, (_, n) => `state-${n}`);
     this.#partsByName.set(nameOf(path), names);
     for (const name of names) this.world.hdfs.create(`${path}/${name}`, `${nameOf(path)} ${name}`);
-    this.#writeMetadata(path, [uid]);
+    this.#writeMetadata(path, [uid], id);
   }
 
   /**

@@ -2,6 +2,8 @@ import assert from 'node:assert/strict';
 import { MINUTE, SECOND } from '../../../src/runtime/clock.ts';
 import { apply, get, untilReason } from '../savepoints.ts';
 import { scenario } from '../stage.ts';
+import { startStranger } from '../stranger.ts';
+import { ON_LAKE } from '../user.ts';
 import { readyOf } from '../world.ts';
 
 const PATIENT = { flinkConfiguration: { 'task.cancellation.timeout': '3min' } };
@@ -34,6 +36,17 @@ for (const minutes of [-5, 5]) {
       stage.yarn.exit(run.manager.container);
       await stage.successorOf(run, 15 * SECOND);
     });
+
+    skewed(
+      "the start of an adopted application, which a NodeManager's is compared with, is on our clock",
+      async (stage) => {
+        const job = await startStranger(stage);
+        stage.edit({ adopt: { applicationId: job.manager.app.id } });
+        await stage.untilReason('Running');
+        const { since } = stage.job().status.ledger.hosts[0];
+        assert.ok(Math.abs(since - stage.skew - job.manager.app.report.startedTime) < SECOND);
+      },
+    );
 
     skewed('a silent node is waited out if the job ended while the operator could not see it', async (stage) => {
       const run = await stage.deploy(PATIENT);
@@ -70,3 +83,15 @@ for (const minutes of [-5, 5]) {
     });
   });
 }
+
+describe("with an object store's clock ahead of HDFS's", () => {
+  scenario('the savepoint of a failed stop is still newer than the checkpoint before it', async (stage) => {
+    const flinkConfiguration = { ...ON_LAKE, 'state.savepoints.dir': `${stage.folder}/savepoints` };
+    const old = await stage.deploy({ flinkConfiguration });
+    stage.savepoints = { fault: 'written, but the stop fails' };
+    stage.edit({}, []);
+    await stage.until(() => old.state === 'FAILED');
+    stage.hdfs.setModifiedAt(`${old.latest.path}/_metadata`, stage.clock.now() + 5 * MINUTE);
+    assert.equal((await stage.successorOf(old)).request.restoreFrom, old.stoppedWith);
+  });
+});

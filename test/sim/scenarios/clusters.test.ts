@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { HOUR, MINUTE, SECOND } from '../../../src/runtime/clock.ts';
+import { SESSION } from '../edits.ts';
 import { FAR } from '../models/hdfs.ts';
 import { FAULTY_FLINK } from '../models/job.ts';
 import { NAME, scenario } from '../stage.ts';
@@ -80,6 +81,52 @@ describe('a job that moves to a cluster with another HDFS', () => {
     await stage.deploy({ job: { jarURI: JARS.other } });
     await stage.until(() => !stage.job().status.ledger.untidy && !stage.hdfs.exists(moved.request.restoreFrom));
     await stage.deleteJob();
+  });
+
+  /** The job has moved, and its old cluster is switched off before anything there has been pruned. */
+  async function outliveOldCluster(stage, spec) {
+    const old = await deployed(stage, spec);
+    stage.edit({ cluster: FAR });
+    const moved = await stage.successorOf(old);
+    await stage.until(() => stage.job().status.ledger.hosts.length === 1);
+    for (const server of [stage.yarn, stage.hdfs]) server.hang(24 * HOUR);
+    return [old, moved];
+  }
+
+  scenario('is still pruned and deleted while the old cluster is switched off, and says what stays', async (stage) => {
+    const [, moved] = await outliveOldCluster(stage);
+    await stage.deploy({ job: { jarURI: JARS.other } });
+    await stage.until(
+      () => !stage.hdfs.exists(moved.request.restoreFrom) && !stage.job().status.ledger.untidy,
+      15 * MINUTE,
+    );
+    stage.user.delete('flinkjobs', NAME);
+    await stage.until(() => !stage.job(), 15 * MINUTE);
+    assert.equal(stage.hdfs.exists(`${stage.folder.replace('//ns', '//far')}/work`), false);
+    assert.match(stage.kubernetes.events.find(({ reason }) => reason === 'NotDisposed').message, RegExp(stage.folder));
+  });
+
+  scenario('removes the rest once the old cluster is back', async (stage) => {
+    const [old] = await outliveOldCluster(stage, { savepoints: { keep: 1 } });
+    await stage.deploy();
+    await stage.until(() => !stage.job().status.ledger.untidy, 15 * MINUTE);
+    stage.hdfs.hang(0);
+    await stage.deploy();
+    await stage.until(() => !stage.hdfs.exists(old.stoppedWith));
+  });
+
+  scenario('waits out a short outage of the old cluster when it is deleted', async (stage) => {
+    await outliveOldCluster(stage);
+    stage.hdfs.hang(2 * MINUTE);
+    await stage.deleteJob();
+    assert.equal(stage.hdfs.exists(`${stage.folder}/work`), false);
+  });
+
+  scenario('forgets the old cluster once its YarnCluster is deleted', async (stage) => {
+    await outliveOldCluster(stage);
+    stage.user.delete('yarnclusters', 'default');
+    await stage.deploy();
+    await stage.until(() => stage.job().status.ledger.homes.length === 1);
   });
 
   scenario('copies a file again that has arrived damaged', async (stage) => {
@@ -259,5 +306,20 @@ describe('a job that moves to a cluster with another HDFS', () => {
     stage.user.delete('yarnclusters', 'default');
     await stage.until(() => !stage.user.get('yarnclusters', 'default'));
     await stage.deleteJob();
+  });
+});
+
+describe('a session that has moved to another cluster', () => {
+  scenario('is pruned and deleted while the old cluster is switched off', async (stage) => {
+    stage.user.farCluster();
+    const ledger = () => stage.user.get('flinksessions', SESSION).status?.ledger;
+    stage.user.session(SESSION);
+    await stage.until(() => ledger()?.current);
+    stage.user.session(SESSION, { cluster: FAR });
+    await stage.until(() => ledger().hosts.every(({ cluster }) => cluster === FAR));
+    stage.hdfs.hang(24 * HOUR);
+    await stage.until(() => Object.keys(ledger().revisions).length === 1 && !ledger().untidy, 15 * MINUTE);
+    stage.user.delete('flinksessions', SESSION);
+    await stage.until(() => !stage.user.get('flinksessions', SESSION), 15 * MINUTE);
   });
 });

@@ -25,6 +25,15 @@ describe("Flink's archives of ended jobs", () => {
       assert.ok(archives.some((path) => path.endsWith([...run.manager.known.keys()].at(-1))));
     });
   }
+
+  scenario('do not pile up in a per-job cluster that is upgraded in place', async (stage) => {
+    const run = await stage.deploy();
+    for (let n = 0; n < 150; n += 1)
+      stage.hdfs.create(`${run.manager.settings['jobmanager.archive.fs.dir']}/${n}`, '{}');
+    assert.equal((await stage.deploy()).manager, run.manager);
+    await stage.wait(MINUTE);
+    assert.equal(archivesOf(stage).length, 100);
+  });
 });
 
 describe('an application with ZooKeeper that is killed', () => {
@@ -42,6 +51,11 @@ describe('an application with ZooKeeper that is killed', () => {
   scenario('leaves neither its folder nor its znodes, if it is a session', async (stage) => {
     stage.user.session(SESSION, { flinkConfiguration });
     const app = await killAndHeal(stage, await stage.deploy(IN_SESSION));
+    assert.deepEqual([foldersOf(stage), [...stage.zooKeeper.znodes]], [[app], [app]]);
+  });
+
+  scenario('leaves neither its folder nor its znodes, if it is per-job', async (stage) => {
+    const app = await killAndHeal(stage, await stage.deploy({ flinkConfiguration }));
     assert.deepEqual([foldersOf(stage), [...stage.zooKeeper.znodes]], [[app], [app]]);
   });
 

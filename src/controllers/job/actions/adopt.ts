@@ -62,7 +62,7 @@ export const findJobToAdopt = (
   changes: 'unrecorded',
   async run(ctx) {
     const clients = await ctx.clients(revision.spec.cluster);
-    const { host, settings } = await findRunning(clients, applicationId);
+    const { host, settings } = await findRunning(ctx.context.clock, clients, applicationId);
     const flink = clients.flink(host.address);
     const { id } = pick(applicationId, await flink.jobs(), jobId);
     const manager = managerOf(ctx.context, id);

@@ -5,6 +5,7 @@ import { graceOf } from '../../../launch/settings.ts';
 import type { TenantClients } from '../../../launch/tenant-clients.ts';
 import type { Host } from '../../../ledger/host.ts';
 import type { Revision } from '../../../ledger/revision.ts';
+import type { Clock } from '../../../runtime/clock.ts';
 import { NotYet, Refused } from '../../../runtime/problem.ts';
 import type { ActionContext } from '../../loop/step.ts';
 import { offerFor } from './program.ts';
@@ -16,7 +17,8 @@ export interface Running {
 }
 
 /** A Flink cluster that is up, and that the tenant's user runs. */
-export async function findRunning(clients: TenantClients, app: string): Promise<Running> {
+export async function findRunning(clock: Clock, clients: TenantClients, app: string): Promise<Running> {
+  const askedAt = clock.now();
   const report = await ownReport(clients, app);
   if (!report) throw new Refused('ApplicationNotFound', `YARN knows no application ${app}.`);
   if (report.finalStatus !== 'UNDEFINED' || hasEnded(report)) {
@@ -35,7 +37,8 @@ export async function findRunning(clients: TenantClients, app: string): Promise<
   }
   const settings = await flink.configuration();
   const cluster = clients.cluster.metadata.name;
-  const host = { app, cluster, address, since: report.startedTime, graceMs: graceOf(settings), loads: 0, nodes: [] };
+  const since = askedAt - report.elapsedMs;
+  const host = { app, cluster, address, since, graceMs: graceOf(settings), loads: 0, nodes: [] };
   return {
     host: { ...host, resourceManagers: resourceManagersOf(clients), owned: false, stage: 'seen' },
     report,
@@ -50,7 +53,7 @@ export const isSession = (settings: Settings): boolean =>
 export async function borrow(ctx: ActionContext, clients: TenantClients, revision: Revision): Promise<Running> {
   const { name, applicationId } = revision.spec.session ?? {};
   if (applicationId !== undefined) {
-    const running = await findRunning(clients, applicationId);
+    const running = await findRunning(ctx.context.clock, clients, applicationId);
     if (isSession(running.settings)) return running;
     throw new Refused(
       'NotASession',
@@ -70,7 +73,7 @@ export async function borrow(ctx: ActionContext, clients: TenantClients, revisio
       `FlinkSession ${name} runs on YarnCluster ${offer.host.cluster}. Set spec.cluster to that.`,
     );
   }
-  const running = await findRunning(clients, offer.host.app).catch((error: unknown) => {
+  const running = await findRunning(ctx.context.clock, clients, offer.host.app).catch((error: unknown) => {
     const isGone =
       error instanceof Refused && (error.reason === 'ApplicationNotFound' || error.reason === 'ApplicationEnded');
     throw isGone ? waiting('is not up') : error;

@@ -8,6 +8,7 @@ import { type Ledger, revisionOf, type Run } from '../../../ledger/job/model.ts'
 import type { Snapshot } from '../../../ledger/job/stored.ts';
 import { sleep } from '../../../runtime/clock.ts';
 import { Refused } from '../../../runtime/problem.ts';
+import { newestOfRun } from '../../../snapshots/order.ts';
 import {
   type DatedSnapshot,
   requireSnapshotStore,
@@ -84,7 +85,7 @@ export const findState = (ledger: Ledger, run: Run): Action<Snapshot | undefined
     const stops = run.stop ? await stopSavepoints(requireSnapshotStore(clients, run.stopsIn), run) : [];
     // Flink deletes the checkpoints of a job that finishes, and any that it missed are out of date.
     const checkpoints = run.ending?.state === 'FINISHED' ? [] : await checkpointsOf(ctx, clients, run, host);
-    const [newest] = [...stops, ...checkpoints].sort((a, b) => b.at - a.at);
+    const newest = await newestOfRun(clients, [...stops, ...checkpoints]);
     if (newest) return { kind: newest.kind, path: newest.path };
     const expected = expectation(run);
     if (expected) throw missing(run, expected);

@@ -2,10 +2,11 @@
 import { journalFormat } from '../../../ledger/job/codec.ts';
 import { neededRevisions, type Run } from '../../../ledger/job/model.ts';
 import { digestOf } from '../../../ledger/journal.ts';
+import { clearZnodes } from '../../hosts/znodes.ts';
 import { alongside, ask, isNote, type Note, progress, retry, valueOf, wait, type Wait } from '../../loop/step.ts';
 import { declaredRevision } from '../goal.ts';
 import { stillKept } from '../restore-point.ts';
-import type { Step, World } from '../world.ts';
+import { hostOfRun, type Step, type World } from '../world.ts';
 import { tryObjectStore } from './list-state.ts';
 import { expired, prune, pruneClaimed, pruned, type Tidying } from './prune.ts';
 import { verifyFiles } from './verify-files.ts';
@@ -29,7 +30,7 @@ function pruneOld(world: World, run: Run, isBlocked: boolean): Chore | undefined
   const revisions = neededRevisions(ledger, declared);
   if (!isFetching && Object.keys(revisions).length < Object.keys(ledger.revisions).length)
     return { ledger: { revisions } };
-  return ask(world, prune(world, run, isFetching), PRUNING, (removed) => pruned(ledger, removed));
+  return ask(world, prune(world, run, isFetching), PRUNING, (outcome) => pruned(ledger, outcome));
 }
 
 function pruneUnused(world: World, run: Run): Chore | undefined {
@@ -37,7 +38,7 @@ function pruneUnused(world: World, run: Run): Chore | undefined {
   if (!run.claims || ledger.needsPrune || expired(world, run).length === 0) return undefined;
   const action = pruneClaimed(world, run);
   const removed = valueOf(world, action) ?? [];
-  return removed.length > 0 ? { ledger: pruned(ledger, removed), used: action.key } : retry(world, action, PRUNING);
+  return removed.length > 0 ? { ledger: pruned(ledger, { removed }), used: action.key } : retry(world, action, PRUNING);
 }
 
 /** The outcome is kept, since status shows it, until a poll finds that it no longer holds. */
@@ -54,7 +55,14 @@ function keepFiles(world: World, run: Run): Chore | undefined {
 
 /** `isBlocked`: the spec cannot run, and the run is that of an older revision. */
 export function keepHouse(world: World, run: Run, isBlocked: boolean): Step {
-  const chores = run.stable ? [pruneOld(world, run, isBlocked), pruneUnused(world, run), keepFiles(world, run)] : [];
+  const chores = run.stable
+    ? [
+        pruneOld(world, run, isBlocked),
+        pruneUnused(world, run),
+        keepFiles(world, run),
+        clearZnodes(world, hostOfRun(world, run)),
+      ]
+    : [];
   const step = alongside<Tidying>(wait(PRUNING), ...chores, tryObjectStore(world, run));
   return isNote(step) ? { ...step, ledger: { ...world.ledger, ...step.ledger } } : step;
 }

@@ -1,14 +1,15 @@
 /** Removes what earlier runs left and nothing needs. Only folders that the ledger names as ours are ever removed. */
 import { sameSpec } from '../../../api/resource.ts';
+import { pruneArchives } from '../../../launch/archives.ts';
 import { hostOf } from '../../../ledger/hosting.ts';
 import type { Ledger, Run } from '../../../ledger/job/model.ts';
 import type { PastRun, Snapshot } from '../../../ledger/job/stored.ts';
 import { MINUTE } from '../../../runtime/clock.ts';
 import { ifPresent } from '../../../runtime/observation.ts';
-import { holds, snapshotStoreFor } from '../../../snapshots/store.ts';
+import { holds, isListable, snapshotStoreFor } from '../../../snapshots/store.ts';
 import { type Kept, thinOut, withoutKept } from '../../../snapshots/unreferenced.ts';
 import { jarsOn } from '../../admission/neighbours.ts';
-import { clientsForCleanup } from '../../hosts/homes.ts';
+import { cleanUpOn, homesWithout, isDisowned } from '../../hosts/homes.ts';
 import { pruneFiles } from '../../hosts/revision.ts';
 import { viewOf } from '../../hosts/world.ts';
 import type { Action, ActionContext } from '../../loop/step.ts';
@@ -18,15 +19,34 @@ import { hostOfRun, type World } from '../world.ts';
 
 /** All of the ledger that housekeeping may write. The run, the plan and the standing are not, nor is a whole ledger with its `format`. */
 export type Tidying = Partial<
-  Pick<Ledger, 'past' | 'revisions' | 'otherState' | 'dropped' | 'adoptionLock' | 'needsPrune' | 'journal'>
+  Pick<
+    Ledger,
+    | 'past'
+    | 'revisions'
+    | 'otherState'
+    | 'dropped'
+    | 'adoptionLock'
+    | 'needsPrune'
+    | 'journal'
+    | 'homes'
+    | 'leftInZooKeeper'
+  >
 > & { format?: never };
 
-export async function removeFolders(ctx: ActionContext, ledger: Ledger, folders: string[]): Promise<void> {
+/** Gives the folders that can be forgotten. Those on a former cluster that does not answer are left for the next time. */
+export async function removeFolders(ctx: ActionContext, ledger: Ledger, folders: string[]): Promise<string[]> {
+  const removed = new Set<string>();
+  let isIncomplete = false;
   for (const cluster of new Set(ledger.homes.map((home) => home.cluster))) {
-    const clients = await clientsForCleanup(ctx, ledger, cluster);
-    if (!clients) continue;
-    for (const folder of folders) await snapshotStoreFor(clients, folder)?.remove(folder);
+    const failure = await cleanUpOn(ctx, ledger, cluster, async (clients) => {
+      for (const folder of folders.filter((each) => isListable(clients, each))) {
+        await snapshotStoreFor(clients, folder)?.remove(folder);
+        removed.add(folder);
+      }
+    });
+    isIncomplete ||= failure !== undefined && !isDisowned(failure);
   }
+  return isIncomplete ? [...removed] : folders;
 }
 
 /** main() or a setting can send checkpoints to a folder that others use too. Only one named by the run's id is ours. */
@@ -59,7 +79,11 @@ export async function unneededOf(
   { cluster = '', ...kept }: Kept & { cluster?: string },
 ): Promise<string[]> {
   if (folders.length === 0 || (kept.snapshots.length === 0 && !kept.checkpointsIn)) return folders;
-  return (sharesFiles(ledger) ? thinOut : withoutKept)(await ctx.clients(cluster), folders, kept);
+  let unneeded: string[] = [];
+  await cleanUpOn(ctx, ledger, cluster, async (clients) => {
+    unneeded = await (sharesFiles(ledger) ? thinOut : withoutKept)(clients, folders, kept);
+  });
+  return unneeded;
 }
 
 /** The folders of state that can go once a run is stable, as far as nothing that is kept lies in them or refers to them. */
@@ -78,9 +102,24 @@ async function pruneState(ctx: ActionContext, world: World, run: Run): Promise<s
   const { ledger, resource } = world;
   await ctx.confirm((fresh) => sameSpec(fresh, resource));
   const kept = { ...keptFor(world, run), cluster: hostOfRun(world, run).cluster };
-  const folders = await unneededOf(ctx, ledger, expired(world, run), kept);
-  await removeFolders(ctx, ledger, folders);
-  return folders;
+  return removeFolders(ctx, ledger, await unneededOf(ctx, ledger, expired(world, run), kept));
+}
+
+/** A per-job host has a jar and an archive for each run that it has had. */
+async function pruneHost(ctx: ActionContext, world: World, run: Run): Promise<void> {
+  const host = hostOf(world.ledger, run.app);
+  const address = ifPresent(viewOf(world, run.app).jobManager)?.address;
+  if (!host || !address || host.boots || run.from === 'missing') return;
+  await removeJars(ctx, { ...host, address }, jarsOn(world.ledger, run.app));
+  if (host.owned && host.origin && host.archive && holds(host.origin.folder, host.archive))
+    await pruneArchives((await ctx.clients(host.cluster)).hdfs, host.archive, (job) => job === run.id);
+}
+
+export interface Pruned {
+  /** The folders that are gone. */
+  removed: string[];
+  /** The former clusters to forget. */
+  clusters?: string[];
 }
 
 /** A run that has claimed its start lets go of the older files one by one, over hours or months. */
@@ -92,8 +131,8 @@ export const pruneClaimed = (world: World, run: Run): Action<string[]> => ({
   run: (ctx) => pruneState(ctx, world, run),
 });
 
-/** Gives the folders that it removed. While the spec is being fetched, the copies of files are left alone. */
-export const prune = (world: World, run: Run, isFetching: boolean): Action<string[]> => ({
+/** While the spec is being fetched, the copies of files are left alone. */
+export const prune = (world: World, run: Run, isFetching: boolean): Action<Pruned> => ({
   key: `prune:${run.id}:${world.resource.metadata.generation}:${world.ledger.dropped?.length}`,
   changes: 'anything',
   isBookkeeping: () => true,
@@ -101,20 +140,17 @@ export const prune = (world: World, run: Run, isFetching: boolean): Action<strin
     const { ledger } = world;
     const folders = await pruneState(ctx, world, run);
     const locks = ledger.adoptionLock !== undefined && run.from !== 'missing' ? [ledger.adoptionLock] : [];
-    await removeFolders(ctx, ledger, locks);
-    if (!isFetching) await pruneFiles(ctx, ledger, Object.values(ledger.revisions));
-    const host = hostOf(ledger, run.app);
-    const address = ifPresent(viewOf(world, run.app).jobManager)?.address;
-    if (host && address && !host.boots && run.from !== 'missing')
-      await removeJars(ctx, { ...host, address }, jarsOn(ledger, run.app));
-    return [...folders, ...locks];
+    const removed = [...folders, ...(await removeFolders(ctx, ledger, locks))];
+    const clusters = isFetching ? [] : await pruneFiles(ctx, ledger, Object.values(ledger.revisions));
+    await pruneHost(ctx, world, run);
+    return { removed, clusters };
   },
 });
 
 /** Runs whose folders are gone are remembered up to this number, for people to read. */
 const REMEMBERED = 10;
 
-export function pruned(ledger: Ledger, removed: string[]): Tidying {
+export function pruned(ledger: Ledger, { removed, clusters = [] }: Pruned): Tidying {
   const unless = (folder: string | undefined): string | undefined =>
     folder && !removed.includes(folder) ? folder : undefined;
   const past = ledger.past
@@ -126,5 +162,6 @@ export function pruned(ledger: Ledger, removed: string[]): Tidying {
     otherState: others?.length ? others : undefined,
     adoptionLock: unless(ledger.adoptionLock),
     needsPrune: undefined,
+    homes: homesWithout(ledger, clusters),
   };
 }
