@@ -42,6 +42,15 @@ describe('a main() that kills its JobManager', () => {
     stage.assertUntouched(run);
     assert.equal((await stage.untilStalled('newcomer')).reason, 'PreflightFailed');
   });
+
+  scenario('is refused once it has killed the empty session that the job was to move into', async (stage) => {
+    const run = await stage.deploy();
+    stage.user.session(SESSION);
+    stage.edit(IN_SESSION, ['--kill', '0']);
+    await stage.wait(5 * MINUTE);
+    stage.assertUntouched(run);
+    assert.deepEqual([stage.ready().reason, stage.apps(SESSION).length], ['PreflightFailed', 2]);
+  });
 });
 
 describe('where a new main() is tried', () => {

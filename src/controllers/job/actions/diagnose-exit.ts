@@ -33,9 +33,9 @@ async function exitOf(
     return withDiagnosis({ outcome: 'refused', cause }, knownCause({ process: 'JobManager', output: cause.message }));
   const exit = await causeOfExit(clients, host.app, report);
   if (wasLost(report)) return { outcome: 'lost', ...exit };
-  if (host.owned) return { outcome: crashed ? 'failed' : 'killed', ...exit };
+  if (host.owned || !run) return { outcome: crashed ? 'failed' : 'killed', ...exit };
   // A session that crashes under a new run may be that run's doing. Counting it keeps that from going on for ever.
-  return { outcome: crashed && run && !run.stable && !run.batch ? 'killed' : 'lost', ...exit };
+  return { outcome: crashed && !run.stable && !run.batch ? 'killed' : 'lost', ...exit };
 }
 
 export const diagnoseHostExit = (host: Host, report: ApplicationReport | undefined): Action<Finding> => ({

@@ -50,21 +50,27 @@ export function untilTimeout(world: World, { goal, plan }: { goal: RunGoal; plan
   return { ledger: failPlan(world, released(world, host), goal, refusal ?? late) };
 }
 
-function afterExit(world: World, { goal, plan, host }: Preflight | Warming, finding: Finding): Ledger {
-  const ledger = withoutPlan(world.ledger);
-  const { outcome, cause } = finding;
-  const isLive = liveRun(ledger) !== undefined;
-  if (!cause || outcome === 'lost') return blameExit({ ...world, ledger }, goal.revision, finding);
-  const isLoading = stepOf(plan, 'load')?.app === host.app && host.address !== undefined;
+function wasTryingMain(world: World, { goal, plan, host }: Preflight | Warming): boolean {
+  const { ledger } = world;
+  const load = stepOf(plan, 'load');
+  const isLoading = load?.app === host.app && !load.uploadOnly && host.address !== undefined;
   // A shut gate tries a SQL script, but calls no other main().
   const callsNoMain = host.gate !== undefined && !revisionOf(ledger, goal.revision).spec.program.sql;
-  const wasTryingMain =
-    host.preflight || (isLive && isLoading && !callsNoMain && policyOf(world, goal.revision).upgrade.preflight);
-  if (wasTryingMain && outcome === 'failed') {
+  const isOn = policyOf(world, goal.revision).upgrade.preflight;
+  return host.preflight === true || (liveRun(ledger) !== undefined && isLoading && !callsNoMain && isOn);
+}
+
+function afterExit(world: World, state: Preflight | Warming, finding: Finding): Ledger {
+  const { goal, host } = state;
+  const ledger = withoutPlan(world.ledger);
+  const { outcome, cause } = finding;
+  if (cause && outcome === 'failed' && wasTryingMain(world, state)) {
     const message = `The JobManager that was to try the new main() has died. ${cause.message}`;
     return failPlan(world, ledger, goal, { reason: 'PreflightFailed', message });
   }
-  return (isLive && goal.cause !== 'edit') || goal.cause === 'rollout'
+  if (!host.owned) return ledger;
+  const failsPlan = (liveRun(ledger) !== undefined && goal.cause !== 'edit') || goal.cause === 'rollout';
+  return cause && outcome !== 'lost' && failsPlan
     ? failPlan(world, ledger, goal, cause)
     : blameExit({ ...world, ledger }, goal.revision, finding);
 }
@@ -72,10 +78,12 @@ function afterExit(world: World, { goal, plan, host }: Preflight | Warming, find
 /** A host of the plan has ended, or was given up, before it had done its work. */
 export function handleHostExit(world: World, state: Preflight | Warming): Step {
   const { ledger } = world;
-  const { host } = state;
+  const { goal, host } = state;
   const view = viewOf(world, host.app);
+  // A session's end is no business of the job's, unless its new main() may have caused that.
+  const isItsBusiness = host.owned || (goal.cause === 'edit' && wasTryingMain(world, state));
   // The end of a host that had a run is that run's failure.
-  if (!host.owned || !isEnded(host, view) || ledger.run?.app === host.app) return { ledger: withoutPlan(ledger) };
+  if (!isItsBusiness || !isEnded(host, view) || ledger.run?.app === host.app) return { ledger: withoutPlan(ledger) };
   const doing = progress('Launching', `Finding out why ${host.app} ended.`);
   return ask(world, diagnoseHostExit(host, ifPresent(view.report)), doing, (finding) =>
     afterExit(world, state, finding),
