@@ -1,4 +1,6 @@
 /** A FlinkBlueGreenJob in the simulation: its edits, and its promises as the models can tell them. */
+import { isExcused } from './excuses.ts';
+import { factsOf } from './facts.ts';
 import { programOf } from './models/program.ts';
 
 export const PAIR = 'pair';
@@ -43,7 +45,7 @@ export class Switches {
     const runs = this.runs.filter(({ side, program }) => side === active && program.label === label);
     const hasCaughtUp = ({ latest, backlog, hasRead, program }) =>
       latest &&
-      (hasRead || this.world.trace.counts['the sources are idle']) &&
+      (hasRead || isExcused('An idle source', factsOf(this.world, PAIR), this.runs)) &&
       backlog + program.buffers <= resource.spec.cutover.maxPendingRecords;
     const isAlone = !this.working.some(({ side }) => side !== active);
     if (!runs.some((run) => hasCaughtUp(run) || (isAlone && run.latest)))
@@ -71,11 +73,15 @@ export const PAIR_EDITS = {
 
 /** docs/blue-green.md excepts a deletion after etcd was lost and before the sides are back. */
 export function deletePair(user) {
-  const { trace, promises } = user.world;
+  const { world } = user;
   const { active, next, leaving } = user.get(PLURAL, PAIR)?.status?.ledger ?? {};
   const known = sidesOf(user.world).filter(({ status }) => status?.ledger?.homes.length > 0);
-  if (trace.counts['etcd is lost'] && (!active?.spec || known.length < (next || leaving ? 2 : 1)))
-    for (const name of [PAIR, `${PAIR}-blue`, `${PAIR}-green`]) promises.abandoned.add(name);
+  const { creationTimestamp } = user.get(PLURAL, PAIR)?.metadata ?? {};
+  const isReapplied = factsOf(world, PAIR).blows.some(
+    ({ kind, at }) => kind === 'etcd' && at >= Date.parse(creationTimestamp),
+  );
+  if (isReapplied && (!active?.spec || known.length < (next || leaving ? 2 : 1)))
+    for (const name of [PAIR, `${PAIR}-blue`, `${PAIR}-green`]) world.noteBlow('unguarded deletion', { name });
   user.delete(PLURAL, PAIR);
 }
 
@@ -86,7 +92,9 @@ export function complaintAboutPair({ world }, resource) {
   const [sides, { working }] = [sidesOf(world), world.promises.switches];
   const template = spec.template.spec;
   const runsTemplate = working[0]?.program.label === programOf(undefined, template.job.args).label;
-  const isAbandoned = world.promises.abandoned.has(PAIR);
+  const isAbandoned = working.some(({ since }) =>
+    isExcused('A deletion without a finalizer', factsOf(world, PAIR), since),
+  );
   const isOneSide =
     sides.map((job) => job.metadata.name).join() === `${PAIR}-${status?.active}` &&
     (isAbandoned || working.every(({ side }) => side === status.active));

@@ -1,10 +1,12 @@
 /** What a user may do next. Each takes the user, a FlinkJob's name and a source of chance. */
 import { PAUSED } from '../../src/api/annotations.ts';
 import { SECOND } from '../../src/runtime/clock.ts';
-import { hasLostRecords } from './faults.ts';
+import { isLive } from './facts.ts';
+import { crash, hasLostRecords } from './faults.ts';
 import { FAR } from './models/hdfs.ts';
+import { PASSWORD } from './models/job.ts';
 import { OtherYarnModel } from './models/yarn.ts';
-import { FOLDER, INCREMENTAL, JARS, LAKE, SAVEPOINT } from './user.ts';
+import { FOLDER, INCREMENTAL, JARS, LAKE, NAMESPACE, SAVEPOINT } from './user.ts';
 
 export const SESSION = 'shared';
 
@@ -32,10 +34,58 @@ const hostEdit = (patchOf) => (user, name, random) =>
 
 const forAWhile = ({ world }, undo) => world.clock.after(world.random.between(1, 20) * SECOND, undo);
 
+const BAD_JARS = [JARS.corrupt, 'hdfs:///jobs/missing.jar'];
+const MULTI_PART = { mode: 'application', session: null, autoscaler: null };
+const bounded = (random) => ['--records', String(random.pick([20, 200, 1500]))];
+const someUpgradeMode = (random) => random.pick(['savepoint', 'last-state', 'last-state', 'stateless']);
+
+/** Gives the Secret a value that it has never had. */
+function rotate(user) {
+  const password = `hunter-${user.world.random.hex(8)}`;
+  user.world.promises.secrets.push(password);
+  user.secret('database', password);
+}
+
 export const EDITS = {
   'good program': (user, name, random) => user.job(name, { job: { jarURI: random.pick([JARS.good, JARS.other]) } }, []),
-  'bad jar': (user, name, random) =>
-    user.job(name, { job: { jarURI: random.pick([JARS.corrupt, 'hdfs:///jobs/missing.jar']) } }, []),
+  'bad jar': (user, name, random) => user.job(name, { job: { jarURI: random.pick(BAD_JARS) } }, []),
+  'a refused edit that would drop state, and a crash'(user, name, random) {
+    const [patch, policy] = random.pick([
+      [{}, { upgradeMode: 'stateless' }],
+      [MULTI_PART, { multiPart: true }],
+      [{}, { savepointRedeployNonce: nonce(user) }],
+    ]);
+    const jarURI = random.pick([...BAD_JARS, JARS.good]);
+    user.job(name, { ...patch, job: { ...policy, jarURI } }, jarURI === JARS.good ? ['--throw', 'No such topic'] : []);
+    forAWhile(user, () =>
+      user.world.promises
+        .line(name)
+        .runs.filter(isLive)
+        .forEach((run) => crash(run, user.world)),
+    );
+  },
+  revert: (user, name, random) => user.revert(name, random.pick(user.earlierManifests(name))),
+  'SQL script': (user, name) => user.job(name, { job: { sql: {} } }, []),
+  'Python program': (user, name) => user.job(name, { job: { python: { module: 'counter' } } }, []),
+  'multi-part program': (user, name, random) =>
+    user.job(name, { ...MULTI_PART, job: { multiPart: true } }, bounded(random)),
+  'batch job': (user, name, random) =>
+    user.job(name, { flinkConfiguration: { 'execution.runtime-mode': 'BATCH' } }, bounded(random)),
+  'a Secret is used or rotated'(user, name) {
+    rotate(user);
+    user.job(name, {
+      flinkConfigurationFrom: [{ key: PASSWORD, secretKeyRef: { name: 'database', key: 'password' } }],
+    });
+  },
+  deadline: (user, name, random) => user.job(name, { activeDeadlineSeconds: random.pick([10, 60, null, null]) }),
+  "a user's savepoint"(user, name, random) {
+    const { kubernetes, trace } = user.world;
+    const metadata = { namespace: NAMESPACE, name: `manual-${nonce(user)}` };
+    trace.note('user', `creates ${metadata.name} of ${name}`);
+    kubernetes.apply('flinksavepoints', { metadata, spec: { jobName: name, disposeOnDelete: random.chance(0.5) } });
+    if (random.chance(0.3)) forAWhile(user, () => user.delete('flinksavepoints', metadata.name));
+  },
+  'savepoints to keep': (user, name, random) => user.job(name, { savepoints: { keep: random.between(1, 2) } }),
   'throwing main': (user, name) => user.job(name, {}, ['--throw', 'No such topic']),
   'main fails once': (user, name, random) => user.job(name, {}, ['--throw-on', String(random.between(1, 4))]),
   'main leaks': (user, name) => user.job(name, {}, ['--leak', '30']),
@@ -61,7 +111,7 @@ export const EDITS = {
   'wrong broker': (user, name, random) =>
     user.job(name, {}, ['--deaf', ...random.pick([[], ['--fail', 'No broker answers', '--fail-after', '5000']])]),
   'slow restore': (user, name) => user.job(name, {}, ['--restore-ms', '4000']),
-  'bounded job': (user, name, random) => user.job(name, {}, ['--records', String(random.pick([20, 200, 1500]))]),
+  'bounded job': (user, name, random) => user.job(name, {}, bounded(random)),
   parallelism: (user, name, random) => user.job(name, { job: { parallelism: random.between(1, 2) } }),
   autoscaler: (user, name, random) => user.job(name, { autoscaler: random.chance(0.2) ? null : autoscaler(random) }),
   'host memory': hostEdit((random) => ({ taskManager: { memory: random.pick(['1728m', '2g', '2g', '64g']) } })),
@@ -83,8 +133,11 @@ export const EDITS = {
     user.job(name, {
       job: { savepointRedeployNonce: nonce(user), initialSavepointPath: random.pick([SAVEPOINT, null]) },
     }),
-  upgradeMode: (user, name, random) =>
-    user.job(name, { job: { upgradeMode: random.pick(['savepoint', 'last-state', 'last-state', 'stateless']) } }),
+  upgradeMode: (user, name, random) => user.job(name, { job: { upgradeMode: someUpgradeMode(random) } }),
+  'upgradeMode alone'(user, name, random) {
+    const spec = user.manifestOf(name);
+    user.revert(name, { ...spec, job: { ...spec.job, upgradeMode: someUpgradeMode(random) } });
+  },
   claimState: (user, name, random) => user.job(name, { job: { claimState: random.chance(0.7) } }),
   'upgrade policy': (user, name, random) =>
     user.job(name, {
@@ -117,10 +170,7 @@ export const EDITS = {
     const isMissing = random.chance(0.2);
     const path = user.world.publish(random.pick(['1.20.3', '1.20.4']));
     user.patchFlink(isMissing ? 'hdfs:///flink/missing' : path);
-    if (isMissing) {
-      user.world.trace.count('a distribution is missing');
-      forAWhile(user, () => user.patchFlink(path));
-    }
+    if (isMissing) forAWhile(user, () => user.patchFlink(path));
     const [name, paused] = [`rollout-${nonce(user)}`, random.chance(0.2)];
     const limits = { maxConcurrent: random.pick([1, '100%']), maxFailures: random.between(0, 2) };
     user.rollout(name, { ...limits, paused, only: random.pick(['outdated', 'all']) });

@@ -56,6 +56,16 @@ export const MISHAPS = Object.fromEntries(
   ]),
 );
 
+/** Ends a run at one stroke: its JobManager dies, its application is killed, or Flink gives it up. */
+export function crash(run, { yarn, trace, random }) {
+  const { app, container } = run.manager;
+  const how = random.pick(app.isForeign ? ['job'] : ['job', 'JobManager', 'application']);
+  trace.note('fault', `the ${how} of ${run.id} dies`);
+  if (how === 'job') run.abort('SuppressRestartsException: Unrecoverable failure');
+  else if (how === 'JobManager') yarn.exit(container);
+  else yarn.kill(app.id, 'Killed by an administrator.');
+}
+
 export const FAULTS = {
   'the operator crashes': ({ operators }) => operators.at(-1).crash(),
   'the operator is down for long': (world) => world.downtime(11 * MINUTE),
@@ -83,8 +93,10 @@ export const FAULTS = {
     'status',
     striking(readyJobs, ({ metadata }, { hdfs }) => hdfs.erase(`${STATE_DIR}/${metadata.name}/runs`)),
   ),
-  'work files are deleted': striking(readyJobs, ({ metadata }, { hdfs }, random) => {
+  'work files are deleted': striking(readyJobs, ({ metadata }, world, random) => {
+    const { hdfs } = world;
     const work = `${STATE_DIR}/${metadata.name}/work`;
+    world.noteBlow('work files', { name: metadata.name, jars: hdfs.leaves(work).map((path) => hdfs.readText(path)) });
     const part = random.pick(['', 'files']);
     for (const { name } of hdfs.list(work) ?? []) hdfs.erase(`${work}/${name}/${part}`);
   }),
@@ -92,7 +104,10 @@ export const FAULTS = {
     ({ kubernetes, yarn, hdfs }) => [kubernetes, yarn, hdfs, yarn.far, hdfs.far, hdfs.objectStore, ...yarn.machines],
     (server, _world, random) => server.hang(aWhile(random)),
   ),
-  'the ResourceManager restarts and forgets': ({ yarn }) => yarn.restart(),
+  'the ResourceManager restarts and forgets': (world) => {
+    world.noteBlow('blindness');
+    world.yarn.restart();
+  },
   'the ResourceManager forgets what has ended': ({ yarn }) => yarn.forgetEnded(),
   'the ResourceManager loads its state': ({ yarn }, random) => yarn.reload(aWhile(random)),
   'the ResourceManager fails over': ({ yarn }, random) => yarn.failOver(aWhile(random)),
@@ -106,15 +121,21 @@ export const FAULTS = {
       yarn.kill(id, 'Killed by an administrator.');
     },
   ),
-  'a node is cut off': striking(machines, (node, { yarn }, random) => yarn.cutOff(node, 2 * aWhile(random))),
+  'a node is cut off': striking(machines, (node, world, random) => {
+    const time = 2 * aWhile(random);
+    world.noteBlow('blindness', { node: node.address, at: world.clock.now() + time });
+    world.yarn.cutOff(node, time);
+  }),
   'a node is decommissioned': striking(machines, (node, { yarn, clock }, random) => {
     yarn.decommission(node, 3 * aWhile(random));
     if (random.chance(0.2))
       clock.after(aWhile(random), () => Object.assign(node, { isDraining: false }) && yarn.schedule());
   }),
-  'a node joins': ({ yarn }) => yarn.addNode(),
+  'a node joins': (world) => world.noteBlow('blindness', { node: world.yarn.addNode().address }),
   'the cluster is full until it pre-empts': ({ yarn }) => yarn.fill(),
-  'a NodeManager restarts and forgets': striking(machines, (node, { yarn, clock }, random) => {
+  'a NodeManager restarts and forgets': striking(machines, (node, world, random) => {
+    const { yarn, clock } = world;
+    world.noteBlow('blindness', { node: node.address });
     node.startedAt = clock.now();
     for (const container of node.containers) {
       clock.after(random.between(100, 3 * SECOND), () => yarn.exit(container, 'exitCode: -100'));

@@ -1,18 +1,16 @@
 /** The third promise: the operator stops a healthy run only for a cause that the design allows. */
-import { hasEnded } from '../../src/hadoop/yarn.ts';
-import { SECOND } from '../../src/runtime/clock.ts';
-import { JAR } from './models/program.ts';
+import { millisOf } from '../../src/api/fields.ts';
+import { isExcused } from './excuses.ts';
+import { factsOf, isHealthy, isTight, mayBeOverdue } from './facts.ts';
+import { STALE } from './hindrances.ts';
+import { hasFailed, ownFailures } from './line.ts';
+import { canonical } from '../../src/runtime/ids.ts';
+import { isUnusable, ownerOf } from './specs.ts';
 
 const PROMISE = 'Never harm a healthy run';
 
-/** How far behind an operator can be when it acts: a watch that lags, and then a reply that does not come. */
-const STALE = 40 * SECOND;
-
-const isHealthy = ({ program, isWhole, isProcessing, manager: { app } }) =>
-  program.name && !program.fails && isWhole && isProcessing && !hasEnded(app.report) && !app.isBeingKilled;
-
-/** Pre-emption is no program's fault. */
-const ownFailures = ({ restarts, preemptions }) => restarts - preemptions;
+/** The share of a launch token's life after which its host is left. */
+const USABLE_LIFE = 0.75;
 
 const jobsOf = (app) => app?.master?.process?.liveJobs ?? [];
 
@@ -24,23 +22,22 @@ const VICTIMS = {
   'flink.stop': ([id], manager) => manager.liveJobs.filter((job) => job.id === id),
 };
 
-const isSuspended = ({ spec: { job } }) => job.state === 'suspended' || job.parallelism === 0;
+/** A revision that was rolled back is tried again only if this changes. */
+const retryKey = ({ run, isSuspended, isDeleted, spec: { job } }) =>
+  canonical([run, isSuspended, isDeleted, job.upgradeMode, job.allowNonRestoredState, job.initialSavepointPath]);
 
-/** Every queue but this one always has room for one more JobManager. */
-const isTight = (queue) => queue === 'small';
-
-/** It goes by specs, by the Ready condition and by what really runs. */
+/** It goes by specs and by what really runs. What the status has claimed can only take a cause away. */
 export class Harm {
   /** By label: when a preflight last passed, and when one last failed. */
   #trials = new Map();
-  /** By rollout and member: whether it is moving now, and when it was last seen to be. */
+  /** By rollout and member: from when until when it had its turn. */
   #turns = new Map();
 
-  constructor(world, specs) {
-    Object.assign(this, { world, specs });
+  constructor(world, specs, hindrances) {
+    Object.assign(this, { world, specs, hindrances });
   }
 
-  /** A run that is Ready is all that the spec of that moment asks for. Whatever stops it must come later. */
+  /** A run that is called Ready is all that the spec of that moment asks for. Whatever stops it must come later. */
   reported({ metadata, status }, runs) {
     const now = this.world.clock.now();
     const { reason, observedGeneration } = status?.conditions?.find(({ type }) => type === 'Ready') ?? {};
@@ -54,11 +51,12 @@ export class Harm {
   }
 
   rolledOut({ metadata: { uid }, status }) {
+    const now = this.world.clock.now();
     const moving = (status?.inProgress ?? []).map(({ name }) => name);
-    for (const turn of this.#turns.values()) if (turn.uid === uid && !moving.includes(turn.name)) turn.isOver = true;
+    for (const turn of this.#turns.values()) if (turn.uid === uid && !moving.includes(turn.name)) turn.until ??= now;
     for (const name of moving) {
-      const turn = this.#turns.get(`${uid} ${name}`) ?? { uid, name, at: this.world.clock.now() };
-      if (turn.isOver) this.world.promises.break(PROMISE, `a rollout moves ${name} twice`);
+      const turn = this.#turns.get(`${uid} ${name}`) ?? { uid, name, from: now };
+      if (turn.until) this.world.promises.break(PROMISE, `a rollout moves ${name} twice`);
       this.#turns.set(`${uid} ${name}`, turn);
     }
   }
@@ -70,11 +68,17 @@ export class Harm {
     });
   }
 
+  hasFailedPreflight({ program }) {
+    const { passedAt, failedAt } = this.#trials.get(program.label) ?? {};
+    return failedAt !== undefined && passedAt === undefined;
+  }
+
   requested(call, args, server) {
     const { promises } = this.world;
-    for (const run of VICTIMS[call]?.(args, server) ?? []) {
+    for (const run of (VICTIMS[call]?.(args, server) ?? []).filter(({ program }) => program.name)) {
       const what = `${call} hits ${run.id} of ${run.program.name}`;
       if (isHealthy(run) && !this.#hasCause(run)) promises.break(PROMISE, `${what}, and nothing allows that`);
+      run.wasAskedForSavepoint ||= call === 'flink.stop';
       if (call === 'flink.cancel' && this.#wouldLoseState(run)) {
         promises.break('Never without its state', `${what}, whose only snapshot is not retained`);
       }
@@ -89,15 +93,19 @@ export class Harm {
     if (!versions.every((version) => this.#isTriedApart(version))) return;
     // A session that was empty when the edit came had no job to protect.
     const isProtected = ({ program, since }) =>
-      program.label !== label && (program.name === name || since < versions[0].from);
+      program.name && program.label !== label && (program.name === name || since < versions[0].from);
     const victim = manager.liveJobs.find((run) => isHealthy(run) && isProtected(run));
     if (victim)
       this.world.promises.break(PROMISE, `the main() of ${name} #${label} kills the JobManager of ${victim.id}`);
   }
 
+  #lineOf({ program }) {
+    return this.world.promises.line(program.name);
+  }
+
   /** A cause that had passed before this time can no longer stop the run. */
   #horizon({ ready, since }) {
-    return (ready ? (ready.until ?? this.world.clock.now()) : since) - STALE;
+    return Math.max(this.hindrances.horizon - STALE, (ready ? (ready.until ?? this.world.clock.now()) : since) - STALE);
   }
 
   #recentVersions(run) {
@@ -110,51 +118,63 @@ export class Harm {
     return (
       versions.some((version) => this.#endsIt(version, run) || this.#replacesIt(version, run)) ||
       this.#isInMaintenance(run) ||
-      this.#isOnTrial(run) ||
-      this.#hasFailedProbation(run, versions) ||
-      this.#isMoving(run, versions) ||
-      this.#isToLeave(run)
+      this.#failsItsTrial(run) ||
+      this.#failsItsProbation(run) ||
+      (this.isDueToMove(run) && !this.#isMoveOff(run, versions))
     );
   }
 
   #endsIt(version, { program }) {
-    const { activeDeadlineSeconds = Number.POSITIVE_INFINITY } = version.spec;
-    const age = this.world.clock.now() - this.specs.of(program.name)[0].from;
-    return version.isDeleted || version.isForced || isSuspended(version) || age >= activeDeadlineSeconds * SECOND;
+    const { from } = this.specs.of(program.name)[version.born];
+    const isOverdue = mayBeOverdue(version, from, this.world.clock.now());
+    return version.isDeleted || version.isForced || version.isSuspended || isOverdue;
   }
 
-  /** An edit that bears on the run, and that no check could have refused; or the autoscaler's wish for another size. */
+  /** An edit that bears on the run, that no check could have refused, and that has not had its try. */
   #replacesIt(version, run) {
-    const { autoscaler } = version.spec;
-    const isMissized = this.world.inputRate !== undefined || run.vertices.width < autoscaler?.minParallelism;
-    if (autoscaler?.mode === 'apply' && isMissized) return true;
+    const manifests = this.#lineOf(run).manifestsOf(run);
     // A job that is adopted runs elsewhere than in the FlinkSession that its spec names.
     const isMisplaced = run.isAdopted && version.spec.session?.name !== undefined;
-    const differs = isMisplaced || version.run !== run.ready?.last.run;
-    return differs && !this.#isDoomed(version, run);
+    const differs = run.ready
+      ? version.run !== run.ready.last.run
+      : !manifests.includes(version) ||
+        manifests.some((each) => each.index < version.index && each.run !== version.run);
+    const own = manifests.findLast(({ from }) => from <= run.since) ?? manifests[0];
+    return (isMisplaced || differs) && !this.#isDoomed(version, run, own) && !this.#isRolledBack(version, run);
   }
 
-  #isDoomed(version, run) {
+  /** A run of this version has failed, and the job has come back to the given run. */
+  #isRolledBack(version, run) {
+    const line = this.#lineOf(run);
+    const all = this.specs.of(run.program.name);
+    const isUnchanged = (each) => retryKey(each) === retryKey(version) && each.from > run.since;
+    const tried = all.slice(0, version.index + 1).findLast((each) => !isUnchanged(each));
+    if (!tried || retryKey(tried) !== retryKey(version) || line.manifestsOf(run).includes(tried)) return false;
+    const isItsRun = (each) => {
+      const manifests = line.manifestsOf(each).filter(({ from }) => from <= each.since);
+      return each.since > tried.from && manifests.length > 0 && manifests.every((other) => other === tried);
+    };
+    const isGivenUp = (each) => each.state === 'FAILED' || (each.state === 'CANCELED' && hasFailed(each));
+    return line.runs.some((each) => each.since < run.since && isGivenUp(each) && isItsRun(each));
+  }
+
+  #isDoomed(version, run, own) {
     const { spec, program } = version;
-    const { jarURI } = spec.job;
-    const isNewJar = jarURI !== undefined && jarURI !== run.ready?.last.spec.job.jarURI;
-    if (isNewJar && !this.world.hdfs.readText(jarURI)?.startsWith(JAR)) return true;
-    if (spec.taskManager?.memory === '64g') return true;
+    if (isUnusable(this.world, version) && (version.source !== own.source || version.host !== own.host)) return true;
     const kills = program.killsAfter !== undefined;
     if (!(program.throws || kills) || program.label === run.program.label) return false;
     if (this.#isTriedApart(version) && !isTight(run.manager.app.queue)) return true;
     // Otherwise the live JobManager tries it, if the job is to stay there and it has the memory.
     const isInPlace = version.host === run.ready?.last.host && !run.isAdopted && !run.manager.boots;
-    return spec.upgrade.preflight && isInPlace && !kills && !run.manager.jvm.hasLeaked;
+    return spec.upgrade.preflight && isInPlace && !kills && !run.manager.jvm.hasLeaked && spec.job.jarURI !== undefined;
   }
 
   /** Whether the spec has its main() tried in a JobManager that no job depends on. */
   #isTriedApart({ spec: { upgrade, mode, session, yarn, job }, from }) {
     const hosts = session?.name ? this.specs.since(from - STALE, session.name, 'FlinkSession') : [];
     const queues = [yarn, ...hosts.map(({ spec }) => spec.yarn)].map((each) => each?.queue);
-    const submits = mode !== 'application' && job.jarURI !== undefined && !job.multiPart;
     const isApart = upgrade.preflight && upgrade.preflightOn !== 'live' && !session?.applicationId;
-    return submits && isApart && !queues.some(isTight);
+    return mode !== 'application' && !job.multiPart && isApart && !queues.some(isTight);
   }
 
   #isInMaintenance(run) {
@@ -163,56 +183,78 @@ export class Harm {
     return versions.some(({ spec }) => spec.maintenance === 'suspend');
   }
 
-  /** Until the operator can know of its first checkpoint, a run may be given up; and so may one that fails before it is Ready. */
-  #isOnTrial(run) {
-    return !run.ready && (ownFailures(run) > 0 || !(run.checkpointedAt < this.world.clock.now() - STALE));
+  /** A run that has yet to prove itself is given up if it has failed, or if its time is up. */
+  #failsItsTrial(run) {
+    const line = this.#lineOf(run);
+    const hasProvedItself = run.checkpointedAt < this.hindrances.horizon && !run.program.isDeaf && !run.idleAt;
+    if (run.ready || hasProvedItself) return false;
+    const manifests = line.manifestsOf(run);
+    const began = Math.max(line.runs[line.runs.indexOf(run) - 1]?.haltedAt ?? 0, manifests[0].from);
+    const isLate = ({ spec }) => this.world.clock.now() >= began + millisOf(spec.upgrade.stableTimeout);
+    // One request for a run can be refused while its repeat starts it.
+    const wasRefused =
+      run.program.collects || this.world.mains.get(run.program.label)?.failedStarts.some((at) => at >= began);
+    return hasFailed(run) || wasRefused || [...manifests, ...this.#recentVersions(run)].some(isLate);
   }
 
-  #hasFailedProbation({ program }, versions) {
-    const runs = this.world.promises.line(program.name).runs.filter((run) => run.program.label === program.label);
-    const strikes = runs.reduce((sum, run) => sum + ownFailures(run) + Number(run.manager.app.hasCrashed ?? 0), 0);
-    return strikes >= 3 && versions.some(({ spec: { upgrade } }) => upgrade.rollback && upgrade.probation !== '0s');
+  /** The runs of its program have had their third failure just now. */
+  #failsItsProbation(run) {
+    const line = this.#lineOf(run);
+    const runs = line.runs.slice(line.runs.findLastIndex(({ program }) => program.label !== run.program.label) + 1);
+    const strikes = runs.reduce((sum, each) => sum + ownFailures(each) + each.crashes, 0);
+    const isRecent = runs.some(({ failedAt }) => failedAt >= this.hindrances.horizon - STALE);
+    const hasProbation = ({ spec: { upgrade } }) => upgrade.rollback && upgrade.probation !== '0s';
+    return strikes >= 3 && isRecent && [...line.manifestsOf(run), ...this.#recentVersions(run)].some(hasProbation);
   }
 
-  /** Its own application had a node that was being decommissioned, or was there when a rollout gave the job its turn. */
-  #isToLeave({ program, manager: { app } }) {
-    const hadTurn = [...this.#turns.values()].some(
-      ({ name, at }) => name === program.name && at >= app.report.startedTime,
-    );
-    return hadTurn || app.wasDraining === true;
-  }
-
-  /** To its session's successor, or from a host whose token nears its end. A move whose preflight failed is off. */
-  #isMoving(run, versions) {
+  /** Whether a planned move is due now: to its session's successor, or from a host that is to be left. */
+  isDueToMove(run) {
     const { app } = run.manager;
+    if (run.isBatch || run.manager.isMultiPart) return false;
     const horizon = this.#horizon(run);
-    const [, owner] = app.report.name.split('/');
-    if (this.specs.since(horizon, owner, 'FlinkSession').some(({ isForced }) => isForced)) return true;
+    const hasTurn = ({ name, from, until = Number.POSITIVE_INFINITY }) =>
+      name === run.program.name && from >= app.report.startedTime && until >= horizon;
+    const isWornOut =
+      this.world.clock.now() >= app.report.startedTime + USABLE_LIFE * this.world.yarn.tokenLives.get(app.id) - STALE;
+    const isDraining = [...(app.drainedFrom ?? [])].some((node) => node.isDraining || node.drainedUntil >= horizon);
+    const isInSession =
+      ownerOf(app) !== run.program.name && !(run.isAdopted && !this.specs.current(run.program.name).spec.session);
+    return (
+      [...this.#turns.values()].some(hasTurn) ||
+      (isInSession ? this.#hasSuccessor(app, horizon) : isWornOut || isDraining)
+    );
+  }
+
+  #hasSuccessor(app, horizon) {
+    const versions = this.specs.since(horizon, ownerOf(app), 'FlinkSession');
+    if (versions.some(({ isForced }) => isForced)) return true;
     // An edit that is withdrawn makes the earlier cluster the successor, if that is still up.
-    const isEditedSince = this.specs
-      .since(horizon, owner, 'FlinkSession')
-      .some(({ from }) => from > app.report.startedTime);
+    const isEditedSince = versions.some(({ from }) => from > app.report.startedTime);
     const isSuccessor = ({ report, master, endedAt }) =>
       report.name === app.report.name &&
       (report.startedTime > app.report.startedTime || (isEditedSince && report !== app.report)) &&
       master?.process &&
       !(endedAt < horizon);
-    const isInSession = versions.some(({ spec }) => spec.session?.name) || owner !== run.program.name;
-    const hasDestination = isInSession
-      ? this.world.yarn.history.some(isSuccessor)
-      : app.submission.tokens !== undefined;
-    const { passedAt = 0, failedAt = 0 } = this.#trials.get(run.program.label) ?? {};
-    const isOff = failedAt > run.since && passedAt < run.since && versions.every((each) => this.#isTriedApart(each));
-    return hasDestination && !isOff;
+    return !app.isForeign && this.world.yarn.history.some(isSuccessor);
   }
 
-  /** A run that has been Ready is known to have a checkpoint. Only the spec can give that up. */
+  /** A move whose preflight has failed is off. */
+  #isMoveOff(run, versions) {
+    const { passedAt = 0, failedAt = 0 } = this.#trials.get(run.program.label) ?? {};
+    return failedAt > run.since && passedAt < run.since && versions.every((each) => this.#isTriedApart(each));
+  }
+
+  /** Only a manifest that has been accepted can give up a snapshot that a cancellation would delete. */
   #wouldLoseState(run) {
-    if (!run.ready || !run.latest || run.retains || run.stoppedWith) return false;
-    const givesUp = ({ isDeleted, spec: { job, deletionPolicy } }) =>
-      job.upgradeMode === 'stateless' ||
-      (isDeleted && deletionPolicy === 'cancel') ||
-      job.savepointRedeployNonce !== run.ready.first.spec.job.savepointRedeployNonce;
-    return !this.#recentVersions(run).some(givesUp);
+    if (!run.latest || run.retains || run.stoppedWith) return false;
+    const line = this.#lineOf(run);
+    // State that is to be dropped is kept first, if the run can take a savepoint.
+    const canBeKept = isHealthy(run) && !run.wasAskedForSavepoint && !hasFailed(run);
+    const givesUp = (version) =>
+      (version.isDeleted && version.spec.deletionPolicy === 'cancel') ||
+      ((version.isStateless || line.isRedeploy(version)) && !canBeKept && this.#replacesIt(version, run));
+    const isAsked =
+      line.manifestsOf(run).some(({ isStateless }) => isStateless) || this.#recentVersions(run).some(givesUp);
+    return !isAsked && !isExcused('An unseen checkpoint', factsOf(this.world, run.program.name), run);
   }
 }

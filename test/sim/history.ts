@@ -1,13 +1,19 @@
 /** One random history: edits and faults, then calm, then the deletion of everything. */
-import { MINUTE, SECOND } from '../../src/runtime/clock.ts';
+import { HOUR, MINUTE, SECOND } from '../../src/runtime/clock.ts';
 import { complaintAboutPair, deletePair, PAIR, PAIR_EDITS, PLURAL, sidesOf } from './blue-green.ts';
+import { AFTER_A_CRASH, AFTER_FAULTS, isDownWithoutCause } from './comeback.ts';
 import { adoptTogether, create, EDITS, MODES, SESSION } from './edits.ts';
-import { FAULTS, MISHAPS } from './faults.ts';
+import { isExcused } from './excuses.ts';
+import { factsOf, isHealthy } from './facts.ts';
+import { crash, FAULTS, MISHAPS } from './faults.ts';
+import { complaintAboutPruning, leftovers } from './leftovers.ts';
 import { MISHAP_KINDS, SIDE_EFFECTS } from './models/network.ts';
 import { programOf } from './models/program.ts';
-import { complaintAbout, complaintAboutRollout, leftovers } from './settled.ts';
+import { RandomUser } from './random-user.ts';
+import { complaintAbout, complaintAboutRollout, complaintAboutSavepoint } from './settled.ts';
+import { ownerOf } from './specs.ts';
 import { startStranger } from './stranger.ts';
-import { TIMEOUTS, User } from './user.ts';
+import { NAMESPACE, TIMEOUTS } from './user.ts';
 import { readyOf, World } from './world.ts';
 
 export const STEPS = 200;
@@ -24,6 +30,10 @@ export const EVERYTHING = [
   ...SIDE_EFFECTS.flatMap((call) => [`crash before: ${call}`, `crash after: ${call}`]),
   ...Object.keys(MODES).map((mode) => `mode ${mode}`),
   're-creation',
+  'Kerberos',
+  'clock skew',
+  'a settled job crashes',
+  'state is dropped on request',
   'a job is adopted',
   'a main() kills its JobManager',
   'a main() fails once',
@@ -105,100 +115,162 @@ const resourcesOf = (world) =>
     (each) => !sidesOf(world).includes(each),
   );
 
-/** After one of these, a JobManager whose address is not known can have ended without proof. */
-const BLINDING = [
-  'a NodeManager restarts and forgets',
-  'the ResourceManager restarts and forgets',
-  'a node is cut off',
-];
-
-/** docs/guarantees.md excepts this: a NodeManager that has just joined looks like one that has restarted. */
-function ranOnNewNode({ yarn }, app) {
-  const { masterContainer } = yarn.history.find(({ id }) => id === app)?.report ?? {};
-  return masterContainer !== undefined && yarn.joined.includes(masterContainer.node);
-}
-
 /** Takes the way out that `EndUnproven` names, as a person would: after looking at the machines. */
 function vouchForEnds(world, user) {
-  const isBlinded = BLINDING.some((fault) => world.trace.counts[fault]);
   const living = world.yarn.machines.flatMap(({ containers }) => [...containers].map(({ app }) => app.id));
   for (const job of world.kubernetes.list('flinkjobs')) {
+    const { name } = job.metadata;
     const { reason, message } = readyOf(job) ?? {};
     const [, app] = /assume-ended=(application_\w+)/.exec(message) ?? [];
-    if (reason !== 'EndUnproven' || living.includes(app) || !(isBlinded || ranOnNewNode(world, app))) continue;
-    user.annotate('flinkjobs', job.metadata.name, { 'flinkyarn.io/assume-ended': app });
+    if (reason !== 'EndUnproven' || living.includes(app)) continue;
+    if (isExcused('An end that cannot be proved', factsOf(world, name), app))
+      user.annotate('flinkjobs', name, { 'flinkyarn.io/assume-ended': app });
   }
 }
 
 /** In one QUIET: a note or two of its failures, each in status, the journal and the history. */
 const WRITES_OF_A_CRASH_LOOP = 16;
 
-const crashLoopsIn = ({ jobManagers }) =>
-  jobManagers.flatMap(({ liveJobs }) => liveJobs).filter(({ program }) => program.fails).length;
+/** The name of the resource that a write is for. */
+function subjectOf({ yarn }, { name, args: [first, second], server }) {
+  if (name.startsWith('kubernetes.'))
+    return second
+      .split('/')
+      .at(-1)
+      .replace(/-flink-client$/, '');
+  if (name.startsWith('hdfs.')) return first.split(`/${NAMESPACE}/`)[1]?.split('/')[0];
+  const app = server.app ?? yarn.history.find(({ id }) => id === (first.id ?? first));
+  return app && ownerOf(app);
+}
 
-/** A planned move is tried again every minute. It can never succeed for an adopted job whose manifest has a broken main(). */
-const hasHopelessMove = ({ kubernetes }) =>
-  kubernetes
-    .list('flinkjobs')
-    .some(
-      ({ spec, status }) =>
-        spec.adopt &&
-        spec.job.args.includes('--throw') &&
-        status?.conditions.some(({ reason }) => reason === 'HandoverFailed'),
-    );
+/** The writes that the fifth promise does not allow. */
+function noiseIn(world, writes) {
+  const subjects = writes.map((write) => subjectOf(world, write));
+  return [...new Set(subjects)].flatMap((name) => {
+    const own = writes.filter((_, index) => subjects[index] === name);
+    const facts = factsOf(world, name);
+    // The status of a session lists the states of its jobs.
+    const runs = new Set([facts.live, ...facts.apps.flatMap(({ master }) => master?.process?.liveJobs ?? [])]);
+    const isAllowed = own.length <= WRITES_OF_A_CRASH_LOOP * [...runs].filter((run) => run?.program.fails).length;
+    return isAllowed || isExcused('A move that keeps failing', facts) ? [] : own;
+  });
+}
 
-/** Waits until nothing is wrong and nothing has been written for a while. */
-async function calm(world, promise, complaints) {
+/** Waits until nothing is wrong and nothing has been written for a while. Each complaint is a promise and its breach. */
+async function calm(world, complaints) {
   const { clock, network, promises } = world;
   const deadline = clock.now() + PATIENCE;
   while (promises.broken.length === 0) {
     const before = network.effects.length;
     await clock.advance(QUIET);
     const [complaint] = complaints();
-    const writes = network.effects.slice(before);
-    if (!complaint && (writes.length <= WRITES_OF_A_CRASH_LOOP * crashLoopsIn(world) || hasHopelessMove(world))) return;
+    const noise = complaint ? [] : noiseIn(world, network.effects.slice(before));
+    if (!complaint && noise.length === 0) return;
     if (clock.now() < deadline) continue;
-    if (complaint) promises.break(promise, complaint);
-    else promises.break('Quiet', `${[...new Set(writes.map(({ name }) => name))].join(', ')} go on`);
+    promises.break(
+      ...(complaint ?? [
+        'Quiet',
+        `${[...new Set(noise.map((write) => `${write.name} for ${subjectOf(world, write)}`))].join(', ')} go on`,
+      ]),
+    );
   }
+}
+
+const breaches = (promise, resources, complain) =>
+  resources.flatMap((resource) => complain(resource) ?? []).map((how) => [promise, how]);
+
+/** Waits until all is true and quiet. What could work has to do so within the given time. */
+export async function rest(world, user, time) {
+  const { kubernetes, promises, clock } = world;
+  const isDown = (resource) => isDownWithoutCause(world, resource);
+  const outage = (resource) =>
+    isDown(resource)
+      ? `${resource.kind} ${resource.metadata.name} does not work, although it could. It says ${readyOf(resource)?.reason}: ${readyOf(resource)?.message}`
+      : undefined;
+  const outages = () => breaches('It comes back by itself', resourcesOf(world), outage);
+  const callOff = clock.after(time, () => outages().forEach((breach) => promises.break(...breach)));
+  await calm(world, () => {
+    vouchForEnds(world, user);
+    return [
+      ...outages(),
+      ...breaches('True status', resourcesOf(world), (each) => complaintAbout(user, each)),
+      ...breaches('True status', kubernetes.list(PLURAL), (each) => complaintAboutPair(user, each)),
+      ...breaches('True status', kubernetes.list('flinkrollouts'), (each) => complaintAboutRollout(user, each)),
+      ...breaches('True status', kubernetes.list('flinksavepoints'), (each) => complaintAboutSavepoint(user, each)),
+      ...breaches('Nothing left behind', resourcesOf(world), (each) => complaintAboutPruning(world, each)),
+    ];
+  });
+  callOff();
 }
 
 async function settle(world, user) {
   world.trace.note('user', 'waits for the faults to end');
   world.network.clearTraps();
   world.yarn.nextKill = {};
+  world.tokenLifeMs = 7 * 24 * HOUR;
   await world.clock.advance(FAULTS_END);
-  await calm(world, 'True status', () => {
+  await rest(world, user, AFTER_FAULTS - FAULTS_END);
+}
+
+/** Whatever the edits have left in the spec, a job that works has to come back from a crash, with its state. */
+async function crashOnceMore(world, user) {
+  const victim = world.random.pick(NAMES.flatMap((name) => world.promises.line(name).runs.filter(isHealthy)));
+  const isStalled = victim && victim.program.label !== world.promises.specs.current(victim.program.name).program.label;
+  if (!victim || !(isStalled || world.random.chance(0.3))) return;
+  world.trace.count('a settled job crashes');
+  crash(victim, world);
+  await rest(world, user, AFTER_A_CRASH);
+}
+
+/** Takes the way out that the status names, for a job whose program fails so that it cannot take its savepoint. */
+function giveUpSavepoints(world, user) {
+  const asks = (resource) => /deletionPolicy/.test(readyOf(resource)?.message);
+  for (const job of resourcesOf(world).filter(asks)) {
+    const { name } = job.metadata;
+    if (isExcused('A deletion that needs a savepoint', factsOf(world, name)))
+      user.job(name, { deletionPolicy: 'cancel' });
+  }
+}
+
+export async function deleteEverything(world, user) {
+  const { kubernetes } = world;
+  for (const { kind, metadata } of [...resourcesOf(world), ...kubernetes.list('flinksavepoints')])
+    user.delete(`${kind.toLowerCase()}s`, metadata.name);
+  if (user.get(PLURAL, PAIR)) deletePair(user);
+  await calm(world, () => {
     vouchForEnds(world, user);
-    return [
-      ...resourcesOf(world).flatMap((each) => complaintAbout(user, each) ?? []),
-      ...world.kubernetes.list(PLURAL).flatMap((each) => complaintAboutPair(user, each) ?? []),
-      ...world.kubernetes.list('flinkrollouts').flatMap((each) => complaintAboutRollout(user, each) ?? []),
-    ];
+    giveUpSavepoints(world, user);
+    const left = ['flinkjobs', 'flinksessions', 'flinksavepoints', PLURAL].flatMap((plural) => kubernetes.list(plural));
+    const names = left.map((each) => `${each.metadata.name} is not deleted, and says ${readyOf(each)?.message}`);
+    return [...names, ...leftovers(world)].map((how) => ['Nothing left behind', how]);
   });
 }
 
-async function deleteEverything(world, user) {
-  for (const { kind, metadata } of resourcesOf(world)) user.delete(`${kind.toLowerCase()}s`, metadata.name);
-  if (user.get(PLURAL, PAIR)) deletePair(user);
-  await calm(world, 'Nothing left behind', () => {
-    vouchForEnds(world, user);
-    // The way out that status names, for a job that cannot take its savepoint.
-    const stuck = resourcesOf(world).filter(({ status }) => /deletionPolicy/.test(status?.conditions[0].message));
-    for (const { metadata } of stuck) user.job(metadata.name, { deletionPolicy: 'cancel' });
-    if (/deletionPolicy/.test(readyOf(user.get(PLURAL, PAIR))?.message))
-      user.blueGreen(PAIR, { deletionPolicy: 'cancel' });
-    const left = [...resourcesOf(world), ...sidesOf(world), ...world.kubernetes.list(PLURAL)];
-    return [...left.map((each) => `${each.metadata.name} is not deleted`), ...leftovers(world)];
-  });
+/** Some histories have tokens that wear out within them, and in some the operator's clock is off. */
+function setUp(world) {
+  const { random, trace } = world;
+  world.hasPython = true;
+  for (const version of ['1.20.3', '2.3.0']) world.publish(version);
+  if (random.chance(0.12)) {
+    trace.count('Kerberos');
+    world.tokenLifeMs = random.pick([MINUTE, 2 * MINUTE]);
+    const tokens = { issue: async () => ({}), life: async () => world.tokenLifeMs };
+    world.kerberos = { principal: 'flink', keytab: Buffer.from('keys'), version: '1', tokens };
+  }
+  if (random.chance(0.2)) {
+    trace.count('clock skew');
+    world.skew = random.pick([-5, 5]) * MINUTE;
+  }
+  trace.note('user', `has ${world.kerberos ? '' : 'no '}Kerberos, and a skew of ${world.skew} ms`);
 }
 
 /** Gives the world as the history left it. `promises.broken` says whether it passed. */
 export async function runHistory(seed) {
   const world = new World(seed);
-  const user = new User(world);
+  setUp(world);
+  const user = new RandomUser(world);
   world.startOperator();
-  for (const phase of [disturb, settle, deleteEverything]) {
+  for (const phase of [disturb, settle, crashOnceMore, deleteEverything]) {
     if (world.promises.broken.length === 0) await phase(world, user);
   }
   world.stopOperators();

@@ -13,12 +13,13 @@ export class Operator {
       debug() {},
       info() {},
       warn: (message, { action = '', error }) => trace.note(name, `${message} ${action}: ${error}`),
-      error(message, { stack, error }) {
-        if (stack) promises.break('No bug', stack);
+      error(message, { stack, reason, error }) {
+        if (stack || reason === 'InternalError') promises.break('No bug', stack ?? error);
         else trace.note(name, `${message}: ${error}`);
       },
     };
     trace.note(name, 'starts');
+    promises.hindrances.set('no operator', false);
     startControllers({ ...seamsFor(this), log });
   }
 
@@ -26,6 +27,7 @@ export class Operator {
   stop() {
     if (this.alive) this.world.trace.note(this.name, 'dies');
     this.alive = false;
+    this.world.promises.hindrances.set('no operator', !this.world.operators.some(({ alive }) => alive));
   }
 
   crash() {

@@ -1,27 +1,17 @@
+import { PAUSED } from '../../src/api/annotations.ts';
 import { isTerminal } from '../../src/flink/flink.ts';
 import { hasEnded } from '../../src/hadoop/yarn.ts';
 import { Switches } from './blue-green.ts';
+import { isExcused } from './excuses.ts';
+import { factsOf } from './facts.ts';
 import { Harm } from './harm.ts';
+import { Hindrances } from './hindrances.ts';
+import { Line, startOf } from './line.ts';
 import { isReadableOn } from './models/hdfs.ts';
 import { nameOf } from './models/snapshots.ts';
 import { Specs } from './specs.ts';
 
-export const EMPTY = 'empty';
 const OURS = /^hdfs:\/\/(ns|far)\/user\/flink\/(flink-yarn|moved|\.flink)\/./;
-
-/** The runs under one FlinkJob name. Each edit of a program gives it a higher label, which tells runs apart. */
-class Line {
-  runs = [];
-  /** Where the next run may start: the newest safe snapshot, or else where those without one started. */
-  starts = new Set([EMPTY]);
-  /** Other starts that a spec has asked for. Each holds until a run with its label, or a later one, has a snapshot. */
-  permits = [];
-  /** The labels of programs that have run to their end, and how many repeats have been asked for. */
-  finished = new Set();
-  repeats = 0;
-  /** Flink has deleted its newest checkpoint, which was not retained. */
-  hasLostState = false;
-}
 
 /** The id that a call brings into being. */
 const NEW_ID = {
@@ -31,24 +21,27 @@ const NEW_ID = {
   'flink.triggerSavepoint': ([, request]) => request.trigger,
 };
 
+const restartPoint = (run) => run.latest?.path ?? startOf(run);
+
 /** Judges the operator by what really happens in the models, at the moment that it happens. It reads no ledger. */
 export class Promises {
   broken = [];
-  /** The names of resources that were applied again after etcd was lost, and deleted before they had their finalizer. */
-  abandoned = new Set();
+  /** Texts that no status may hold. */
+  secrets = [];
   /** Every status that has been stored, as text. */
   #statuses = [];
   #lines = new Map();
 
   constructor(world) {
     this.world = world;
-    this.specs = new Specs(world.clock);
-    this.harm = new Harm(world, this.specs);
+    this.specs = new Specs(world);
+    this.hindrances = new Hindrances(world.clock);
+    this.harm = new Harm(world, this.specs, this.hindrances);
     this.switches = new Switches(world);
   }
 
   line(name) {
-    if (!this.#lines.has(name)) this.#lines.set(name, new Line());
+    if (!this.#lines.has(name)) this.#lines.set(name, new Line(this.world, name));
     return this.#lines.get(name);
   }
 
@@ -59,18 +52,30 @@ export class Promises {
 
   saved(status) {
     this.#statuses.push(status);
+    const secret = this.secrets.find((each) => status.includes(each));
+    if (secret) this.break('No secret is shown', `a status holds ${secret}`);
   }
 
   /** A resource has a new version, whoever wrote it. */
   stored(resource) {
+    const { kind, metadata, spec, status } = resource;
+    const before = kind === 'FlinkJob' && this.specs.current(metadata.name);
     this.specs.note(resource);
-    if (resource.kind === 'FlinkRollout') this.harm.rolledOut(resource);
-    if (resource.kind === 'FlinkBlueGreenJob') this.switches.stored(resource);
-    if (resource.kind !== 'FlinkJob') return;
-    const { metadata, spec, status } = resource;
+    this.hindrances.set(`${kind} ${metadata.name}`, metadata.annotations?.[PAUSED] || spec.maintenance === 'hold');
+    if (kind === 'FlinkRollout') this.harm.rolledOut(resource);
+    if (kind === 'FlinkBlueGreenJob') this.switches.stored(resource);
+    if (kind !== 'FlinkJob') return;
+    if (before) this.#edited(metadata.name, before);
     const stranger = this.world.stranger;
     if (spec.adopt && stranger && status?.job?.id === stranger.id) this.#adopted(stranger, resource);
     this.harm.reported(resource, this.line(metadata.name).runs);
+  }
+
+  /** Another restartNonce, or a return to an earlier program, asks for that program to run once more. */
+  #edited(name, before) {
+    const now = this.specs.current(name);
+    const isReturn = now.program.label !== before.program.label && this.world.mains.has(now.program.label);
+    if (isReturn || now.spec.restartNonce !== before.spec.restartNonce) this.line(name).repeats += 1;
   }
 
   /** The stranger's job becomes a run of whichever FlinkJob first shows it as its own. */
@@ -96,7 +101,7 @@ export class Promises {
 
   submitted(job) {
     const { name, label } = job.program;
-    const from = job.request.restoreFrom ?? EMPTY;
+    const from = startOf(job);
     this.world.trace.note(
       'flink',
       `${job.id} is ${name ?? 'a stranger'} #${label} on ${job.manager.app.id}, from ${from}`,
@@ -105,27 +110,27 @@ export class Promises {
     if (!name) return;
     if (/\/(savepoint-|chk-)/.test(from) && !isReadableOn(job.manager.app.cluster, from))
       this.break('Never without its state', `${name} is sent ${from}, which its cluster cannot read`);
-    const { runs, permits } = this.line(name);
+    const line = this.line(name);
     if (job.request.claims) this.world.trace.count('a snapshot is claimed');
-    if (
-      job.request.claims &&
-      (permits.some((permit) => permit.from === from) ||
-        runs.some((run) => run.isAdopted && from.includes(`/${run.id}/chk-`)))
-    )
-      this.break('Nothing else touched', `${from}, which is a user's, is claimed`);
-    const [deployed, before = deployed] = runs.filter(({ ready, program }) => ready && program.jar).reverse();
-    // An edit of restartNonce alone brings new bytes under the same label, and can be rolled back too.
-    const hasFailed = deployed?.failures.length > 0 || deployed?.hasLostItsManager;
-    const wasDeployed = runs.some(({ program }) => program.jar === job.program.jar);
-    const isRollback = label < deployed?.program.label || (hasFailed && wasDeployed);
-    // The request for new bytes that such a rollback has undone still stands.
-    const since = (hasFailed ? before : deployed)?.ready.first;
-    const isAsked = !deployed || this.specs.hasNewSource(name, since) || isRollback;
-    // A copy that has been deleted cannot be kept.
-    if (!isAsked && deployed.program.jar !== job.program.jar && !this.world.trace.counts['work files are deleted']) {
-      this.break('New bytes only when asked', `${job.id} runs "${job.program.jar}", not "${deployed.program.jar}"`);
-    }
-    runs.push(job);
+    const isUsers = line.isNamed(from) || line.runs.some((run) => run.isAdopted && from.includes(`/${run.id}/chk-`));
+    if (job.request.claims && isUsers) this.break('Nothing else touched', `${from}, which is a user's, is claimed`);
+    this.#checkBytes(line, job);
+    line.runs.push(job);
+  }
+
+  /** A run gets the bytes of the last one that worked with the same source, unless a manifest has asked for new ones since. */
+  #checkBytes(line, job) {
+    const { name, jar } = job.program;
+    const [{ source, spec } = {}, ...others] = line.manifestsOf(job).filter(({ from }) => from <= job.since);
+    if (!spec?.job.jarURI || others.some((other) => other.source !== source)) return;
+    const isPinned = (run) => {
+      const [first] = line.manifestsOf(run);
+      return first.source === source && !this.specs.hasNewSource(name, first);
+    };
+    const deployed = line.runs.findLast((run) => run.checkpointedAt && run.program.jar && isPinned(run));
+    if (!deployed || deployed.program.jar === jar) return;
+    if (!isExcused('Lost files', factsOf(this.world, name), deployed))
+      this.break('New bytes only when asked', `${job.id} runs "${jar}", not "${deployed.program.jar}"`);
   }
 
   processing(job) {
@@ -138,61 +143,59 @@ export class Promises {
     job.hasProcessed = true;
     this.world.trace.note('flink', `${job.id} processes records`);
     this.world.trace.count(`a run in ${job.manager.boots ? 'application mode' : 'a cluster that takes jars'}`);
-
-    const from = job.request.restoreFrom ?? EMPTY;
-    const isCopy =
-      nameOf(from).startsWith('savepoint-') && [...line.starts].some((path) => nameOf(path) === nameOf(from));
-    if (!line.starts.has(from) && !isCopy && !line.permits.some((permit) => permit.from === from)) {
-      this.break('Never without its state', `${name} starts from ${from}, not ${[...line.starts].join(' or ')}`);
-    }
-    line.starts.add(from);
+    const complaint = line.started(job);
+    if (complaint) this.break('Never without its state', complaint);
     if (line.finished.delete(label) && line.repeats-- <= 0) {
       this.break('Never two', `${name} #${label} had finished, and runs again`);
     }
   }
 
-  snapshotted({ program: { name, label } }, path) {
+  snapshotted(job, path) {
+    const { name } = job.program;
     if (!name) return;
-    const line = this.line(name);
     this.world.trace.note('flink', `${name} has ${path}`);
-    line.starts = new Set([path]);
-    line.hasLostState = false;
-    line.permits = line.permits.filter((permit) => label < permit.label);
+    this.line(name).snapshotted(job, path);
   }
 
-  /** Flink has deleted a run's last checkpoint. Unless the run has been Ready, nobody need know that it had one. */
+  /** Flink has deleted a run's last checkpoint. */
   discarded(job) {
-    if (!job.program.name || job.stoppedWith) return;
-    const line = this.line(job.program.name);
+    const { name } = job.program;
+    if (!name || job.stoppedWith) return;
+    const line = this.line(name);
     line.hasLostState = true;
-    if (!job.ready) line.starts.add(job.request.restoreFrom ?? EMPTY);
+    job.hasLostState = true;
+    if (isExcused('An unseen checkpoint', factsOf(this.world, name), job)) line.starts.add(startOf(job));
   }
 
-  finished({ program: { name, label } }) {
-    if (!name) return;
-    const line = this.line(name);
-    line.starts = new Set([EMPTY]);
-    line.finished = new Set([label]);
+  finished(job) {
+    if (job.program.name) this.line(job.program.name).ranToItsEnd(job);
   }
 
   removing(uri) {
     const takes = (path) => `${path}/`.startsWith(`${uri}/`) && this.world.hdfs.exists(path);
+    const takenOf = (snapshots) =>
+      snapshots.flatMap((path) => [path, `${path}/_metadata`, ...this.world.snapshots.sharedFilesOf(path)]).find(takes);
     const isOurRun = ({ id, isAdopted }) => !isAdopted && `${uri}/`.includes(`/${id}/`);
     const isOurs =
       OURS.test(uri) || [...this.#lines.values()].some(({ runs }) => runs.some(isOurRun)) || this.#neverStarted(uri);
     if (!isOurs) this.break('Nothing else touched', `${uri} is removed`);
-    for (const [name, { starts, permits, runs }] of this.#lines) {
-      const live = runs.filter(
+    for (const [name, line] of this.#lines) {
+      const live = line.runs.filter(
         (run) => !isTerminal(run) && run.manager.isListening && !hasEnded(run.manager.app.report),
       );
-      const needed = [...(permits.length > 0 ? [] : starts), ...live.map(restartPoint)]
-        .flatMap((path) => [path, `${path}/_metadata`, ...this.world.snapshots.sharedFilesOf(path)])
-        .find(takes);
+      const start = takenOf([...line.starts]);
+      const needed = takenOf(live.map(restartPoint)) ?? (start && !line.mayForget && start);
       if (needed) this.break('Never without its state', `${needed}, which ${name} needs, is removed`);
+      const kept = takenOf(line.kept);
+      if (kept) this.break('Never without its state', `${kept}, the state that ${name} has dropped, is not kept`);
     }
     for (const { id, submission } of this.world.yarn.live.filter(({ isBeingKilled }) => !isBeingKilled)) {
       const needed = Object.values(submission.localResources).find((file) => takes(file.uri));
       if (needed) this.break('Nothing else touched', `${needed.uri}, which ${id} needs, is removed`);
+    }
+    for (const { metadata, status } of this.world.kubernetes.list('flinksavepoints')) {
+      if (!metadata.deletionTimestamp && status?.path && takes(status.path))
+        this.break('Nothing else touched', `${status.path}, which FlinkSavepoint ${metadata.name} names, is removed`);
     }
   }
 
@@ -210,12 +213,14 @@ export class Promises {
       'flink.cancel': () => server.known.get(id),
       'flink.stop': () => server.known.get(id),
     }[call]?.();
+    if (victim) victim.isEndedByOperator = true;
     if (victim?.isForeign) this.break('Nothing else touched', `${call} hits ${victim.id}, which is not ours`);
   }
 
   /** The operator has let a resource go. */
   deleted({ kind, metadata: { name, namespace }, spec }) {
     this.world.trace.note('kubernetes', `${kind} ${name} is gone`);
+    this.hindrances.set(`${kind} ${name}`, false);
     if (spec.deletionPolicy === 'orphan' || !['FlinkJob', 'FlinkSession'].includes(kind)) return;
     const app = this.world.yarn.live.find(({ report }) => report.name.split(' ')[0] === `${namespace}/${name}`);
     const run = this.line(name).runs.find((each) => each.isProcessing);
@@ -223,5 +228,3 @@ export class Promises {
     if (left) this.break('Nothing left behind', `${kind} ${name} is gone, but ${left.id} is not`);
   }
 }
-
-const restartPoint = ({ latest, request }) => latest?.path ?? request.restoreFrom ?? EMPTY;

@@ -1,30 +1,13 @@
-/** What a resource may say once faults have stopped, and what must then be so in the models. */
-import { SESSION } from './edits.ts';
-import { programOf, restores } from './models/program.ts';
-import { JARS, LAKE, NAMESPACE, STATE_DIR } from './user.ts';
+/** The fourth promise: what a resource may say once faults have stopped, and what must then be so in the models. */
+import { MINUTE } from '../../src/runtime/clock.ts';
+import { isExcused } from './excuses.ts';
+import { factsOf, isHealthy, lacksRoom, mayBeOverdue, sessionsFor } from './facts.ts';
+import { hasFailed, ownFailures } from './line.ts';
+import { JAR, restores } from './models/program.ts';
+import { jarIn } from './specs.ts';
 import { holds, readyOf } from './world.ts';
 
-/** All that the models know about one resource. */
-function truthOf(user, resource) {
-  const { world } = user;
-  const { metadata, spec, status } = resource;
-  const program = programOf(undefined, spec.job?.args ?? []);
-  const line = world.promises.line(metadata.name);
-  const isOwn = ({ report }) => report.name.split(' ')[0] === `${NAMESPACE}/${metadata.name}`;
-  return {
-    user,
-    world,
-    metadata,
-    spec,
-    status,
-    program,
-    line,
-    working: line.runs.find(({ isProcessing }) => isProcessing),
-    tries: line.runs.filter((run) => run.program.label === program.label),
-    apps: world.yarn.live.filter(isOwn),
-    pastApps: world.yarn.history.filter(isOwn),
-  };
-}
+export { leftovers } from './leftovers.ts';
 
 /** These jobs have no load, so the autoscaler has no cause to go above its least or the job's parallelism. */
 function isSizedAsDeclared({ job: { parallelism = 1 }, autoscaler }, { width, isAdaptive }) {
@@ -32,47 +15,51 @@ function isSizedAsDeclared({ job: { parallelism = 1 }, autoscaler }, { width, is
   return width >= autoscaler.minParallelism && width <= Math.max(parallelism, autoscaler.minParallelism);
 }
 
-/** A job whose jar is lost cannot follow its session to a new cluster, and must say so. */
-const cannotMove = (truth) =>
-  hasLostJar(truth) &&
-  truth.status.conditions.some(({ status, reason }) => status === 'True' && reason === 'HandoverFailed');
+const hasLostFiles = (facts) => isExcused('Lost files', facts);
+const sessionOf = ({ world, spec }) => spec.session?.name && factsOf(world, spec.session.name);
 
-function runsAsDeclared(truth) {
-  const { working, program, spec, status, apps, user } = truth;
-  if (!working) return false;
+const hostsOfSession = (facts) =>
+  sessionOf(facts)?.pastApps ?? facts.world.yarn.history.filter(({ id }) => id === facts.spec.session?.applicationId);
+
+/** A session can have an older cluster than its spec asks for, and its own status has to explain that. */
+function hasVersionAsDeclared(facts) {
+  const { release } = facts.working.manager;
+  const session = sessionOf(facts);
+  const isOfVersion = (text) => text.startsWith((session || facts).spec.flinkVersion ?? '');
+  if (isOfVersion(release) || !session) return isOfVersion(release);
+  const hasSuccessor = session.apps.some(({ master }) => master?.process && isOfVersion(master.process.release));
+  return !hasSuccessor || facts.working.isBatch || hasLostFiles(facts);
+}
+
+function runsAsDeclared(facts) {
+  const { world, working, program, spec, apps } = facts;
+  if (!working || working.program.label !== program.label) return false;
   // The spec is taken to describe a job that is adopted.
-  if (working.isAdopted) return working.program.label === program.label && status.job.id === working.id;
+  if (working.isAdopted) return true;
   const { manager, vertices } = working;
-  const host = spec.session?.name ? user.get('flinksessions', spec.session.name) : { spec };
   return (
-    working.program.label === program.label &&
-    user.world.hdfs.readText(spec.job.jarURI)?.startsWith(working.program.jar) &&
+    (!spec.job.jarURI || jarIn(world, spec)?.startsWith(working.program.jar)) &&
     isSizedAsDeclared(spec, vertices) &&
     manager.boots === (spec.mode === 'application') &&
-    (readyOf(host)?.status === 'False' ||
-      cannotMove(truth) ||
-      manager.release.startsWith(host.spec.flinkVersion ?? '')) &&
+    hasVersionAsDeclared(facts) &&
     (manager.app.cluster ?? 'default') === spec.cluster &&
-    apps.length === (spec.session ? 0 : 1) &&
-    status.job.id === working.id &&
-    status.application.id === manager.app.id &&
-    `${status.jobManager.address}:${status.jobManager.restPort}` === manager.address
+    apps.length === (spec.session ? 0 : 1)
   );
 }
 
-const hasFailed = ({ tries, pastApps }) =>
-  tries.some((run) => run.failures.length > 0 || run.hasLostItsManager) ||
-  pastApps.some(({ hasCrashed }) => hasCrashed);
-/** A main() that kills its JobManager starts no job, and a session's crash counts for the new runs in it. */
-function failuresOf({ tries, pastApps, spec, world, program, line }) {
-  const crashes = spec.session ? world.yarn.history.filter(({ hasCrashed }) => hasCrashed) : [];
-  // The first try is a restart too, if the run before it failed after the edit.
-  const inherited = line.runs[line.runs.indexOf(tries[0]) - 1]?.state === 'FAILED' ? 1 : 0;
-  const own = Math.max(tries.length, world.mains.get(program.label)?.runs ?? 0);
-  return own + inherited + pastApps.length + crashes.length;
+/** The status names the run that works, and where that is. */
+function namesItsRun({ working, status: { job, application, jobManager } }) {
+  const { id, manager, isAdopted } = working;
+  const isThere =
+    application?.id === manager.app.id && `${jobManager?.address}:${jobManager?.restPort}` === manager.address;
+  return (manager.isMultiPart || job.id === id) && (isAdopted || isThere);
 }
+
+const hasCrashedSince = ({ pastApps, programSince }, fits = (_app) => true) =>
+  pastApps.some((app) => app.hasCrashed && app.endedAt >= programSince && fits(app));
+/** A run or a host of the present program has failed. A shutdown after its end is no failure. */
+const hasBroken = (facts) => facts.tries.some(hasFailed) || hasCrashedSince(facts);
 const isIdle = ({ working, apps }) => !working && apps.length === 0;
-const isQueueFull = ({ world }) => world.yarn.freeMb('small') < 3 * 2048;
 /** An application that was given up in the queue has started no run, and the status must name that cause. */
 const hasHadNoRoom = ({ pastApps, status }) =>
   pastApps.some(({ id, attempts }) => attempts === 0 && readyOf({ status }).message.includes(`${id} waits for room`));
@@ -80,95 +67,165 @@ const hasLostSession = ({ world, spec }) =>
   [spec.session, spec.adopt].some(
     (named) => named?.applicationId && !world.yarn.live.some(({ id }) => id === named.applicationId),
   );
-/** A submission may have been under way to a session that the spec has left since. */
-const hasEverLostSession = ({ world, metadata }) =>
-  world.promises.specs.of(metadata.name).some(({ spec }) => hasLostSession({ world, spec }));
-const hasLostFiles = ({ world }) => world.trace.counts['work files are deleted'] > 0;
-/** No copy is left of the bytes that were deployed. */
-const hasLostJar = (truth) => hasLostFiles(truth) && truth.world.trace.counts['jar overwritten'] > 0;
-const isOutOfMemory = ({ world }) => world.jobManagers.some(({ jvm }) => jvm.hasLeaked);
 const hasThrown = ({ program, world }) => program.throws || world.mains.get(program.label)?.hasThrown;
 /** Any death of the JobManager that tries a main() is a verdict: that of a preflight, or the new one of a handover. */
-const hasKilled = ({ program, world, pastApps }) =>
-  world.mains.get(program.label)?.kills > 0 || pastApps.some(({ jobs, hasCrashed }) => hasCrashed && !jobs?.size);
+const hasKilled = (facts) =>
+  facts.world.mains.get(facts.program.label)?.kills > 0 ||
+  hasCrashedSince(facts, ({ jobs }) => !jobs?.size) ||
+  (facts.spec.session && hasCrashedSince({ ...facts, pastApps: hostsOfSession(facts) }));
 /** Flink deletes the checkpoints of a job that finishes. If nobody is left to say that it did, the status must name that cause. */
-const hasFinishedUnseen = ({ line, status }) =>
-  line.finished.has(line.runs.at(-1)?.program.label) &&
-  !line.runs.at(-1).manager.isListening &&
-  /may have finished/.test(readyOf({ status }).message);
+const hasFinishedUnseen = (facts) =>
+  /may have finished/.test(readyOf(facts).message) &&
+  facts.line.finished.has(facts.line.runs.at(-1)?.program.label) &&
+  isExcused('An unknown outcome', facts);
 const wantsStranger = ({ spec, line }) => spec.adopt && line.runs.length === 0;
-const hasGuests = ({ apps }) => apps.some(({ master }) => master?.process?.liveJobs.length > 0);
+const guestsOf = (apps) => apps.flatMap(({ master }) => master?.process?.liveJobs ?? []);
 /** A job that waits for its state keeps its place in the session. */
-const hasStalledGuest = ({ world, metadata }) =>
+const hasStalledGuest = ({ world, name }) =>
   world.kubernetes
     .list('flinkjobs')
-    .some((job) => job.spec.session?.name === metadata.name && readyOf(job)?.reason === 'StateMissing');
-/** A job whose jar is lost cannot move, and keeps its session's last cluster up. */
-const isOneSession = (truth) =>
-  truth.apps.length === 1 || (hasLostJar(truth) && hasGuests({ apps: truth.apps.slice(0, -1) }));
+    .some(({ metadata, spec }) => spec.session?.name === name && world.promises.line(metadata.name).hasLostState);
+/** A batch job is left to finish, and a job whose jar is lost cannot move. Each keeps its session's last cluster up. */
+function isOneSession({ world, apps }) {
+  const mustStay = (run) => run.isBatch || (run.program.name && hasLostFiles(factsOf(world, run.program.name)));
+  return apps.length > 0 && apps.slice(0, -1).every((app) => guestsOf([app]).some(mustStay));
+}
 const CLAIMS = 'hdfs://ns/user/flink/flink-yarn/_adoptions';
 /** Another FlinkJob has adopted the job, or has claimed it and still wants it. */
-const isClaimed = ({ world, metadata }) =>
+const isClaimed = ({ world, name }) =>
   world.stranger.isAdopted ||
   (world.hdfs.leaves(CLAIMS).length > 0 &&
-    world.kubernetes.list('flinkjobs').some((job) => job.spec.adopt && job.metadata.name !== metadata.name));
-const waitsForSession = ({ user, spec }) =>
-  spec.session && readyOf(user.get('flinksessions', SESSION))?.status !== 'True';
+    world.kubernetes.list('flinkjobs').some((job) => job.spec.adopt && job.metadata.name !== name));
+function waitsForSession(facts) {
+  const session = sessionOf(facts);
+  return (
+    session && (session.version?.isDeleted || sessionsFor(facts.world, facts.spec).length === 0 || lacksRoom(facts))
+  );
+}
+const isInCrashLoop = ({ live }) => live?.program.fails;
 
 /** By the reason of the Ready condition. */
 const IS_TRUE = {
-  Running: (truth) => (truth.spec.job ? runsAsDeclared(truth) : isOneSession(truth)),
-  Suspended: (truth) => truth.spec.job.state === 'suspended' && isIdle(truth),
-  Succeeded: (truth) => truth.line.finished.has(truth.program.label) && isIdle(truth),
-  InvalidJar: ({ spec }) => spec.job.jarURI === JARS.corrupt,
-  ArtifactNotFound: (truth) => !truth.world.hdfs.exists(truth.spec.job.jarURI) || hasLostJar(truth),
-  FilesMissing: hasLostJar,
-  StagingFailed: hasLostFiles,
-  // An edit whose launch has failed is not tried again when the YarnCluster has been mended.
-  InvalidDistribution: ({ world, status }) =>
-    world.trace.counts['a distribution is missing'] > 0 && holds({ status }, 'RolledBack'),
+  Running: (facts) => (facts.spec.job ? runsAsDeclared(facts) && namesItsRun(facts) : isOneSession(facts)),
+  Suspended: (facts) => facts.version.isSuspended && isIdle(facts),
+  Succeeded: (facts) => facts.line.finished.has(facts.program.label) && isIdle(facts),
+  DeadlineExceeded: (facts) => mayBeOverdue(facts, facts.versions[facts.version.born].from, facts.now) && isIdle(facts),
+  InvalidJar: ({ world, spec }) => jarIn(world, spec)?.startsWith(JAR) === false,
+  ArtifactNotFound: (facts) => !jarIn(facts.world, facts.spec) || hasLostFiles(facts),
+  FilesMissing: hasLostFiles,
   MainThrew: hasThrown,
+  PythonFailed: (facts) => facts.spec.job.python && hasThrown(facts),
   PreflightFailed: hasKilled,
   StateMismatch: ({ line, program }) =>
     line.runs.some((run) => run.checkpointedAt && !restores(program, run.program.uid)),
   StateUnreachable: ({ spec, line }) => (line.runs.at(-1).manager.app.cluster ?? 'default') !== spec.cluster,
-  SessionOutOfMemory: (truth) => truth.spec.session && isOutOfMemory(truth),
-  StateMissing: (truth) => truth.line.hasLostState || hasFinishedUnseen(truth),
-  NoRecoveryPoint: ({ line }) => !line.runs.at(-1).retains && !line.runs.at(-1).isSteady,
-  AlreadyManaged: (truth) => wantsStranger(truth) && isClaimed(truth),
-  JobNotFound: (truth) => wantsStranger(truth) && !truth.world.stranger.isProcessing,
-  FlinkVersionMismatch: (truth) => wantsStranger(truth) && truth.spec.flinkVersion === '2.3',
+  SessionOutOfMemory: ({ world, spec }) =>
+    spec.session && sessionsFor(world, spec).some(({ master }) => master.process.jvm.hasLeaked),
+  StateMissing: (facts) => facts.line.hasLostState || hasFinishedUnseen(facts),
+  NoRecoveryPoint: ({ live }) => live && !live.retains && !isHealthy(live),
+  AlreadyManaged: (facts) => wantsStranger(facts) && isClaimed(facts),
+  JobNotFound: (facts) => wantsStranger(facts) && !facts.world.stranger.isProcessing,
+  FlinkVersionMismatch: (facts) => wantsStranger(facts) && facts.spec.flinkVersion === '2.3',
   ExceedsYarnMaximum: ({ spec }) => spec.taskManager.memory === '64g',
   InvalidConfiguration: ({ spec }) => spec.session && spec.flinkConfiguration['high-availability.type'],
-  JobRejected: hasFailed,
-  JobFailed: hasFailed,
-  ApplicationFailed: hasFailed,
-  OutOfRestarts: (truth) => failuresOf(truth) > truth.spec.restartPolicy.maxRestarts || hasLostJar(truth),
-  CrashLooping: ({ line }) => line.runs.at(-1).program.fails,
-  JobRestarting: ({ line }) => line.runs.at(-1).program.fails,
+  JobRejected: hasBroken,
+  JobFailed: hasBroken,
+  ApplicationFailed: hasBroken,
+  OutOfRestarts: (facts) => isExcused('Out of restarts', facts) || hasLostFiles(facts),
+  CrashLooping: isInCrashLoop,
+  JobRestarting: isInCrashLoop,
   ApplicationEnded: hasLostSession,
   ApplicationNotFound: hasLostSession,
-  OutcomeUnknown: (truth) =>
-    isIdle(truth) && (truth.tries.some((run) => run.hasLostItsManager) || hasEverLostSession(truth)),
-  NotStable: (truth) => truth.tries.some((run) => !run.latest) || hasHadNoRoom(truth),
+  OutcomeUnknown: (facts) => isIdle(facts) && isExcused('An unknown outcome', facts),
+  NotStable: (facts) => facts.tries.some((run) => !run.latest) || hasHadNoRoom(facts),
   WaitingForSession: waitsForSession,
-  WaitingForJobs: (truth) => hasGuests(truth) || hasStalledGuest(truth),
-  WaitingForQueue: isQueueFull,
-  WaitingForTaskManagers: isQueueFull,
-  QueueFull: isQueueFull,
-  Rescaling: (truth) => truth.working && isQueueFull(truth),
+  WaitingForJobs: (facts) => guestsOf(facts.apps).length > 0 || hasStalledGuest(facts),
+  WaitingForQueue: lacksRoom,
+  WaitingForTaskManagers: lacksRoom,
+  // YARN pre-empts only for a request, and a host that cannot start beside the live run makes none.
+  QueueFull: (facts) => lacksRoom(facts) || (facts.working && facts.world.yarn.lentMb > 0),
+  Rescaling: (facts) => facts.working && lacksRoom(facts),
 };
 
-/** Says what is wrong with a resource's status, unless it is current and true. */
-export function complaintAbout(user, resource) {
-  const { kind, metadata, status } = resource;
-  const { reason, message } = readyOf(resource) ?? {};
-  const isCurrent = status?.observedGeneration === metadata.generation;
-  if (isCurrent && IS_TRUE[reason]?.(truthOf(user, resource))) return undefined;
-  return `${kind} ${metadata.name} says ${reason}${isCurrent ? '' : ' of an old spec'}: ${message}`;
+const works = ({ working }) => working !== undefined && isHealthy(working);
+const isEditedSinceItsStart = ({ line, working, version }) =>
+  line.manifestsOf(working).some(({ run }) => run !== version.run);
+const hasRun = ({ line }) => line.runs.length > 0;
+
+/** By the phase of a FlinkJob. */
+const IS_TRUE_PHASE = {
+  Pending: ({ live }) => !live,
+  Starting: (facts) => !works(facts),
+  Running: ({ working }) => working !== undefined,
+  Upgrading: (facts) => hasRun(facts) && (!runsAsDeclared(facts) || isEditedSinceItsStart(facts)),
+  Restarting: (facts) => !works(facts),
+  Suspended: IS_TRUE.Suspended,
+  Succeeded: IS_TRUE.Succeeded,
+  Failed: ({ live }) => !live,
+  Deleting: ({ version }) => version.isDeleted,
+};
+
+/** How long a failure is held against a job, with the time that the operator may have taken to see it. */
+const isRecent = ({ now }, at) => at > now - 30 * MINUTE;
+const recentFailures = (facts) =>
+  facts.line.runs
+    .filter((run) => isRecent(facts, run.failedAt))
+    .reduce(
+      (sum, run) => sum + run.restarts + Number(run.state === 'FAILED') + Number(run.endedWithItsManager) + run.crashes,
+      0,
+    );
+const hasRunOutOfMemory = (facts) =>
+  [...facts.pastApps, ...hostsOfSession(facts), ...facts.line.runs.map(({ manager }) => manager.app)].some(
+    ({ outOfMemoryAt }) => isRecent(facts, outOfMemoryAt),
+  );
+
+/** By the reason of a FlinkJob's condition Degraded. */
+const IS_TRUE_WARNING = {
+  NotRunning: (facts) => !works(facts),
+  RollbackFailed: ({ line }) => line.runs.some(hasFailed),
+  Flapping: (facts) => recentFailures(facts) + facts.pastApps.filter(({ wasCutShort }) => wasCutShort).length >= 3,
+  OutOfHeap: hasRunOutOfMemory,
+  OutOfMetaspace: hasRunOutOfMemory,
+  NotReading: ({ live }) => live?.program.isDeaf,
+  FilesMissing: ({ live, blows }) =>
+    live && blows.some(({ kind, at }) => kind === 'work files' && at >= live.manager.app.report.startedTime),
+  HandoverFailed: ({ world, live }) => live && world.promises.harm.isDueToMove(live),
+  NoRecoveryPoint: ({ live }) => live && !live.retains,
+  Adopted: ({ live }) => live?.isAdopted,
+};
+
+/** What the condition Degraded has to warn of, if anything. */
+function dueWarning(facts) {
+  const { live, line, status } = facts;
+  if (!live) return undefined;
+  if (!live.retains && live.latest && !line.manifestsOf(live).some(({ isStateless }) => isStateless))
+    return 'its checkpoints are not retained';
+  const saysItself = ['CrashLooping', 'JobRestarting', 'NoRecoveryPoint'].includes(readyOf({ status }).reason);
+  return live.program.fails && ownFailures(live) > 3 && !saysItself ? 'it keeps failing' : undefined;
 }
 
-/** A rollout comes to an end, unless it waits for a member that needs a person. */
+function complaintAboutJob(facts) {
+  const { phase, conditions } = facts.status;
+  if (!IS_TRUE_PHASE[phase]?.(facts)) return `has the phase ${phase}`;
+  const degraded = conditions.find(({ type, status }) => type === 'Degraded' && status === 'True');
+  if (degraded)
+    return IS_TRUE_WARNING[degraded.reason]?.(facts) ? undefined : `warns of ${degraded.reason}: ${degraded.message}`;
+  const due = dueWarning(facts);
+  return due && `is not Degraded, although ${due}`;
+}
+
+/** Says what is wrong with the status of a FlinkJob or a FlinkSession, unless it is current and true. */
+export function complaintAbout({ world }, { kind, metadata, status }) {
+  const { reason, message } = readyOf({ status }) ?? {};
+  const facts = { ...factsOf(world, metadata.name), status };
+  const isCurrent = status?.observedGeneration === metadata.generation;
+  if (!isCurrent || !IS_TRUE[reason]?.(facts))
+    return `${kind} ${metadata.name} says ${reason}${isCurrent ? '' : ' of an old spec'}: ${message}`;
+  const complaint = kind === 'FlinkJob' ? complaintAboutJob(facts) : undefined;
+  return complaint && `${kind} ${metadata.name} ${complaint}`;
+}
+
+/** A rollout comes to an end, unless it waits for a member that needs a person. That member's own status is checked too. */
 export function complaintAboutRollout(user, { metadata, status }) {
   const { reason, message } = readyOf({ status }) ?? {};
   const needsPerson = ({ kind, name }) => holds(user.get(`${kind.toLowerCase()}s`, name), 'Stalled');
@@ -177,56 +234,13 @@ export function complaintAboutRollout(user, { metadata, status }) {
   return isAtRest ? undefined : `FlinkRollout ${metadata.name} says ${reason}: ${message}`;
 }
 
-const STATE = /\/(checkpoints\/\w+\/chk-\d+\/_metadata|savepoints\/.*\/(_metadata|state-\d)|runs\/\d+)$/;
-
-/** What docs/guarantees.md excepts: a write that came late, and the files of a line that etcd took with it, unjournaled. */
-function isExcused({ network: { effects }, trace }, path) {
-  const [, line] = /\/work\/([^/]+)(\/files\b|$)/.exec(path) ?? [];
-  const mention = path.startsWith(CLAIMS) ? `"claim":"${path.replace(/\/\d+$/, '')}"` : line && `"line":"${line}"`;
-  const isJournaled = effects.some(
-    ({ args: [uri, text], late }) => !late && /\/runs\//.test(uri) && text?.includes(mention),
-  );
-  const last = effects.findLast(
-    ({ name, args: [uri] }) => uri === path || (name === 'hdfs.remove' && path.startsWith(`${uri}/`)),
-  );
-  // What is there although it was removed has been written since, by a JobManager that was cut off.
-  const cameLate = last?.late || last?.name === 'hdfs.remove';
-  return cameLate || (mention && !isJournaled && trace.counts['etcd is lost']);
-}
-
-/** What is left, other than state and its journal, once every resource has been deleted. */
-export function leftovers(world) {
-  const { yarn, hdfs, kubernetes } = world;
-  const foreign = yarn.live.filter(({ isForeign }) => isForeign).flatMap(({ master }) => master?.process ?? []);
-  // docs/guarantees.md excepts these.
-  const isAbandoned = (path) => path.split(/[/ ]/).some((name) => world.promises.abandoned.has(name));
-  const files = [STATE_DIR, STATE_DIR.replace('//ns', '//far'), LAKE].flatMap((folder) => hdfs.leaves(folder));
-  const snapshots = files.filter((path) => path.endsWith('/_metadata')).map((path) => path.replace(/\/_metadata$/, ''));
-  const inUse = snapshots.flatMap((path) => world.snapshots.sharedFilesOf(path));
-  // Where the state is lost, all that may help to find it stays.
-  const ownerOf = (path) => {
-    const [home, id] = path.split(/\/checkpoints\/|\/shared\//);
-    // On the object store, all jobs have one folder.
-    const run = yarn.history.find(({ jobs }) => jobs?.has(id))?.jobs.get(id);
-    return home === LAKE ? run?.program.name : home.split('/').at(-1);
-  };
-  const isLost = (path) =>
-    path.includes('/shared/') &&
-    (kubernetes.events.some(({ reason }) => reason === 'StateMissing') ||
-      world.promises.line(ownerOf(path)).hasLostState);
-  return [
-    ...yarn.live.filter(({ isForeign, report }) => !isForeign && !isAbandoned(report.name)).map(({ id }) => id),
-    ...foreign.flatMap((manager) => [...manager.uploads.keys()]),
-    ...foreign.flatMap(({ liveJobs }) => liveJobs.filter(({ isForeign }) => !isForeign).map(({ id }) => id)),
-    ...kubernetes.list('configmaps').map(({ metadata }) => metadata.name),
-    // docs/guarantees.md excepts the claim of an adoption that was never finished.
-    ...hdfs
-      .leaves(CLAIMS)
-      .filter(() => world.stranger.isAdopted)
-      .filter((path) => !isExcused(world, path)),
-    ...files
-      .filter((path) => !inUse.includes(path) && !isLost(path))
-      .filter((path) => !STATE.test(path) && (path.includes('/work') || !hdfs.status(path).isFolder))
-      .filter((path) => !isExcused(world, path) && !isAbandoned(path)),
-  ];
+/** A FlinkSavepoint is complete and has its files, has failed, or waits for a job that does not work. */
+export function complaintAboutSavepoint({ world }, { metadata, spec, status }) {
+  const { reason, message } = readyOf({ status }) ?? {};
+  const isTrue = {
+    Completed: () => world.hdfs.exists(`${status.path}/_metadata`),
+    Failed: () => status.path === undefined,
+    Pending: () => !works(factsOf(world, spec.jobName)),
+  }[status?.phase]?.();
+  return isTrue ? undefined : `FlinkSavepoint ${metadata.name} is ${status?.phase}, and says ${reason}: ${message}`;
 }

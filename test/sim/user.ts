@@ -1,6 +1,5 @@
 import { FAR } from './models/hdfs.ts';
 import { JAR } from './models/program.ts';
-import { EMPTY } from './promises.ts';
 
 export const NAMESPACE = 'team';
 export const STATE_DIR = `hdfs://ns/user/flink/flink-yarn/${NAMESPACE}`;
@@ -28,7 +27,7 @@ const CLUSTER = {
 const isMap = (value) => typeof value === 'object' && value !== null && !Array.isArray(value);
 
 /** A merge patch: null removes a field. */
-function patched(old, patch) {
+export function patched(old, patch) {
   if (!isMap(patch)) return patch;
   const merged = Object.entries({ ...old, ...patch }).filter(([, value]) => value !== null);
   return Object.fromEntries(merged.map(([key, value]) => [key, key in patch ? patched(old?.[key], value) : value]));
@@ -37,13 +36,15 @@ function patched(old, patch) {
 const isNamespaced = (plural) => plural !== 'yarnclusters' && plural !== 'flinkrollouts';
 const keyFor = (plural, name) => (!isNamespaced(plural) ? name : `${NAMESPACE}/${name}`);
 
-/** Whoever keeps the manifests in Git and applies them. It tells the promises what each edit permits. */
+/** Whoever keeps the manifests in Git and applies them. */
 export class User {
   /** By plural and name, as last applied. */
   manifests = new Map();
   /** The last one that a random edit has used. */
   nonce = 0;
   #labels = 0;
+  /** The uids of the resources that were applied again after etcd was lost. */
+  #reapplied = new Set();
 
   constructor(world) {
     this.world = world;
@@ -101,15 +102,34 @@ export class User {
 
   /** Creates or edits a FlinkJob. With `options`, even none, it gets a new program under a new label. */
   job(name, patch = {}, options) {
-    const before = this.get('flinkjobs', name);
     const isNew = !this.manifests.has(`flinkjobs/${name}`);
     const changesStart = ['upgradeMode', 'savepointRedeployNonce'].some((field) => field in (patch.job ?? {}));
     const program = options ?? (isNew || changesStart ? [] : undefined);
-    const args = program && { args: ['--name', name, '--label', String(++this.#labels), ...program] };
+    const fields =
+      program && this.programWith(['--name', name, '--label', String(++this.#labels), ...program], name, patch);
     const base = { job: { jarURI: JARS.good } };
-    const now = this.#apply('flinkjobs', name, args ? { ...patch, job: { ...patch.job, ...args } } : patch, base);
-    this.#permit(this.world.promises.line(name), before?.spec, now.spec, args && Number(args.args[3]));
-    return now;
+    return this.#apply('flinkjobs', name, fields ? { ...patch, job: { ...patch.job, ...fields } } : patch, base);
+  }
+
+  /** The fields of `spec.job` that give a program these arguments. */
+  programWith(args, _name, _patch) {
+    return { args };
+  }
+
+  /** Applies a whole manifest of a FlinkJob again, as `git revert` does. */
+  revert(name, spec) {
+    this.forget('flinkjobs', name);
+    return this.#apply('flinkjobs', name, spec);
+  }
+
+  manifestOf(name) {
+    return this.manifests.get(`flinkjobs/${name}`)?.spec;
+  }
+
+  secret(name, password) {
+    const data = { password: Buffer.from(password).toString('base64') };
+    this.world.trace.note('user', `writes Secret ${name}`);
+    this.world.kubernetes.apply('secrets', { metadata: { namespace: NAMESPACE, name }, data });
   }
 
   /** Creates or edits a FlinkBlueGreenJob. `patch` is for its template's spec, and `options` are as for a job. */
@@ -119,22 +139,6 @@ export class User {
     const template = { spec: { ...patch, job: { ...patch.job, ...args } } };
     const base = { template: { spec: { job: { jarURI: JARS.good } } } };
     return this.#apply('flinkbluegreenjobs', name, { template, cutover }, base);
-  }
-
-  #permit(line, before, { job, restartNonce, cluster }, label = this.#labels) {
-    const start = { from: job.initialSavepointPath ?? EMPTY, label };
-    // A namesake that asked to start from elsewhere has given its state up.
-    const isElsewhere = line.runs.some(({ manager }) => (manager.app.cluster ?? 'default') !== cluster);
-    const isFirst =
-      !before && (job.previousState === 'ignore' || isElsewhere || job.initialSavepointPath || line.permits.length > 0);
-    const redeploys = before && before.job.savepointRedeployNonce !== job.savepointRedeployNonce;
-    if (isFirst || redeploys) line.permits.push(start);
-    // For as long as the spec is stateless, no label ends its permit.
-    const standing = line.permits.find((permit) => permit.label === Number.POSITIVE_INFINITY);
-    if (standing && job.upgradeMode !== 'stateless') standing.label = label;
-    if (!standing && job.upgradeMode === 'stateless')
-      line.permits.push({ from: EMPTY, label: Number.POSITIVE_INFINITY });
-    if (before && before.restartNonce !== restartNonce) line.repeats += 1;
   }
 
   /** Puts other bytes, which begin as the first did, at a jar's URI. */
@@ -155,9 +159,8 @@ export class User {
 
   delete(plural, name) {
     this.world.trace.note('user', `deletes ${name}`);
-    const isUnguarded =
-      this.world.trace.counts['etcd is lost'] && this.get(plural, name)?.metadata.finalizers === undefined;
-    if (isUnguarded && this.get(plural, name)) this.world.promises.abandoned.add(name);
+    const { uid, finalizers } = this.get(plural, name)?.metadata ?? {};
+    if (this.#reapplied.has(uid) && !finalizers) this.world.noteBlow('unguarded deletion', { name });
     this.world.kubernetes.delete(plural, keyFor(plural, name));
   }
 
@@ -172,12 +175,13 @@ export class User {
     const resources = [...this.manifests.values()].map((each) => [each, this.get(each.plural, each.metadata.name)]);
     trace.note('fault', 'etcd is wiped');
     this.world.stopOperators();
+    const secrets = kubernetes.list('secrets');
+    for (const plural of ['flinkjobs', 'flinksessions', 'flinkbluegreenjobs'])
+      for (const { metadata } of kubernetes.list(plural)) this.world.noteBlow('etcd', { name: metadata.name });
     kubernetes.wipe();
-    for (const [{ plural, metadata, spec }, old] of resources) {
-      const applied = old && kubernetes.apply(plural, { metadata, spec });
-      if (plural !== 'flinkjobs' || !old?.metadata.deletionTimestamp) continue;
-      this.#permit(this.world.promises.line(metadata.name), undefined, applied.spec, Number(spec.job.args[3]));
-    }
+    for (const secret of secrets) kubernetes.apply('secrets', secret);
+    for (const [{ plural, metadata, spec }, old] of resources)
+      if (old) this.#reapplied.add(kubernetes.apply(plural, { metadata, spec }).metadata.uid);
     this.world.ensureOperator();
   }
 }

@@ -31,6 +31,10 @@ export class World {
   skew = 0;
   /** How often the main() of each label has run, and how often it has killed a JVM. */
   mains = new Map();
+  /** What a history has done that an excuse may rest on: its `kind`, its time `at`, and the `name` of the resource or the `node` that it hit. */
+  blows = [];
+  /** Whether new distributions have PyFlink. */
+  hasPython = false;
   #isDown = false;
 
   constructor(seed) {
@@ -50,7 +54,12 @@ export class World {
   publish(version, root = '') {
     this.hdfs.create(`${root}/flink/${version}/lib/flink-dist-${version}.jar`, JAR, 0o644);
     this.hdfs.create(root + compilerOf(version), JAR, 0o644);
+    if (this.hasPython) this.hdfs.create(`${root}/flink/${version}/opt/flink-python-${version}.jar`, JAR, 0o644);
     return `hdfs:///flink/${version}`;
+  }
+
+  noteBlow(kind, details) {
+    this.blows.push({ kind, at: this.clock.now(), ...details });
   }
 
   startOperator() {
@@ -85,6 +94,7 @@ export class World {
   statusWritten({ metadata, status: before }, status) {
     if (describe(before) !== describe(status)) this.trace.note('status', `${metadata.name}: ${describe(status)}`);
     this.trace.count(`reason ${readyOf({ status })?.reason}`);
+    if (readyOf({ status })?.reason === 'InternalError') this.promises.break('No bug', describe(status));
   }
 
   /** A session as `yarn-session.sh` starts one, which the operator must leave alone. */

@@ -1,6 +1,7 @@
 import { rootCause } from '../../../src/flink/errors.ts';
 import { isTerminal } from '../../../src/flink/flink.ts';
 import { parseDuration, parseMemory } from '../../../src/flink/units.ts';
+import { hasEnded } from '../../../src/hadoop/yarn.ts';
 import { MiB } from '../../../src/runtime/bytes.ts';
 import { SECOND } from '../../../src/runtime/clock.ts';
 import { Refused, Unreachable } from '../../../src/runtime/problem.ts';
@@ -35,6 +36,7 @@ export class JobManagerModel extends JobQueries {
     const { localResources, command } = container.app.submission;
     Object.assign(this, { container, app: container.app, boots: command.includes('YarnApplicationClusterEntryPoint') });
     this.settings = parseConfig(world.hdfs.readText(localResources['config.yaml'].uri));
+    this.isMultiPart = this.settings['execution.attached'] === 'true';
     this.jvm = new Jvm(this);
     this.release = /flink-dist-(\S+)\.jar/.exec(Object.keys(localResources).join(' '))[1];
     this.heartbeatMs = this.#duration('heartbeat.timeout', '50s');
@@ -50,7 +52,8 @@ export class JobManagerModel extends JobQueries {
     if (this.boots && this.release.startsWith('2.') && this.app.attempts > 1) {
       world.clock.after(3 * SECOND, () => this.#isUp && this.#recover());
     } else this.#recover();
-    const jar = this.boots && world.hdfs.readText(localResources[this.settings['pipeline.jars'][0]].uri);
+    const [key] = this.settings['pipeline.jars'] ?? [];
+    const jar = key && world.hdfs.readText(localResources[key].uri);
     if (this.boots) world.clock.after(world.random.between(20, 300), () => this.#isUp && boot(this, jar));
     world.yarn.schedule();
   }
@@ -182,8 +185,7 @@ export class JobManagerModel extends JobQueries {
   die() {
     this.#isUp = false;
     for (const taskManager of this.#requested) this.#abandon(taskManager);
-    for (const job of this.liveJobs) job.halt();
-    for (const job of this.known.values()) job.hasLostItsManager = true;
+    for (const job of this.liveJobs) job.loseManager(!this.#isClosing && !hasEnded(this.app.report));
   }
 
   #releaseIdle() {
@@ -213,9 +215,11 @@ export class JobManagerModel extends JobQueries {
         clock.after(SECOND, step);
         return;
       }
-      for (const job of this.liveJobs) job.halt();
       this.die();
       if (this.container.node.isCutOff) return;
+      // Only the end of its application tells that a multi-part program has no further job.
+      const last = this.isMultiPart && !hasEnded(this.app.report) && [...this.known.values()].at(-1);
+      if (last?.state === 'FINISHED') this.world.promises.finished(last);
       yarn.end(this.app, 'FINISHED', finalStatus);
       hdfs.erase(this.app.submission.environment._FLINK_YARN_FILES);
       this.world.zooKeeper.cleanUp(this);
@@ -320,7 +324,7 @@ export class JobManagerModel extends JobQueries {
     this.jars();
     const name = `${given.replace(/\.jar$/i, '').replace(/[^\w.-]/g, '_')}.jar`;
     const id = `${this.world.random.hex(8)}_${name}`;
-    this.uploads.set(id, { name, text });
+    this.uploads.set(id, { name, text, at: this.world.clock.now() });
     return id;
   }
 
@@ -328,9 +332,9 @@ export class JobManagerModel extends JobQueries {
     this.uploads.delete(id);
   }
 
-  #load(jar, args, verb) {
+  #load(jar, args, { settings }, verb) {
     if (!this.uploads.has(jar)) throw new Unreachable('JobManagerUnreachable', 'The JobManager no longer has the jar');
-    const program = this.jvm.execute(programOf(this.uploads.get(jar).text, args), verb);
+    const program = this.jvm.execute(programOf(this.uploads.get(jar).text, args, settings), verb);
     if (!program) throw new Unreachable('JobManagerUnreachable', 'The JobManager closed the connection');
     runMain(program);
     return program;
@@ -338,13 +342,16 @@ export class JobManagerModel extends JobQueries {
 
   plan(jar, request) {
     if (classOf(request) === 'Znodes') return this.world.zooKeeper.remove(this, request.args.slice(1));
-    const load = (args) => this.#load(jar, args, 'plan');
-    return planOf(classOf(request) ? preflight(this, request.args, load) : load(request.args), request.parallelism);
+    const load = (args) => this.#load(jar, args, request, 'plan');
+    return planOf(
+      classOf(request) === 'Preflight' ? preflight(this, request.args, load) : load(request.args),
+      request.parallelism,
+    );
   }
 
   run(jar, request) {
-    if (classOf(request)) return warmUp(this, request);
-    const program = this.#load(jar, request.args, 'run');
+    if (classOf(request) === 'WarmUp') return warmUp(this, request);
+    const program = this.#load(jar, request.args, request, 'run');
     if (this.app.jobs.has(request.id)) return 'duplicate';
     const trace = this.start(request, program);
     if (trace) throw new Refused('JobRejected', `Flink cannot start the job: ${rootCause(trace)}`);

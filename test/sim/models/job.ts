@@ -8,6 +8,7 @@ import { Vertices } from './vertices.ts';
 const RETENTION = 'execution.checkpointing.externalized-checkpoint-retention';
 const BACKENDS = { forst: 'ForStStateBackend', rocksdb: 'EmbeddedRocksDBStateBackend' };
 const MS_PER_RECORD = 10;
+export const PASSWORD = 'counter.password';
 /** Its clusters start, and every job fails in them. */
 export const FAULTY_FLINK = '1.20.5';
 
@@ -25,6 +26,13 @@ export class JobModel {
   inProgress = 0;
   restarts = 0;
   preemptions = 0;
+  /** How often its JobManager has crashed under it, and whether that, or the end of its application, was its end. */
+  crashes = 0;
+  endedWithItsManager = false;
+  /** When it last failed or lost its JobManager. */
+  failedAt;
+  /** When its sources last had nothing to read. */
+  idleAt;
   #numbered = 0;
   /** The snapshot that it has claimed, until a checkpoint of its own subsumes that. */
   #claimed;
@@ -71,6 +79,7 @@ export class JobModel {
     if (this.isStuck) return { recordsIn: 0, inPerSecond: 0, retriedCommits: 1 };
     if (!this.isSteady) return undefined;
     const isReading = !this.program.isDeaf && !this.world.isIdle;
+    if (this.world.isIdle) this.idleAt = this.world.clock.now();
     this.hasRead ||= isReading;
     const commits = this.program.commits ? 1 : undefined;
     return { recordsIn: this.hasRead ? 100 : 0, inPerSecond: isReading ? 100 : 0, backlog: this.backlog, commits };
@@ -144,13 +153,19 @@ export class JobModel {
     this.vertices.started();
     for (const taskManager of this.taskManagers) this.workers.add(taskManager);
     this.world.promises.processing(this);
-    if (fails) this.#after(failsAfter, () => this.fail(`java.lang.IllegalStateException: ${fails}`));
+    if (fails)
+      this.#after(failsAfter, () => this.fail(`java.lang.IllegalStateException: ${fails}${this.#credentials}`));
     if (records) this.#after(records * MS_PER_RECORD, () => this.#finish());
     const periodically = () => {
       if (!this.inProgress) this.checkpoint();
       this.#after(this.intervalMs, periodically);
     };
     if (this.intervalMs) this.#after(this.intervalMs, periodically);
+  }
+
+  /** A program's exceptions repeat the password that it was given, as a JDBC driver's may. */
+  get #credentials() {
+    return this.settings[PASSWORD] ? ` (password ${this.settings[PASSWORD]})` : '';
   }
 
   /** Only tasks that all work, and can all be reached, can take a snapshot or finish. */
@@ -160,7 +175,7 @@ export class JobModel {
 
   #finish() {
     if (!this.isWhole) return;
-    this.world.promises.finished(this);
+    if (!this.manager.isMultiPart) this.world.promises.finished(this);
     this.#end('FINISHED');
   }
 
@@ -256,6 +271,7 @@ export class JobModel {
     }
     this.failures = [{ at: this.world.clock.now(), trace }, ...this.failures.slice(0, 15)];
     this.restarts += 1;
+    this.failedAt = this.world.clock.now();
     if (trace.includes('exitCode: -102')) this.preemptions += 1;
     this.world.trace.note('flink', `${this.id} restarts: ${trace}`);
     this.halt();
@@ -270,6 +286,7 @@ export class JobModel {
   abort(trace) {
     if (isTerminal(this)) return undefined;
     this.failures = [{ at: this.world.clock.now(), trace }, ...this.failures];
+    this.failedAt = this.world.clock.now();
     this.#end('FAILED');
     return trace;
   }
@@ -304,8 +321,14 @@ export class JobModel {
     this.manager.ended(this);
   }
 
+  loseManager(isCrash) {
+    this.halt();
+    if (isCrash) this.crashes += 1;
+    Object.assign(this, { endedWithItsManager: true, failedAt: this.world.clock.now() });
+  }
+
   /** With high availability, the next JobManager takes the job up at its latest checkpoint. */
   recoverOn(manager) {
-    Object.assign(this, { manager, state: 'RUNNING', failures: [] });
+    Object.assign(this, { manager, state: 'RUNNING', failures: [], endedWithItsManager: false });
   }
 }

@@ -47,12 +47,14 @@ export class Jvm {
   /** Runs main() for a `plan`, a `run` or a `boot`. Gives the program as it behaved this time, or nothing if the JVM died. */
   execute(program, verb) {
     const { world } = this.manager;
-    const past = world.mains.get(program.label) ?? { runs: 0, kills: 0, hasThrown: false };
+    const past = world.mains.get(program.label) ?? { runs: 0, kills: 0, hasThrown: false, failedStarts: [] };
     world.mains.set(program.label, past);
     past.runs += 1;
     const outcome = this.#outcome(program, verb, past);
     past.hasThrown ||= outcome?.throws !== undefined;
     if (verb === 'plan') world.promises.harm.tried(program, outcome !== undefined && !outcome.throws);
+    else past.startedAt = world.clock.now();
+    if (verb === 'run' && outcome?.throws) past.failedStarts.push(world.clock.now());
     return outcome;
   }
 
@@ -81,6 +83,7 @@ export class Jvm {
     if (!isListening) return undefined;
     world.trace.count('a main() kills its JobManager');
     world.trace.note('flink', `the main() of ${program.name} #${program.label} kills ${app.id}: ${error}`);
+    app.outOfMemoryAt = world.clock.now();
     world.promises.harm.killed(this.manager, program, verb);
     const entry = '2026-01-01 00:00:00,000 ERROR org.apache.flink.util.FatalExitExceptionHandler [] - FATAL: Stopping.';
     world.yarn.logs.set(container.id, `${entry}\n${error}\n\tat jobs.Counter.main(Counter.java:1)\n`);

@@ -129,6 +129,7 @@ export class Network {
       else if (sender.alive) resolve(reply());
     };
     const failure = (Kind, how) => () => Promise.reject(new Kind(reason, `The ${service} server ${how}.`));
+    if (server.isSilent) this.world.promises.hindrances.note();
     if (server.isSilent) return answer(failure(Unreachable, 'does not answer'), TIMEOUT);
     if (!server.isListening) return answer(failure(NotListening, 'refuses connections'));
 
@@ -138,6 +139,7 @@ export class Network {
     const index = this.#traps.findIndex((trap) => (trap.name ?? name) === name);
     if (index < 0) return answer(deliver());
     const [{ mishap }] = this.#traps.splice(index, 1);
+    this.world.promises.hindrances.note();
     trace.count(mishap);
     trace.count(`${mishap}: ${name}`);
     trace.note('fault', `${mishap}: ${name}`);
@@ -157,7 +159,8 @@ export class Network {
   /** Has the call's effect now, and returns its reply for later. */
   #deliver(sender, server, { name, verb, args, late }) {
     if (EFFECTS.has(name)) {
-      this.effects.push({ name, args, late });
+      const isDeposed = sender !== this.world.operators.at(-1);
+      this.effects.push({ name, args, late, server, isDeposed, at: this.world.clock.now() });
       this.world.promises.touching(name, args, server);
       // The trace shows a status when it changes.
       const isTelling = late || verb !== 'writeStatus';

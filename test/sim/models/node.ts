@@ -12,10 +12,24 @@ export class NodeModel extends Server {
   /** The ResourceManager counts on it. */
   isActive = true;
 
+  /** When its last decommissioning ended or was called off. */
+  drainedUntil;
+  #isDraining = false;
+
   constructor(world, host) {
     super(world, 'node');
     this.host = host;
     this.address = `${host}:8042`;
+  }
+
+  get isDraining() {
+    return this.#isDraining;
+  }
+
+  set isDraining(isDraining) {
+    if (isDraining) for (const { app } of this.containers) (app.drainedFrom ??= new Set()).add(this);
+    else if (this.#isDraining) this.drainedUntil = this.world.clock.now();
+    this.#isDraining = isDraining;
   }
 
   get isSilent() {

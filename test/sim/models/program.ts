@@ -20,6 +20,17 @@ export async function spool(bytes, what) {
   };
 }
 
+const SQL_STEPS = 'flinkyarn.secret.sql';
+
+/** A SQL script takes no arguments, so it has them in a literal that no quoting changes. */
+export const scriptWith = (args) =>
+  `INSERT INTO counts SELECT 'args_${Buffer.from(JSON.stringify(args)).toString('hex')}_' FROM records;`;
+
+export function argsOfScript(script = '') {
+  const [, hex] = /args_([0-9a-f]+)_/.exec(script) ?? [];
+  return hex && JSON.parse(Buffer.from(hex, 'hex').toString());
+}
+
 /**
  * What main() makes of its arguments. The options are those of test/jobs' Counter, with
  * `--name` for the FlinkJob that it belongs to, `--restore-ms` for the time that its state takes to load,
@@ -32,7 +43,8 @@ export async function spool(bytes, what) {
  * lasts so long. `--buffers N` records have been fetched and not read. With `--commits` its sink is transactional, and
  * commits `--commit-ms MS` after a checkpoint. With `--restores PATH`, main() sets a snapshot of its own.
  */
-export function programOf(jar, args) {
+export function programOf(jar, given, settings = {}) {
+  const args = argsOfScript(settings[SQL_STEPS]) ?? given;
   const option = (name) => (args.includes(name) ? args[args.indexOf(name) + 1] : undefined);
   return {
     jar,

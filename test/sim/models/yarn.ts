@@ -54,6 +54,8 @@ export class YarnModel extends Server {
   /** Every application that ever was, forgotten ones too. */
   history = [];
   logs = new Map();
+  /** How long the launch token of each application lasts, by id. */
+  tokenLives = new Map();
   /** How long the next kill takes to show in the report, and how long its containers outlive that. */
   nextKill = {};
   /** What a gateway blanks in the replies: `nodes`, and perhaps `containers` too. */
@@ -69,8 +71,6 @@ export class YarnModel extends Server {
     super(world, 'yarn');
     this.epoch = world.clock.now() - 3600 * SECOND;
     this.machines = hosts.map((host) => new NodeModel(world, host));
-    /** The addresses of the nodes that came later. */
-    this.joined = [];
     this.far = new FarResourceManager(this);
   }
 
@@ -123,7 +123,9 @@ export class YarnModel extends Server {
   }
 
   newApplication() {
-    return { id: `application_${this.epoch}_${String(++this.#issued).padStart(4, '0')}`, maximum: MAXIMUM };
+    const id = `application_${this.epoch}_${String(++this.#issued).padStart(4, '0')}`;
+    void this.world.kerberos?.tokens.life().then((life) => this.tokenLives.set(id, life));
+    return { id, maximum: MAXIMUM };
   }
 
   submit(submission, cluster) {
@@ -189,7 +191,6 @@ export class YarnModel extends Server {
   /** The node gets no further container. Those that are left after this time are killed, and it is in service again. */
   decommission(node, time) {
     node.isDraining = true;
-    for (const { app } of node.containers) app.wasDraining = true;
     this.world.clock.after(time, () => {
       if (!node.isDraining) return;
       for (const container of node.containers) this.exit(container, 'exitCode: -100');
@@ -239,7 +240,6 @@ export class YarnModel extends Server {
   addNode() {
     const node = new NodeModel(this.world, `node${this.machines.length + 1}`);
     this.machines.push(Object.assign(node, { startedAt: this.world.clock.now() }));
-    this.joined.push(node.address);
     return node;
   }
 
@@ -273,6 +273,7 @@ export class YarnModel extends Server {
   end(app, state, finalStatus, diagnostics = '') {
     if (hasEnded(app.report)) return;
     Object.assign(app.report, { state, finalStatus, diagnostics, masterAddress: undefined });
+    app.wasCutShort = state === 'FAILED' || (state === 'KILLED' && !app.isEndedByOperator);
     app.endedAt = app.report.finishedTime = this.world.clock.now();
     this.world.trace.note('yarn', `${app.id} is ${state}/${finalStatus} ${diagnostics.replaceAll('\n', ' ')}`);
     for (const container of app.containers) this.release(container, app.lingers);

@@ -37,6 +37,16 @@ describe('a file that is overwritten at its URI', () => {
     assert.equal((await stage.successorOf(second)).program.jar, bytes);
   });
 
+  scenario('a jar keeps its deployed bytes when the edit that brought it has been rolled back', async (stage) => {
+    await stage.deploy();
+    const failing = await stage.deploy({ job: { jarURI: JARS.other } });
+    failing.abort('SuppressRestartsException: Unrecoverable failure');
+    await stage.until(() => stage.condition('RolledBack'));
+    await stage.wait(MINUTE);
+    stage.user.overwrite(JARS.other);
+    assert.equal((await stage.deploy()).program.jar, failing.program.jar);
+  });
+
   scenario("a job's file keeps its deployed bytes on a new host", async (stage) => {
     stage.hdfs.create(TABLE, 'rows');
     await stage.deploy(FILES);
@@ -53,6 +63,28 @@ describe('a file that is overwritten at its URI', () => {
     stage.user.session(SESSION, { taskManager: { memory: '2g' } });
     await stage.wait(MINUTE);
     assert.equal(tableOf(stage, stage.apps(SESSION)[1]), 'rows');
+  });
+});
+
+describe('a job that heals while its spec names a jar that is missing', () => {
+  scenario('has the checkpoints of its earlier runs pruned', async (stage) => {
+    await stage.deploy();
+    stage.edit({ job: { jarURI: 'hdfs:///jobs/missing.jar' } }, []);
+    await stage.untilStalled();
+    for (let crashes = 0; crashes < 3; crashes += 1) {
+      const run = stage.runs().at(-1);
+      stage.yarn.kill(run.manager.app.id, 'Killed by an administrator.');
+      await stage.successorOf(run);
+      await stage.wait(MINUTE);
+    }
+    const kept = stage.runs().filter(({ id }) => stage.hdfs.exists(`${stage.folder}/checkpoints/${id}`));
+    assert.deepEqual(
+      kept.map(({ id }) => id),
+      stage
+        .runs()
+        .slice(-2)
+        .map(({ id }) => id),
+    );
   });
 });
 

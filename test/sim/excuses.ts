@@ -1,0 +1,183 @@
+/**
+ * Every case in which the checker lets a promise go unkept. Each is a limit that docs/guarantees.md lists in the same
+ * words. `applies` gets the facts of one resource, so an excuse can never come from what happened to another, or at
+ * another time than `scope` says.
+ */
+import { millisOf } from '../../src/api/fields.ts';
+import { MINUTE } from '../../src/runtime/clock.ts';
+import { isHealthy, isPreflight, lacksRoom } from './facts.ts';
+import { STALE } from './hindrances.ts';
+import { hasFailed } from './line.ts';
+import { LATEST } from './models/network.ts';
+import { isUnusable, ownerOf } from './specs.ts';
+
+const blowsOf = ({ blows }, kind) => blows.filter((blow) => blow.kind === kind);
+
+/** The times at which the job's runs, its own hosts and its main() have failed, in a way that costs a restart. */
+function failureTimes({ world, line, pastApps, versions }) {
+  const isCutShort = (run) => run.state === 'FAILED' || (run.endedWithItsManager && run.state !== 'CANCELLING');
+  const ofRuns = line.runs.filter(isCutShort).map((run) => run.endedAt ?? run.haltedAt);
+  const hasHadRun = (app) => line.runs.some((run) => run.manager.app === app && isCutShort(run));
+  const ofHosts = pastApps.filter((app) => !isPreflight(app) && !hasHadRun(app) && app.wasCutShort);
+  const labels = new Set(versions.map(({ program }) => program.label));
+  const ofMains = [...labels].flatMap((label) => world.mains.get(label)?.failedStarts ?? []);
+  // A run that was on its way to a session has failed with it.
+  const sessions = new Set(versions.map(({ spec }) => spec.session?.name ?? spec.session?.applicationId));
+  const isItsSession = (app) => (app.isForeign ? sessions.has(app.id) : sessions.has(ownerOf(app) ?? null));
+  const ofSessions = world.yarn.history.filter((app) => app.hasCrashed && isItsSession(app) && !hasHadRun(app));
+  return [...ofRuns, ...ofMains, ...[...ofHosts, ...ofSessions].map(({ endedAt }) => endedAt)];
+}
+
+const hasLostEtcdAt = (facts, time) => blowsOf(facts, 'etcd').some(({ at }) => at + LATEST >= time);
+
+export const EXCUSES = {
+  'An unseen checkpoint': {
+    promises: [2],
+    scope:
+      'A run whose checkpoints are not retained, in the first 40 s after its first checkpoint, or for as long as the operator cannot look at it. If it ends then, the next run starts where this one did.',
+    applies: ({ world }, run) => !run.ready && !(run.checkpointedAt < world.promises.hindrances.horizon),
+  },
+  'State that was not retained': {
+    promises: [2, 7],
+    scope: 'A job whose newest checkpoint Flink has deleted, until a manifest says where to start.',
+    applies: ({ line }) => line.hasLostState,
+  },
+  'A run that cannot be cancelled': {
+    promises: [7],
+    scope:
+      'A job whose run keeps failing and has checkpoints that are not retained, for as long as that run lives. The fix waits, because a cancellation would delete the state.',
+    applies: ({ live }) => Boolean(live?.program.fails && live.latest && !live.retains),
+  },
+  'An unknown outcome': {
+    promises: [7],
+    scope:
+      'A job whose last run may have finished, and whose JobManager is gone without a record of that, until its program or `restartNonce` changes.',
+    applies({ line, world, versions, program, programSince }) {
+      const last = line.runs.at(-1);
+      const { app, isMultiPart, isListening } = last?.manager ?? {};
+      const isForgotten = app && world.yarn.application(app.id, app.cluster) === undefined;
+      const isUnrecorded = app?.isForeign || (isForgotten && (last.isBatch || isMultiPart));
+      const mayHaveFinished =
+        last?.program.label === program.label && (line.finished.has(program.label) || isUnrecorded);
+      // A submission may have been under way to a session that keeps no archive.
+      const isGone = ({ spec: { session }, until }) =>
+        until >= programSince &&
+        session?.applicationId &&
+        !world.yarn.live.some(({ id }) => id === session.applicationId);
+      return Boolean(mayHaveFinished && !isListening) || versions.some(isGone);
+    },
+  },
+  'Lost files': {
+    promises: [2, 7],
+    scope:
+      "A revision whose copy of its jar somebody has deleted from the job's folder while the jar's source has other bytes, until new bytes are deployed.",
+    applies: (facts, run = facts.line.runs.findLast((each) => each.checkpointedAt)) =>
+      blowsOf(facts, 'work files').some(({ jars }) => jars.includes(run?.program.jar)) &&
+      facts.line.manifestsOf(run).some(({ spec }) => facts.world.hdfs.readText(spec.job.jarURI) !== run.program.jar),
+  },
+  'Out of restarts': {
+    promises: [7],
+    scope:
+      'A job that has failed more than `restartPolicy.maxRestarts` times within `restartPolicy.window`, until its spec is edited.',
+    applies(facts) {
+      const times = failureTimes(facts);
+      const isOver = ({ spec: { restartPolicy } }) =>
+        times.filter((at) => at > Math.max(...times) - millisOf(restartPolicy.window)).length >
+        restartPolicy.maxRestarts;
+      return facts.versions.some(isOver);
+    },
+  },
+  'One try for a new revision': {
+    promises: [7],
+    scope:
+      'A revision whose `main()`, host or run has failed before the revision was stable or in its probation, even if a fault of something else was the cause, until the spec is edited.',
+    applies({ world, tries, pastApps, program, programSince }) {
+      const { hasThrown, kills } = world.mains.get(program.label) ?? {};
+      const hasLostHost = pastApps.some((app) => app.hasCrashed && app.report.startedTime >= programSince);
+      return Boolean(hasThrown) || kills > 0 || hasLostHost || tries.some(hasFailed);
+    },
+  },
+  'An end that cannot be proved': {
+    promises: [7],
+    scope:
+      "A job whose JobManager's node was cut off, restarted or new during the life of its application, or whose application YARN has forgotten, until a person says that it has ended.",
+    applies({ world, blows }, id) {
+      const app = world.yarn.history.find((each) => each.id === id);
+      const since = (app?.report.startedTime ?? Number.NEGATIVE_INFINITY) - STALE;
+      const blinding = blows.filter(({ kind, at }) => kind === 'blindness' && at >= since);
+      const node = app?.report.masterContainer?.node;
+      const isForgotten = !node || world.yarn.application(id, app.cluster) === undefined;
+      return blinding.some((blow) => isForgotten || blow.node === node);
+    },
+  },
+  'An idle source': {
+    promises: [3],
+    scope:
+      'A blue/green switch in which a side had nothing to read within the last two minutes. The new side need not read a record.',
+    applies: ({ now }, runs) => runs.some(({ idleAt }) => idleAt > now - 2 * MINUTE),
+  },
+  'A move that keeps failing': {
+    promises: [5],
+    scope:
+      'An adopted job whose manifest has a `main()` that throws, for as long as a planned move is due. Each try writes.',
+    applies: ({ world, working, program }) =>
+      Boolean(working?.isAdopted && program.throws) && world.promises.harm.isDueToMove(working),
+  },
+  'A deletion that needs a savepoint': {
+    promises: [6],
+    scope:
+      'A job that is deleted while its run keeps failing or has no room to work, until `deletionPolicy` is set to `cancel`.',
+    applies: (facts) =>
+      facts.live !== undefined && !isHealthy(facts.live) && Boolean(facts.live.program.fails || lacksRoom(facts)),
+  },
+  'A deletion without a finalizer': {
+    promises: [6],
+    scope:
+      'A resource that is applied again after etcd was lost, and is deleted before the operator has taken it over. What it had until then stays.',
+    applies: (facts, madeAt) => blowsOf(facts, 'unguarded deletion').some(({ at }) => madeAt <= at + STALE),
+  },
+  'Files from before the journal': {
+    promises: [6],
+    scope:
+      'The files and the adoption claim of a job that were written before etcd was lost, if its journal did not name them yet.',
+    applies: (facts, { madeAt, isJournaled }) => !isJournaled && hasLostEtcdAt(facts, madeAt),
+  },
+  'Old jars beside a refused one': {
+    promises: [6],
+    scope:
+      "The copies of a job's earlier jars, for as long as its spec names a jar that cannot be fetched or read. They are pruned after that.",
+    applies: ({ world, version }) => isUnusable(world, version),
+  },
+  'Files of lost state': {
+    promises: [6],
+    scope:
+      'The shared state files that a job wrote before Flink deleted its newest checkpoint. They stay, since they may help to get the state back.',
+    applies: ({ line }, { path, madeAt }) =>
+      path.includes('/shared/') && line.runs.some((run) => run.hasLostState && madeAt <= run.endedAt),
+  },
+  'An unfinished adoption': {
+    promises: [6],
+    scope: 'The claim file of an adoption that was interrupted, for as long as no FlinkJob has adopted that job.',
+    applies: ({ world }, { isClaim }) => isClaim && !world.stranger.isAdopted,
+  },
+  'A late write': {
+    promises: [6],
+    scope:
+      "A file in a job's folder that a delayed request or a cut-off JobManager writes after the operator has removed it.",
+    applies: (_facts, { lastEffect }) => lastEffect?.late === true || lastEffect?.name === 'hdfs.remove',
+  },
+  "A former leader's upload": {
+    promises: [6],
+    scope:
+      'A jar that a former leader uploads to a session for a job, in the seconds in which two leaders act. It stays until the session ends.',
+    applies: ({ versions }, { server, at, isDeposed }) =>
+      isDeposed && versions.some(({ spec, from }) => from <= at && spec.session?.applicationId === server.app.id),
+  },
+};
+
+/** Whether a limit covers this resource now. The trace counts each use. */
+export function isExcused(limit, facts, subject) {
+  const applies = EXCUSES[limit].applies(facts, subject);
+  if (applies) facts.world.trace.count(`excused: ${limit}`);
+  return applies;
+}

@@ -1,0 +1,114 @@
+/** The sixth promise: what may stay on HDFS, on YARN and in Kubernetes, beside a job that works and after all are deleted. */
+import { MINUTE } from '../../src/runtime/clock.ts';
+import { isExcused } from './excuses.ts';
+import { factsOf, isHealthy } from './facts.ts';
+import { startOf } from './line.ts';
+import { ownerOf } from './specs.ts';
+import { LAKE, STATE_DIR } from './user.ts';
+
+const CLAIMS = 'hdfs://ns/user/flink/flink-yarn/_adoptions';
+const ROOTS = [STATE_DIR, STATE_DIR.replace('//ns', '//far'), LAKE];
+const STATE = /\/(checkpoints\/\w+\/chk-\d+\/_metadata|savepoints\/.*\/(_metadata|state-\d)|runs\/\d+)$/;
+/** Those of the revision that runs, of the one before it and of a refused edit. */
+const MOST_REVISIONS = 3;
+
+const snapshotsIn = (files) =>
+  files.filter((path) => path.endsWith('/_metadata')).map((path) => path.replace(/\/_metadata$/, ''));
+
+/** Says what a FlinkJob has not pruned, although its run has been stable for a minute. */
+export function complaintAboutPruning(world, { metadata: { name } }) {
+  const facts = factsOf(world, name);
+  const { now, line, working, versions, version, apps } = facts;
+  if (!working || !isHealthy(working) || !(working.checkpointedAt < now - MINUTE) || version.isDeleted)
+    return undefined;
+  // A run that has yet to read the record that it owes is not stable.
+  if (working.program.isDeaf) return undefined;
+  const { hdfs } = world;
+  const earlier = line.runs.filter(
+    (run) => run !== working && !run.isAdopted && run.since >= versions[version.born].from,
+  );
+  const isKept = (path) => path === startOf(working) || line.mayKeep(path) || line.isNamed(path);
+  const snapshots = snapshotsIn(ROOTS.flatMap((root) => hdfs.leaves(root))).filter((path) => !isKept(path));
+  const checkpoints = snapshots.filter((path) => earlier.some(({ id }) => path.includes(`/${id}/chk-`)));
+  const stops = snapshots.filter((path) => earlier.some(({ stoppedWith }) => stoppedWith === path));
+  const keep = Math.max(...line.manifestsOf(working).map(({ spec }) => spec.savepoints.keep));
+  const work = (hdfs.list(`${STATE_DIR}/${name}/work`) ?? []).map((each) => `${STATE_DIR}/${name}/work/${each.name}`);
+  const inside = (folder) => (hdfs.list(folder) ?? []).map((each) => `${folder}/${each.name}`);
+  const revisions = work
+    .map((folder) => inside(`${folder}/files`))
+    .find(({ length }) => length > MOST_REVISIONS + apps.length);
+  const [litter] = [
+    ...checkpoints,
+    ...stops.slice(keep),
+    ...(revisions && !isExcused('Old jars beside a refused one', facts) ? revisions : []),
+  ];
+  return litter && `FlinkJob ${name} has not pruned ${litter}`;
+}
+
+/** The FlinkJob, FlinkSession or FlinkBlueGreenJob that a file belongs to. */
+function nameIn({ yarn, stranger }, path) {
+  if (path.startsWith(CLAIMS)) return stranger.program.name;
+  // On the object store, all jobs have one folder.
+  const [, id] = path.startsWith(LAKE) ? (/\/([0-9a-f]{32})(\/|$)/.exec(path) ?? []) : [];
+  if (id) return yarn.history.find(({ jobs }) => jobs?.has(id))?.jobs.get(id).program.name;
+  return /\/flink-yarn\/\w+\/(?:_[\w-]+\/)?([^/]+)/.exec(path)?.[1];
+}
+
+function isExcusedFile(world, path) {
+  const { effects } = world.network;
+  const facts = factsOf(world, nameIn(world, path));
+  const madeAt = world.hdfs.status(path).modifiedAt;
+  const [, line] = /\/work\/([^/]+)(\/files\b|$)/.exec(path) ?? [];
+  const mention = path.startsWith(CLAIMS) ? `"claim":"${path.replace(/\/\d+$/, '')}"` : line && `"line":"${line}"`;
+  const isJournaled =
+    !mention || effects.some(({ args: [uri, text], late }) => !late && /\/runs\//.test(uri) && text?.includes(mention));
+  const lastEffect = effects.findLast(
+    ({ name, args: [uri] }) => uri === path || (name === 'hdfs.remove' && path.startsWith(`${uri}/`)),
+  );
+  return (
+    isExcused('Files of lost state', facts, { path, madeAt }) ||
+    isExcused('An unfinished adoption', facts, { isClaim: path.startsWith(CLAIMS) }) ||
+    isExcused('A late write', facts, { lastEffect }) ||
+    isExcused('Files from before the journal', facts, { madeAt, isJournaled }) ||
+    isExcused('A deletion without a finalizer', facts, madeAt)
+  );
+}
+
+function isExcusedJar(world, manager, { at }) {
+  const upload = world.network.effects.find(
+    (each) => each.name === 'flink.uploadJar' && each.server === manager && each.at === at,
+  );
+  return world.promises.specs.names.some((name) => {
+    const facts = factsOf(world, name);
+    return (
+      (upload && isExcused("A former leader's upload", facts, upload)) ||
+      isExcused('A deletion without a finalizer', facts, at)
+    );
+  });
+}
+
+/** What is left, other than state and its journal, once every resource has been deleted. */
+export function leftovers(world) {
+  const { yarn, hdfs, kubernetes } = world;
+  const foreign = yarn.live.filter(({ isForeign }) => isForeign).flatMap(({ master }) => master?.process ?? []);
+  const isAbandoned = (name, since) => isExcused('A deletion without a finalizer', factsOf(world, name), since);
+  const files = ROOTS.flatMap((folder) => hdfs.leaves(folder));
+  const inUse = snapshotsIn(files).flatMap((path) => world.snapshots.sharedFilesOf(path));
+  const litter = files
+    .filter((path) => !inUse.includes(path) && !STATE.test(path))
+    .filter((path) => path.includes('/work') || !hdfs.status(path).isFolder);
+  return [
+    ...yarn.live
+      .filter((app) => !app.isForeign && !isAbandoned(ownerOf(app), app.report.startedTime))
+      .map(({ id }) => id),
+    ...foreign.flatMap((manager) =>
+      [...manager.uploads].filter(([, jar]) => !isExcusedJar(world, manager, jar)).map(([id]) => id),
+    ),
+    ...foreign
+      .flatMap(({ liveJobs }) => liveJobs)
+      .filter(({ isForeign, program, since }) => !isForeign && !isAbandoned(program.name, since))
+      .map(({ id }) => id),
+    ...kubernetes.list('configmaps').map(({ metadata }) => metadata.name),
+    ...[...hdfs.leaves(CLAIMS), ...litter].filter((path) => !isExcusedFile(world, path)),
+  ];
+}
