@@ -35,7 +35,7 @@ export class Line {
   #usedNonce = Number.NEGATIVE_INFINITY;
   /** When each snapshot was dropped on request, by path. */
   #dropped = new Map();
-  /** The snapshots from which the job has not gone on, although it may have been stateful. */
+  /** The snapshots of a job that may have been stateful, from which it has not gone on, or was asked not to. */
   #leftBehind = new Set();
 
   constructor(world, name) {
@@ -142,9 +142,10 @@ export class Line {
 
   #goOnWith(next) {
     const { run, path } = this.#newest ?? {};
-    if (!run || startOf(next) === path) return;
+    if (!run) return;
     const since = [...this.#specs.describing(run), ...this.#specs.since(run.since, this.name)];
-    if (!since.every(isStateless)) this.#leftBehind.add(path);
+    const drops = (version) => (version.isStateless || this.isRedeploy(version)) && !isUnusable(this.world, version);
+    if ((startOf(next) !== path || since.some(drops)) && !since.every(isStateless)) this.#leftBehind.add(path);
   }
 
   snapshotted(run, path) {

@@ -177,7 +177,10 @@ export class Promises {
       snapshots.flatMap((path) => [path, `${path}/_metadata`, ...this.world.snapshots.sharedFilesOf(path)]).find(takes);
     const isOurRun = ({ id, isAdopted }) => !isAdopted && `${uri}/`.includes(`/${id}/`);
     const isOurs =
-      OURS.test(uri) || [...this.#lines.values()].some(({ runs }) => runs.some(isOurRun)) || this.#neverStarted(uri);
+      OURS.test(uri) ||
+      [...this.#lines.values()].some(({ runs }) => runs.some(isOurRun)) ||
+      this.#neverStarted(uri) ||
+      this.#isOfSavepoint(uri);
     if (!isOurs) this.break('Nothing else touched', `${uri} is removed`);
     for (const [name, line] of this.#lines) {
       const live = line.runs.filter(
@@ -193,10 +196,16 @@ export class Promises {
       const needed = Object.values(submission.localResources).find((file) => takes(file.uri));
       if (needed) this.break('Nothing else touched', `${needed.uri}, which ${id} needs, is removed`);
     }
-    for (const { metadata, status } of this.world.kubernetes.list('flinksavepoints')) {
-      if (!metadata.deletionTimestamp && status?.path && takes(status.path))
+    for (const { metadata, spec, status } of this.world.kubernetes.list('flinksavepoints')) {
+      if (!(metadata.deletionTimestamp && spec.disposeOnDelete) && status?.path && takes(status.path))
         this.break('Nothing else touched', `${status.path}, which FlinkSavepoint ${metadata.name} names, is removed`);
     }
+  }
+
+  /** The folder of a FlinkSavepoint, wherever its job keeps its savepoints. */
+  #isOfSavepoint(uri) {
+    const [, name] = /\/savepoints\/([^/]+)-[0-9a-f]{16}(\/|$)/.exec(uri) ?? [];
+    return this.specs.of(name, 'FlinkSavepoint').length > 0;
   }
 
   /** The folder of a run that the operator has noted, and that Flink has never had. */

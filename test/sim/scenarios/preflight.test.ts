@@ -43,14 +43,18 @@ describe('a main() that kills its JobManager', () => {
     assert.equal((await stage.untilStalled('newcomer')).reason, 'PreflightFailed');
   });
 
-  scenario('is refused once it has killed the empty session that the job was to move into', async (stage) => {
-    const run = await stage.deploy();
-    stage.user.session(SESSION);
-    stage.edit(IN_SESSION, ['--kill', '0']);
-    await stage.wait(5 * MINUTE);
-    stage.assertUntouched(run);
-    assert.deepEqual([stage.ready().reason, stage.apps(SESSION).length], ['PreflightFailed', 2]);
-  });
+  for (const [preflightOn, sessions] of Object.entries({ auto: 1, live: 2 })) {
+    for (const after of ['0', '500']) {
+      scenario(`after ${after} ms is refused on its way into an empty session (${preflightOn})`, async (stage) => {
+        const run = await stage.deploy({ upgrade: { preflightOn } });
+        stage.user.session(SESSION);
+        stage.edit(IN_SESSION, ['--kill', after]);
+        await stage.wait(2 * MINUTE);
+        stage.assertUntouched(run);
+        assert.deepEqual([stage.ready().reason, stage.apps(SESSION).length], ['PreflightFailed', sessions]);
+      });
+    }
+  }
 });
 
 describe('where a new main() is tried', () => {

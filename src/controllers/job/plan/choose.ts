@@ -85,7 +85,9 @@ export function needsPreflightHost(
   survey: Pick<Survey, 'site' | 'live' | 'hasUntriedMain'>,
 ): boolean {
   const { preflight, preflightOn } = inputs.policy.upgrade;
-  return preflight && preflightOn !== 'live' && survey.hasUntriedMain && isAtRisk(inputs, survey);
+  // A session that is empty now is still everybody's, and is not brought down for one job's edit.
+  const isShared = survey.site.is === 'session' && survey.live !== undefined;
+  return preflight && preflightOn !== 'live' && survey.hasUntriedMain && (isShared || isAtRisk(inputs, survey));
 }
 
 function refusalOfSession({ host, shortage, headroom }: Site & SessionSite): Refused | undefined {

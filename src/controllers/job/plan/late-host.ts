@@ -54,10 +54,14 @@ function wasTryingMain(world: World, { goal, plan, host }: Preflight | Warming):
   const { ledger } = world;
   const load = stepOf(plan, 'load');
   const isLoading = load?.app === host.app && !load.uploadOnly && host.address !== undefined;
+  // A main() can bring its JVM down after it has returned, and only a host of the job's own is watched for that.
+  const hasJustTried = !host.owned && host.loads > 0;
   // A shut gate tries a SQL script, but calls no other main().
   const callsNoMain = host.gate !== undefined && !revisionOf(ledger, goal.revision).spec.program.sql;
   const isOn = policyOf(world, goal.revision).upgrade.preflight;
-  return host.preflight === true || (liveRun(ledger) !== undefined && isLoading && !callsNoMain && isOn);
+  return (
+    host.preflight === true || (liveRun(ledger) !== undefined && (isLoading || hasJustTried) && !callsNoMain && isOn)
+  );
 }
 
 function afterExit(world: World, state: Preflight | Warming, finding: Finding): Ledger {
