@@ -32,9 +32,11 @@ export function policyOf({ ledger, resource }: Pick<World, 'ledger' | 'resource'
   return revision.policy ?? assumedPolicy(ledger, revision, policyIn(resource.spec));
 }
 
-/** Whether a run of the revision carries on from the last run. A batch job leaves nothing to carry on from. */
-export const isStateful = (world: World, hash: string | undefined): boolean =>
-  policyOf(world, hash).stateful && world.ledger.run?.batch !== true;
+/** Whether a run of the revision carries on from the last run. A batch job leaves nothing of its own to carry on from. */
+export function isStateful(world: World, hash: string | undefined): boolean {
+  const { run } = world.ledger;
+  return policyOf(world, hash).stateful && (run?.batch !== true || typeof run.resume === 'object');
+}
 
 export const stableTimeoutOf = (world: World, hash: string | undefined): string =>
   policyOf(world, hash).upgrade.stableTimeout;

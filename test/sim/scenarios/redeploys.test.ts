@@ -89,6 +89,16 @@ describe('a start that drops state', () => {
     assert.ok(!stage.hdfs.exists(old.latest.path));
   });
 
+  scenario('is not that of a streaming job whose edit into a batch job has failed, and is reverted', async (stage) => {
+    const old = await stage.deploy({ restartPolicy: { maxRestarts: 0 } });
+    const manifest = stage.user.manifestOf('orders');
+    const batch = await stage.deploy({ flinkConfiguration: { 'execution.runtime-mode': 'BATCH' } });
+    batch.abort('IllegalStateException: Bad record');
+    await stage.untilStalled();
+    stage.user.revert('orders', manifest);
+    assert.equal((await stage.successorOf(batch)).request.restoreFrom, old.stoppedWith);
+  });
+
   scenario('keeps it when the job is deleted', async (stage) => {
     const old = await stage.deploy();
     await stage.deploy({ job: { upgradeMode: 'stateless' } });

@@ -21,6 +21,7 @@ import { inPythonsWords } from '../driver.ts';
 import { blameEnding } from '../failure.ts';
 import { endingOf, type Finding, findingOf, withDiagnosis } from '../finding.ts';
 import { diagnose, unnotedFailures, withRestarts } from '../restarts.ts';
+import { isOwnSnapshot } from '../restore-point.ts';
 import { promoted, withoutFallback } from '../standing.ts';
 import type { Concluding } from '../state.ts';
 import { hostOfRun, onOurClock, type Step, type World } from '../world.ts';
@@ -171,7 +172,9 @@ function outcomeOf(run: Run, ending: Ending, found: Snapshot | 'missing' | undef
 function concluded(world: World, run: Run, ending: Ending, found: Snapshot | 'missing' | undefined): Ledger {
   const outcome = outcomeOf(run, ending, found);
   const own = typeof found === 'object' ? found : undefined;
-  const resume: RestorePoint = outcome === 'succeeded' || run.batch ? 'empty' : (found ?? run.from);
+  // A batch job that has not finished leaves the state that it took over from a streaming run.
+  const leavesNothing = outcome === 'succeeded' || (run.batch && !isOwnSnapshot(run.from));
+  const resume: RestorePoint = leavesNothing ? 'empty' : (found ?? run.from);
   // A run that got as far as a snapshot has moved the state on. Whatever runs next starts from there.
   const known = own && outcome !== 'refused' ? promoted(world.ledger, run.revision, ending.at) : world.ledger;
   const isFinal = outcome === 'succeeded' || isClusterGivenUp(world, run, ending);
