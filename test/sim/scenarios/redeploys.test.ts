@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { HOUR, MINUTE } from '../../../src/runtime/clock.ts';
+import { FAR } from '../models/hdfs.ts';
 import { inEachMode, scenario } from '../stage.ts';
 import { INCREMENTAL } from '../user.ts';
 
@@ -97,6 +98,20 @@ describe('a start that drops state', () => {
     await stage.untilStalled();
     stage.user.revert('orders', manifest);
     assert.equal((await stage.successorOf(batch)).request.restoreFrom, old.stoppedWith);
+  });
+
+  scenario('keeps it on a cluster that the job has left, and still prunes the later runs', async (stage) => {
+    const claiming = { claimState: true, upgradeMode: 'last-state' };
+    const old = await stage.deploy({ flinkConfiguration: INCREMENTAL, job: claiming });
+    await stage.deploy(withNonce(1));
+    stage.user.farCluster();
+    const moved = await stage.deploy({ cluster: FAR });
+    const last = await stage.deploy();
+    stage.edit({ job: { upgradeMode: 'savepoint' } });
+    await stage.successorOf(last);
+    await stage.wait(MINUTE);
+    assertKept(stage, old.latest.path);
+    assert.deepEqual(stage.hdfs.leaves(moved.latest.path.replace(/\/chk-\d+$/, '')), []);
   });
 
   scenario('keeps it when the job is deleted', async (stage) => {

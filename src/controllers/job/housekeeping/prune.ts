@@ -1,8 +1,9 @@
 /** Removes what earlier runs left and nothing needs. Only folders that the ledger names as ours are ever removed. */
 import { sameSpec } from '../../../api/resource.ts';
 import { pruneArchives } from '../../../launch/archives.ts';
+import type { TenantClients } from '../../../launch/tenant-clients.ts';
 import { hostOf } from '../../../ledger/hosting.ts';
-import type { Ledger, Run } from '../../../ledger/job/model.ts';
+import { history, type Ledger, type Run } from '../../../ledger/job/model.ts';
 import type { PastRun, Snapshot } from '../../../ledger/job/stored.ts';
 import { MINUTE } from '../../../runtime/clock.ts';
 import { ifPresent } from '../../../runtime/observation.ts';
@@ -71,6 +72,31 @@ function keptFor({ ledger, resource }: World, { from, claims, checkpointed, chec
   return { snapshots: [...start, ...named, ...dropped], ...(hasMovedOn && { checkpointsIn }) };
 }
 
+/**
+ * Dropped state can lie on a cluster that the job has left, where this one cannot read what it refers to. That can only be
+ * files of its own run and of earlier ones. So those folders stay whole, and the snapshot has no say about the later ones.
+ */
+function withinReach(
+  clients: TenantClients,
+  ledger: Ledger,
+  folders: string[],
+  snapshots: Snapshot[],
+): { folders: string[]; snapshots: Snapshot[] } {
+  const runs = history(ledger);
+  const indexOf = ({ path }: Snapshot): number =>
+    runs.map(ownCheckpoints).findIndex((folder) => folder !== undefined && holds(folder, path));
+  const away = (ledger.dropped ?? [])
+    .map(({ snapshot }) => snapshot)
+    .filter((snapshot) => !isListable(clients, snapshot.path) && indexOf(snapshot) >= 0);
+  if (away.length === 0 || !sharesFiles(ledger)) return { folders, snapshots };
+  const later = runs.slice(0, Math.min(...away.map(indexOf))).map(ownCheckpoints);
+  const stops = runs.map(({ stopsIn }) => stopsIn);
+  return {
+    folders: folders.filter((folder) => later.includes(folder) || stops.includes(folder)),
+    snapshots: snapshots.filter((snapshot) => !away.includes(snapshot)),
+  };
+}
+
 /** Those of the folders that nothing kept needs. Where runs share files, it also removes the unneeded ones from the others. */
 export async function unneededOf(
   ctx: ActionContext,
@@ -81,7 +107,11 @@ export async function unneededOf(
   if (folders.length === 0 || (kept.snapshots.length === 0 && !kept.checkpointsIn)) return folders;
   let unneeded: string[] = [];
   await cleanUpOn(ctx, ledger, cluster, async (clients) => {
-    unneeded = await (sharesFiles(ledger) ? thinOut : withoutKept)(clients, folders, kept);
+    const known = withinReach(clients, ledger, folders, kept.snapshots);
+    unneeded = await (sharesFiles(ledger) ? thinOut : withoutKept)(clients, known.folders, {
+      ...kept,
+      snapshots: known.snapshots,
+    });
   });
   return unneeded;
 }
