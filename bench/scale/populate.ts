@@ -80,13 +80,16 @@ async function copy({ fleet, yarn, hdfs }: Stage, original: Original, name: Name
   for (const each of model.jobManager.jobs.values())
     application.jobManager.put({ ...renamed(each), since: each.since - HOUR });
   for (const [id, jar] of model.jobManager.jars) application.jobManager.jars.set(id, jar);
-  for (const { folder } of ledgerOf(job).homes) hdfs.copy(folder, renamed(folder), renamed);
+  for (const { folder } of ledgerOf(job).stateFolders) hdfs.copy(folder, renamed(folder), renamed);
 
   const twin = { ...job, metadata, status: renamed(job.status) };
   const ledger = ledgerOf(twin);
   const status = {
     ...twin.status,
-    ledger: { ...ledger, journal: { ...ledger.journal, digest: digestOf(journalFormat, ledger) } },
+    ledger: journalFormat.encode({
+      ...ledger,
+      journal: { ...ledger.journal, digest: digestOf(journalFormat, ledger) },
+    }),
   };
   await fleet.api.send({ method: 'PUT', path: `${pathTo(name)}/status`, body: { ...twin, status } });
   const { labels, ownerReferences } = configMap.metadata;

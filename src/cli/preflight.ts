@@ -76,12 +76,15 @@ export async function preflight(context: Context, job: FlinkJob): Promise<void> 
   const observed = await observeJob(context, job, new Map());
   if ('failure' in observed.location)
     throw new Refused(observed.location.failure.reason, observed.location.failure.message);
-  const { home } = observed.location;
-  // A line of its own gives it a folder that the operator does not prune.
-  const world = { ...observed, ledger: { ...observed.ledger, line: `plan-${context.ids()}`, homes: [home] } };
-  const work = workFolder(world.ledger, home);
+  const { stateFolder } = observed.location;
+  // A lineage of its own gives it a folder that the operator does not prune.
+  const world = {
+    ...observed,
+    ledger: { ...observed.ledger, lineageId: `plan-${context.ids()}`, stateFolders: [stateFolder] },
+  };
+  const work = workFolder(world.ledger, stateFolder);
   const ctx = { ...actionContextOf(context, context.jobs, job), confirm: async () => {} };
-  const { yarn, hdfs } = await ctx.clients(home.cluster);
+  const { yarn, hdfs } = await ctx.clients(stateFolder.cluster);
   const drafted: Launchable[] = [];
   const done = new AbortController();
   const interrupted = once(process, 'SIGINT', done).then(() => Promise.reject(new Error('Interrupted.')));
@@ -91,6 +94,6 @@ export async function preflight(context: Context, job: FlinkJob): Promise<void> 
     done.abort();
     for (const { app } of drafted) await yarn.kill(app, 'The preflight of flink-yarn plan is over.');
     await hdfs.remove(work);
-    for (const folder of [`${home.folder}/work`, home.folder]) await hdfs.removeIfEmpty(folder);
+    for (const folder of [`${stateFolder.folder}/work`, stateFolder.folder]) await hdfs.removeIfEmpty(folder);
   }
 }

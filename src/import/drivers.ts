@@ -4,7 +4,7 @@ import { variablesIn } from '../flink/sql.ts';
 import { PYTHON_DRIVER } from '../launch/driver.ts';
 import type { Options } from './options.ts';
 
-export interface DrivenFields {
+export interface PythonOrSqlFields {
   job: object;
   files: { name: string; uri: string }[];
 }
@@ -39,7 +39,7 @@ function executableOf(options: Options): string | undefined {
   return forWorkers ?? forDriver;
 }
 
-function pythonFields(options: Options, words: string[]): DrivenFields {
+function pythonFields(options: Options, words: string[]): PythonOrSqlFields {
   // Apache's manifests have all of the driver's flags among the arguments.
   const given = [...words];
   const entries: string[] = [];
@@ -69,7 +69,7 @@ function pythonFields(options: Options, words: string[]): DrivenFields {
   return { job: { python, args }, files: [...[...new Set([script ?? [], imported].flat())].map(file), ...archives] };
 }
 
-function sqlFields({ notes }: Options, name: string, { script }: { script?: string }): DrivenFields {
+function sqlFields({ notes }: Options, name: string, { script }: { script?: string }): PythonOrSqlFields {
   if (script === undefined) {
     notes.push(`The SQL script is not copied. Store it: kubectl create configmap ${name} --from-file=job.sql=…`);
     return { job: { sql: { configMapKeyRef: { name, key: 'job.sql' } } }, files: [] };
@@ -85,11 +85,11 @@ function sqlFields({ notes }: Options, name: string, { script }: { script?: stri
   };
 }
 
-export function drivenFields(
+export function pythonOrSqlFields(
   options: Options,
   { args, sql }: { args: string[]; sql?: { script?: string } },
   name: string,
-): DrivenFields | undefined {
+): PythonOrSqlFields | undefined {
   const main = options.rest.get(MAIN);
   // The driver's argument may hold passwords anywhere.
   if (sql || main === SQL_DRIVER) return sqlFields(options, name, sql ?? {});

@@ -8,7 +8,7 @@ import { declaredSettings } from '../launch/settings.ts';
 import { scriptSafe } from '../launch/shell.ts';
 import { messageOf } from '../runtime/problem.ts';
 import { isSensitive } from '../flink/settings.ts';
-import { type DrivenFields, drivenFields, MAIN } from './drivers.ts';
+import { type PythonOrSqlFields, pythonOrSqlFields, MAIN } from './drivers.ts';
 import { type Launch, nameOf } from './launch.ts';
 import { Options } from './options.ts';
 
@@ -34,7 +34,7 @@ function pruned(fields: object): object | undefined {
   return kept.length > 0 ? Object.fromEntries(kept) : undefined;
 }
 
-function hostFields(options: Options, { classpath }: Launch, driven: DrivenFields | undefined): object {
+function hostFields(options: Options, { classpath }: Launch, pythonOrSql: PythonOrSqlFields | undefined): object {
   const file = (as?: string) => (place: string) => ({
     name: posix.basename(place),
     uri: options.remote(place),
@@ -50,7 +50,7 @@ function hostFields(options: Options, { classpath }: Launch, driven: DrivenField
     .map(file('classpath'))
     .map((each) => ({ ...each, name: 'usrlib' }));
   const files = [
-    ...(driven?.files ?? []),
+    ...(pythonOrSql?.files ?? []),
     ...[...classpath, ...options.list('pipeline.classpaths')].map(file('classpath')),
     ...shipped,
     ...usrlib,
@@ -97,13 +97,14 @@ function jobFields(
   options: Options,
   launch: Launch,
   jar: string | undefined,
-  driven: DrivenFields | undefined,
+  pythonOrSql: PythonOrSqlFields | undefined,
 ): object {
   const entryClass = options.text(MAIN);
-  if (!jar && !driven) options.notes.push('The source does not tell which jar this is. Set job.jarURI, or pass --jar.');
-  if (!driven) noteLocalFiles(options, launch.args);
+  if (!jar && !pythonOrSql)
+    options.notes.push('The source does not tell which jar this is. Set job.jarURI, or pass --jar.');
+  if (!pythonOrSql) noteLocalFiles(options, launch.args);
   return {
-    ...(driven?.job ?? { jarURI: jar && options.remote(jar), entryClass, args: launch.args }),
+    ...(pythonOrSql?.job ?? { jarURI: jar && options.remote(jar), entryClass, args: launch.args }),
     parallelism: options.number('parallelism.default'),
     initialSavepointPath: options.text('execution.state-recovery.path'),
     allowNonRestoredState:
@@ -142,7 +143,7 @@ function configuration({ rest, notes }: Options, name: string, inSession: boolea
 function placeOf(
   options: Options,
   launch: Launch,
-  driven: DrivenFields | undefined,
+  pythonOrSql: PythonOrSqlFields | undefined,
 ): { mode?: string; session?: object } {
   const [target = '', applicationId] = [options.text('execution.target'), options.text('yarn.application.id')];
   const note = (text: string): object => {
@@ -157,7 +158,7 @@ function placeOf(
       'The command does not name its session, so the job gets a cluster of its own. To share one, set session.';
     return /session|remote/.test(target) ? note(why) : {};
   }
-  if (driven && (driven.files.length > 0 || launch.classpath.length > 0))
+  if (pythonOrSql && (pythonOrSql.files.length > 0 || launch.classpath.length > 0))
     return note(
       'The session is left out, since it lacks the files of the job. To share a cluster, use a FlinkSession.',
     );
@@ -170,16 +171,16 @@ export function manifestOf(launch: Launch, target: Target): Imported {
   const listed = options.list('pipeline.jars');
   const jar = target.jar ?? launch.jar ?? (launch.sql ? undefined : listed[0]);
   const name = target.name ?? nameOf({ ...launch, jar });
-  const driven = drivenFields(options, launch, name);
-  const place = placeOf(options, launch, driven);
+  const pythonOrSql = pythonOrSqlFields(options, launch, name);
+  const place = placeOf(options, launch, pythonOrSql);
   const classpath = [...launch.classpath, ...(launch.sql ? listed : [])];
   const { job: _job, ...fields } = launch.fields ?? {};
   const spec = {
     cluster: target.cluster,
     ...place,
     adopt: launch.adopt,
-    job: launch.kind === 'FlinkJob' ? jobFields(options, launch, jar, driven) : undefined,
-    ...(!place.session && hostFields(options, { ...launch, classpath }, driven)),
+    job: launch.kind === 'FlinkJob' ? jobFields(options, launch, jar, pythonOrSql) : undefined,
+    ...(!place.session && hostFields(options, { ...launch, classpath }, pythonOrSql)),
     ...fields,
     ...configuration(options, name, place.session !== undefined),
   };

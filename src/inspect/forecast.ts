@@ -74,8 +74,9 @@ function forecastOf(world: World, report: Report): Forecast {
   const state = stateOf(world);
   const { goal, obstacle } = state;
   const run = liveRun(world.ledger);
-  const { plan, homes } = world.ledger;
-  if (homes.length === 0 || report.reason === 'Paused' || report.reason === 'MaintenanceHold') return held(report);
+  const { plan, stateFolders } = world.ledger;
+  if (stateFolders.length === 0 || report.reason === 'Paused' || report.reason === 'MaintenanceHold')
+    return held(report);
   if (obstacle) return held(obstacle.report);
   const rescaling = (state.is === 'Amending' || state.is === 'Running') && outlook(world);
   if (rescaling) return { effect: 'rescale', note: rescaling };
@@ -135,11 +136,11 @@ async function forecastSession(context: Context, session: FlinkSession): Promise
   const isLaunching = hosts.some(({ app, stage }) => stage === 'intended' && !hostOf(observed.ledger, app));
   if (!isLaunching) return last.report.state === 'ready' ? { effect: 'none' } : held(last.report);
   if (current === undefined) return { effect: 'start' };
-  const guests = [...new Set(world.managedJobs.map(({ name }) => name))].join(', ');
+  const sessionJobs = [...new Set(world.managedJobs.map(({ name }) => name))].join(', ');
   return {
     effect: 'restart',
     path: 'handover',
-    note: guests ? `Its jobs move, each by an upgrade: ${guests}.` : undefined,
+    note: sessionJobs ? `Its jobs move, each by an upgrade: ${sessionJobs}.` : undefined,
   };
 }
 

@@ -18,9 +18,9 @@ export async function historyOf(job: FlinkJob, clientsOf: ClientsOf): Promise<Hi
   const ledger = ledgerOf(job);
   const stored: HistoryEntry[][] = [];
   let leftOut: string | undefined;
-  for (const home of ledger.homes) {
+  for (const stateFolder of ledger.stateFolders) {
     try {
-      stored.push(await readHistory((await clientsOf(home.cluster)).hdfs, historyFolder(ledger, home)));
+      stored.push(await readHistory((await clientsOf(stateFolder.cluster)).hdfs, historyFolder(ledger, stateFolder)));
     } catch (error) {
       leftOut = messageOf(error);
     }

@@ -87,7 +87,7 @@ export class Masking {
     throw error;
   };
 
-  /** Lines of a log, of which the last may be half written. Refused if the application may have values that are not known. */
+  /** Lineages of a log, of which the last may be half written. Refused if the application may have values that are not known. */
   async log(text: string): Promise<string> {
     await this.#requireAll();
     return withoutCredentials(this.#known.mask(`${text}…`).replace(/…$/, ''));
@@ -172,15 +172,17 @@ const hasSession = (resource: JobOrSession): boolean => specsOf(resource).some((
 const isOn = (resource: JobOrSession, { id }: ApplicationReport): boolean =>
   storedLedgerOf(resource).hosts.some(({ app }) => app === id);
 
-/** After a loss of etcd, the application's tag has the UID that the ledger's line begins with, or only its name tells. */
+/** After a loss of etcd, the application's tag has the UID that the ledger's lineage begins with, or only its name tells. */
 function owns(resource: JobOrSession, { id, name, tags }: ApplicationReport): boolean {
-  const { hosts, line } = storedLedgerOf(resource);
+  const { hosts, lineageId } = storedLedgerOf(resource);
   if (hosts.some(({ app, owned }) => owned && app === id)) return true;
   const prefix = `${resource.kind.toLowerCase()}:`;
   const uid = tags.find((tag) => tag.startsWith(prefix))?.slice(prefix.length);
   if (!uid) return false;
   const { namespace, name: own } = resource.metadata;
-  return uid === resource.metadata.uid || line.startsWith(uid) || (isJob(resource) && name === `${namespace}/${own}`);
+  return (
+    uid === resource.metadata.uid || lineageId.startsWith(uid) || (isJob(resource) && name === `${namespace}/${own}`)
+  );
 }
 
 /** A plan quotes what the operator would write, so it is masked as the operator would mask it. */

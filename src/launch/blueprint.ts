@@ -11,7 +11,7 @@ import { digest } from '../runtime/ids.ts';
 import { Refused } from '../runtime/problem.ts';
 import { checksumOf, type Shipped, suffixOf } from './artifacts.ts';
 import { type FlinkFiles, pickDistribution } from './distribution.ts';
-import { type Driven, readFlinkFor, readVariables, type Variables } from './driver.ts';
+import { type PythonOrSql, readFlinkFor, readVariables, type Variables } from './driver.ts';
 import { plainFilesOf } from './folders.ts';
 import { digestInputs, inheritedLogging } from './inputs.ts';
 import { ENDED_CONTAINERS, log4jProperties } from './logging.ts';
@@ -29,9 +29,9 @@ export interface Pinned {
   files: Record<string, Stored>;
 }
 
-export interface Wish extends Pinned {
+export interface HostRequest extends Pinned {
   /** Absent for a session. */
-  job?: { jar?: Stored; jarURI?: string; driven?: Driven; parallelism?: number; boots: boolean };
+  job?: { jar?: Stored; jarURI?: string; pythonOrSql?: PythonOrSql; parallelism?: number; applicationMode: boolean };
 }
 
 export interface Blueprint {
@@ -66,7 +66,7 @@ export const programKey = (settings: Settings, name = 'job.jar'): string =>
   userJarPlace(settings) === 'DISABLED' ? `usrlib/${name}` : name;
 
 /** The class path is sorted by name, so the jar keeps its own wherever that is possible. */
-function jarNameOf({ job, spec, files }: Wish): string | undefined {
+function jarNameOf({ job, spec, files }: HostRequest): string | undefined {
   const name =
     job?.jarURI
       ?.trim()
@@ -78,11 +78,11 @@ function jarNameOf({ job, spec, files }: Wish): string | undefined {
 }
 
 /** A per-job host gets its jar by upload, and so outlives it, unless the jar is wanted on the JVM's own class path. */
-function programFile(wish: Wish, settings: Settings): Shipped[] {
-  const { job } = wish;
+function programFile(request: HostRequest, settings: Settings): Shipped[] {
+  const { job } = request;
   const onClasspath = userJarPlace(settings) !== 'DISABLED';
-  if (!job?.jar || !(job.boots || (onClasspath && USER_JAR in settings))) return [];
-  return [{ key: programKey(settings, jarNameOf(wish)), as: 'program', source: job.jar, version: job.jar.sha256 }];
+  if (!job?.jar || !(job.applicationMode || (onClasspath && USER_JAR in settings))) return [];
+  return [{ key: programKey(settings, jarNameOf(request)), as: 'program', source: job.jar, version: job.jar.sha256 }];
 }
 
 function loggingFiles(clients: TenantClients, spec: HostSpec, variables: Variables | undefined): Shipped[] {
@@ -103,7 +103,7 @@ function loggingFiles(clients: TenantClients, spec: HostSpec, variables: Variabl
     }));
 }
 
-async function userFile(references: References, { files }: Wish, file: FileSpec): Promise<Shipped> {
+async function userFile(references: References, { files }: HostRequest, file: FileSpec): Promise<Shipped> {
   const { name: key, as, secretKeyRef, configMapKeyRef } = file;
   const copy = Object.hasOwn(files, key) ? files[key] : undefined;
   if (copy) return { key, as, source: copy, version: copy.sha256 };
@@ -135,34 +135,43 @@ export const parallelismOf = (declared: number | undefined, settings: Settings):
 export const slotsPerTaskManager = (settings: Settings): number =>
   wholeNumber(settings, 'taskmanager.numberOfTaskSlots', 1);
 
-export async function drawBlueprint(clients: TenantClients, references: References, wish: Wish): Promise<Blueprint> {
-  const distribution = wish.keptDistribution ?? pickDistribution(clients.cluster, wish.distribution);
-  const protection = protectionOf(clients, !wish.job?.boots);
-  const driven = wish.job?.driven;
-  const isOnHost = ({ name }: FileSpec): boolean => driven?.is !== 'python' || !Object.hasOwn(driven.code, name);
+export async function drawBlueprint(
+  clients: TenantClients,
+  references: References,
+  request: HostRequest,
+): Promise<Blueprint> {
+  const distribution = request.keptDistribution ?? pickDistribution(clients.cluster, request.distribution);
+  const protection = protectionOf(clients, !request.job?.applicationMode);
+  const pythonOrSql = request.job?.pythonOrSql;
+  const isOnHost = ({ name }: FileSpec): boolean =>
+    pythonOrSql?.is !== 'python' || !Object.hasOwn(pythonOrSql.code, name);
   const [flink, resolved, placement, userFiles, variables, defaults, digests] = await Promise.all([
-    readFlinkFor(clients.hdfs, distribution, wish.job),
-    resolveSettings(clients, references, [wish.spec]),
-    place(clients, wish.spec.yarn),
+    readFlinkFor(clients.hdfs, distribution, request.job),
+    resolveSettings(clients, references, [request.spec]),
+    place(clients, request.spec.yarn),
     Promise.all(
-      plainFilesOf(wish)
+      plainFilesOf(request)
         .filter(isOnHost)
-        .map((file) => userFile(references, wish, file)),
+        .map((file) => userFile(references, request, file)),
     ),
-    driven?.is === 'sql' ? readVariables(references, driven) : undefined,
+    pythonOrSql?.is === 'sql' ? readVariables(references, pythonOrSql) : undefined,
     loginDefaults(clients),
-    digestInputs(clients, references, wish),
+    digestInputs(clients, references, request),
   ]);
-  const files = [...programFile(wish, resolved.settings), ...loggingFiles(clients, wish.spec, variables), ...userFiles];
+  const files = [
+    ...programFile(request, resolved.settings),
+    ...loggingFiles(clients, request.spec, variables),
+    ...userFiles,
+  ];
   checkNames(files, flink);
   files.push(...protection.files);
 
   const perTaskManager = slotsPerTaskManager(resolved.settings);
-  const parallelism = wish.job ? parallelismOf(wish.job.parallelism, resolved.settings) : 0;
+  const parallelism = request.job ? parallelismOf(request.job.parallelism, resolved.settings) : 0;
   const slots = Math.ceil(parallelism / perTaskManager) * perTaskManager;
   const keptSlots = isAdaptive(resolved.settings) ? Math.min(slots, perTaskManager) : slots;
   // What is sent with each job does not tie a host to that job.
-  const forHost = (key: string): boolean => !wish.job || wish.job.boots || !isJobLevel(key);
+  const forHost = (key: string): boolean => !request.job || request.job.applicationMode || !isJobLevel(key);
   const common = {
     flink,
     distribution,
@@ -177,7 +186,7 @@ export async function drawBlueprint(clients: TenantClients, references: Referenc
     settings: selectSettings(resolved.masked, forHost),
     // The jar's name is no reason to replace a host.
     files: files.map(({ key, as, version }) => [as === 'program' ? programKey(resolved.settings) : key, as, version]),
-    restartNonce: wish.spec.restartNonce,
+    restartNonce: request.spec.restartNonce,
   });
   return {
     ...common,

@@ -15,7 +15,7 @@ import { readAll, type References, textOf } from './references.ts';
 /** `code` has the URIs of the files that go with the job, by name. Any other is in the host's working directory. */
 type Python = { is: 'python'; code: Record<string, string> } & PythonSpec;
 type Sql = { is: 'sql' } & Script & Pick<SqlSpec, 'variablesFrom'>;
-export type Driven = Python | Sql;
+export type PythonOrSql = Python | Sql;
 
 export const PYTHON_DRIVER = 'org.apache.flink.client.python.PythonDriver';
 /** It is in a distribution's opt/, where the driver finds it by itself. It must stay off the class path. */
@@ -27,9 +27,9 @@ export const hasCompiler = ({ files }: FlinkFiles): boolean => Object.keys(files
 export async function readFlinkFor(
   hdfs: Hdfs,
   distribution: Distribution,
-  job: { driven?: Driven } | undefined,
+  job: { pythonOrSql?: PythonOrSql } | undefined,
 ): Promise<FlinkFiles> {
-  const is = job?.driven?.is;
+  const is = job?.pythonOrSql?.is;
   const flink = await readDistribution(hdfs, distribution, !job || is === 'python' ? PYTHON_JAR : undefined);
   const hasPython = Object.keys(flink.files).filter((key) => key.startsWith('opt/')).length === 1;
   if (is === undefined || (is === 'sql' ? hasCompiler(flink) : hasPython)) return flink;
@@ -90,14 +90,18 @@ function entryOf({ script, module = '', code }: Python): string[] {
 /** How the driver is called. `settings` are all of the job's. */
 export async function callOf(
   references: References,
-  driven: Driven,
+  pythonOrSql: PythonOrSql,
   args: string[],
   settings: Settings,
 ): Promise<Omit<Program, 'parallelism'>> {
-  if (driven.is === 'sql') {
-    const steps = stepsOf(driven, await readVariables(references, driven));
+  if (pythonOrSql.is === 'sql') {
+    const steps = stepsOf(pythonOrSql, await readVariables(references, pythonOrSql));
     return { ...callJava('Sql'), settings: settingsFor(steps) };
   }
-  const entry = entryOf(driven);
-  return { entryClass: PYTHON_DRIVER, args: [...entry, '--', ...args], settings: pythonSettings(driven, settings) };
+  const entry = entryOf(pythonOrSql);
+  return {
+    entryClass: PYTHON_DRIVER,
+    args: [...entry, '--', ...args],
+    settings: pythonSettings(pythonOrSql, settings),
+  };
 }

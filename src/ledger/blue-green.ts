@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { type FlinkBlueGreenJob, side } from '../api/flink-blue-green-job.ts';
 import type { FlinkJobSpec } from '../api/flink-job.ts';
-import { asStored } from './codec.ts';
-import { blankLedger, hostingLedger, problem } from './hosting.ts';
+import { codecOf } from './codec.ts';
+import { blankLedger, type Decoded, decodeHosting, encodeHosting, problem, storedHosting } from './hosting.ts';
 import type { JournalFormat } from './journal.ts';
 import { ledgerReader } from './reader.ts';
 
@@ -18,7 +18,7 @@ const assignment = z.object({
 export type Assignment = z.output<typeof assignment>;
 
 /** A FlinkBlueGreenJob launches no host and has no revisions: its FlinkJobs do. */
-const ledger = hostingLedger.extend({
+const ledger = storedHosting.extend({
   active: assignment.extend({ side, isTransactional: z.boolean().optional(), stateful: z.boolean().optional() }),
   /** The other side is one of these two, or has no FlinkJob. */
   next: assignment.extend({ since: z.number() }).optional(),
@@ -28,13 +28,17 @@ const ledger = hostingLedger.extend({
   /** The digest of the whole spec whose switch has failed. */
   rejected: z.object({ spec: z.string(), cause: problem }).optional(),
 });
-export type Ledger = z.output<typeof ledger>;
+export type Ledger = Decoded<z.output<typeof ledger>>;
 export type Next = NonNullable<Ledger['next']>;
 export type Leaving = NonNullable<Ledger['leaving']>;
 
 export const journalFormat: JournalFormat<Ledger> = {
-  ...asStored(ledger),
-  inherit: (line, { active, usedStart }) => ({ ...blankLedger(line), active: { side: active.side }, usedStart }),
+  ...codecOf(ledger, decodeHosting, encodeHosting<Ledger>),
+  inherit: (lineageId, { active, usedStart }) => ({
+    ...blankLedger(lineageId),
+    active: { side: active.side },
+    usedStart,
+  }),
   // Its FlinkJob may have been lost before it had removed its files, so it is made and deleted once more.
   withObserved: (known) => ({ ...known, leaving: known.leaving && { ...known.leaving, isStopped: undefined } }),
 };

@@ -1,6 +1,6 @@
 /** The stored form of a job's history. */
 import { z } from 'zod';
-import { type Home, type HostingLedger, workFolder } from './hosting.ts';
+import { type StateFolder, type HostingLedger, workFolder } from './hosting.ts';
 
 const time = z.number().min(0).max(8e15);
 const common = { at: time, reason: z.string(), message: z.string() };
@@ -27,7 +27,8 @@ const entry = z.discriminatedUnion('kind', [
 ]);
 export type HistoryEntry = z.output<typeof entry>;
 
-export const historyFolder = (ledger: HostingLedger, home: Home): string => `${workFolder(ledger, home)}/history`;
+export const historyFolder = (ledger: HostingLedger, stateFolder: StateFolder): string =>
+  `${workFolder(ledger, stateFolder)}/history`;
 
 export const changedAt = (each: HistoryEntry): number =>
   each.kind === 'run' ? (each.endedAt ?? each.at) : each.kind === 'incident' ? each.lastAt : each.at;

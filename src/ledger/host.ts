@@ -12,22 +12,22 @@ export type Inputs = z.output<typeof inputs>;
 export const host = z.object({
   app: z.string().regex(/^application_\d+_\d+$/),
   cluster: z.string(),
-  /** The ResourceManagers that know it, as `host:port`. Any other proves nothing by not knowing it. */
+  /** The ResourceManagers that know the application, as `host:port`. Any other proves nothing by not knowing it. */
   resourceManagers: z.array(z.string()).optional(),
-  /** Ours to stop. A borrowed session is not. */
+  /** Whether the operator may stop it. It may not stop a borrowed session. */
   owned: z.boolean(),
   /** `intended` until YARN has reported it. Only until then may it be submitted again. */
   stage: z.enum(['intended', 'seen']),
   since: z.number(),
-  /** Set once, when it is no longer wanted or has ended. */
+  /** Set once, when the host is no longer wanted or has ended. */
   releasedAt: z.number().optional(),
-  /** In application mode, it runs one program by itself and takes no other. */
+  /** Set in application mode, where the host runs one program by itself and takes no other. */
   boots: z.boolean().optional(),
-  /** It boots behind a gate, and this is the id of the run that it will start once that is opened. */
+  /** The host starts behind a gate, and this is the id of the run that it will start once that is opened. */
   gate: z.object({ job: z.string() }).optional(),
-  /** It has no TaskManagers, and only tries a main(). */
+  /** Set for a JobManager that has no TaskManagers, and only tries a main(). */
   preflight: z.boolean().optional(),
-  /** What we launched it from; absent if somebody else did. */
+  /** What the operator launched the host from; absent if somebody else did. */
   origin: z
     .object({
       revision: z.string(),
@@ -45,7 +45,7 @@ export const host = z.object({
   zooKeeper: z.object({ storageDir: z.string().optional() }).optional(),
   /** How long a TaskManager can go on working after it has lost its JobManager. */
   graceMs: z.number(),
-  /** When to replace it, because the token that its new containers need is nearing its end. `failure` is only read: see `run.postponed`. */
+  /** When to replace the host, because the token that its new containers need is nearing its end. Only the first release wrote `failure`. */
   renewal: z.object({ at: z.number(), failure: z.string().optional() }).optional(),
   /** While YARN decommissions one of its nodes: when we expect YARN to stop waiting for it. */
   drainBy: z.number().optional(),
@@ -63,7 +63,11 @@ export const host = z.object({
   /** When its JobManager was first known to have ended. */
   goneAt: z.number().optional(),
 });
-export type Host = z.output<typeof host>;
+type StoredHost = z.output<typeof host>;
+export type Host = Omit<StoredHost, 'boots'> & { applicationMode?: boolean };
+
+export const decodeHost = ({ boots, ...stored }: StoredHost): Host => ({ ...stored, applicationMode: boots });
+export const encodeHost = ({ applicationMode, ...rest }: Host): StoredHost => ({ ...rest, boots: applicationMode });
 
 /** Whether it has a container on the node, which is given by its host name, short or in full, and perhaps with its web port. */
 export function isOnNode({ nodes }: Host, wanted: string): boolean {

@@ -2,16 +2,17 @@
 import { z } from 'zod';
 import { distribution } from '../api/yarn-cluster.ts';
 import type { Reason } from '../runtime/reason.ts';
-import { type Host, host } from './host.ts';
+import { codecOf } from './codec.ts';
+import { decodeHost, encodeHost, type Host, host } from './host.ts';
 
 /** The resource's folder on a cluster's HDFS. */
-const home = z.object({ cluster: z.string(), folder: z.string() });
-export type Home = z.output<typeof home>;
+const stateFolder = z.object({ cluster: z.string(), folder: z.string() });
+export type StateFolder = z.output<typeof stateFolder>;
 
 /** Any reason is read, also one that a later release has added. */
 export const problem = z.object({ reason: z.string().transform((reason) => reason as Reason), message: z.string() });
 
-const line = z.string().regex(/^[\w-]+$/);
+const lineageId = z.string().regex(/^[\w-]+$/);
 
 /** A FlinkRollout's move, while it is under way and after it has failed. */
 const move = z.object({
@@ -23,18 +24,18 @@ const move = z.object({
   distribution: distribution.optional(),
   failure: problem.optional(),
 });
-export type Move = z.output<typeof move>;
+export type RolloutMove = z.output<typeof move>;
 
-export const hostingLedger = z.object({
+export const storedHosting = z.object({
   format: z.literal(1),
   /** Begins with the UID of the resource that began this ledger. It outlives that resource if Kubernetes is rebuilt. */
-  line,
-  /** Lines whose deletion was cut short, and whose files may be left. */
-  formerLines: z.array(line).optional(),
+  line: lineageId,
+  /** Lineages whose deletion was cut short, and whose files may be left. */
+  formerLines: z.array(lineageId).optional(),
   /** The journal is in the first. Others are from before a move, and may still hold files. */
-  homes: z.array(home),
+  homes: z.array(stateFolder),
   /** Where a move has begun that was not completed. Empty folders may be left there. */
-  triedHomes: z.array(home).optional(),
+  triedHomes: z.array(stateFolder).optional(),
   /** The newest entry that we know of, and the digest of the ledger in it. */
   journal: z.object({ n: z.number(), digest: z.string() }),
   hosts: z.array(host),
@@ -43,12 +44,46 @@ export const hostingLedger = z.object({
   /** Applications that have ended, and whose znodes have yet to be removed. */
   leftInZooKeeper: z.array(host.shape.app).optional(),
 });
-export type HostingLedger = z.output<typeof hostingLedger>;
+export type StoredHosting = z.output<typeof storedHosting>;
+
+type Renamed = 'line' | 'formerLines' | 'homes' | 'triedHomes' | 'hosts';
+
+/** A stored ledger with the names that the rules use. */
+export type Decoded<Stored extends StoredHosting> = Omit<Stored, Renamed> & {
+  lineageId: string;
+  formerLineageIds?: string[];
+  stateFolders: StateFolder[];
+  triedStateFolders?: StateFolder[];
+  hosts: Host[];
+};
+export type HostingLedger = Decoded<StoredHosting>;
+
+export function decodeHosting<Stored extends StoredHosting>(stored: Stored): Decoded<Stored> {
+  const { line, formerLines, homes, triedHomes, hosts, ...rest } = stored;
+  const renamed = {
+    lineageId: line,
+    formerLineageIds: formerLines,
+    stateFolders: homes,
+    triedStateFolders: triedHomes,
+  };
+  return { ...rest, ...renamed, hosts: hosts.map(decodeHost) };
+}
+
+export function encodeHosting<L extends HostingLedger>(
+  ledger: L,
+): Omit<L, Exclude<keyof HostingLedger, keyof StoredHosting> | 'hosts'> & Pick<StoredHosting, Renamed> {
+  const { lineageId: line, formerLineageIds, stateFolders, triedStateFolders, hosts, ...rest } = ledger;
+  const renamed = { line, formerLines: formerLineageIds, homes: stateFolders, triedHomes: triedStateFolders };
+  return { ...rest, ...renamed, hosts: hosts.map(encodeHost) };
+}
+
+/** Reads that part of any kind's stored ledger. */
+export const hostingOf = codecOf(storedHosting, decodeHosting, encodeHosting).decode;
 
 export const blankLedger = (id: string): HostingLedger & { revisions: Record<string, never> } => ({
   format: 1,
-  line: id,
-  homes: [],
+  lineageId: id,
+  stateFolders: [],
   journal: { n: 0, digest: '' },
   hosts: [],
   revisions: {},
@@ -71,11 +106,12 @@ export const withoutHost = <L extends HostingLedger>(ledger: L, { app }: Host): 
 
 export const isReleased = ({ releasedAt }: Host): boolean => releasedAt !== undefined;
 
-export const openMove = ({ rollout }: HostingLedger): Move | undefined => (rollout?.failure ? undefined : rollout);
+export const openRollout = ({ rollout }: HostingLedger): RolloutMove | undefined =>
+  rollout?.failure ? undefined : rollout;
 
-export const homeOn = ({ homes }: HostingLedger, cluster: string): Home | undefined =>
-  homes.find((each) => each.cluster === cluster);
+export const stateFolderOn = ({ stateFolders }: HostingLedger, cluster: string): StateFolder | undefined =>
+  stateFolders.find((each) => each.cluster === cluster);
 
-/** Everything of ours in a home that is not state. Each line has its own, so a late clean-up spares a namesake. */
-export const workFolder = (ledger: Pick<HostingLedger, 'line'>, { folder }: Home): string =>
-  `${folder}/work/${ledger.line}`;
+/** Everything of ours in a state folder that is not state. Each lineage has its own, so a late clean-up spares a namesake. */
+export const workFolder = (ledger: Pick<HostingLedger, 'lineageId'>, { folder }: StateFolder): string =>
+  `${folder}/work/${ledger.lineageId}`;

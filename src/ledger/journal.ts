@@ -15,7 +15,7 @@ export interface Entry<L> {
 
 export interface JournalFormat<L> extends Codec<L> {
   /** The ledger of a new resource whose namesake was deleted cleanly. */
-  inherit(line: string, predecessor: L): L;
+  inherit(lineageId: string, predecessor: L): L;
   /** The ledger without the addresses that it holds outside `hosts`. */
   withoutAddresses?(ledger: L): L;
   /** An entry's ledger, with what the status has seen since and cannot be seen again. */

@@ -1,13 +1,22 @@
 import { z } from 'zod';
 import type { FlinkSession } from '../api/flink-session.ts';
-import { asStored } from './codec.ts';
+import { codecOf } from './codec.ts';
 import type { Host } from './host.ts';
-import { blankLedger, hostingLedger, hostOf, isReleased, problem } from './hosting.ts';
+import {
+  blankLedger,
+  type Decoded,
+  decodeHosting,
+  encodeHosting,
+  hostOf,
+  isReleased,
+  problem,
+  storedHosting,
+} from './hosting.ts';
 import type { JournalFormat } from './journal.ts';
 import { ledgerReader } from './reader.ts';
 import { hostRevision, type HostRevision } from './revision.ts';
 
-const ledger = hostingLedger.extend({
+const ledger = storedHosting.extend({
   revisions: z.record(z.string(), hostRevision),
   /** The host that new jobs go to. */
   current: z.string().optional(),
@@ -20,9 +29,12 @@ const ledger = hostingLedger.extend({
   /** The files of old revisions have yet to be removed. */
   untidy: z.boolean().optional(),
 });
-export type Ledger = z.output<typeof ledger>;
+export type Ledger = Decoded<z.output<typeof ledger>>;
 
-export const journalFormat: JournalFormat<Ledger> = { ...asStored(ledger), inherit: blankLedger };
+export const journalFormat: JournalFormat<Ledger> = {
+  ...codecOf(ledger, decodeHosting, encodeHosting<Ledger>),
+  inherit: blankLedger,
+};
 
 const reader = ledgerReader(journalFormat, ({ metadata }: FlinkSession) => blankLedger(metadata.uid));
 export const ledgerOf = reader.own;

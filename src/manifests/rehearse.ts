@@ -23,7 +23,7 @@ import { drawBlueprint } from '../launch/blueprint.ts';
 import { filesOf } from '../launch/launch-context.ts';
 import { resolveSettings } from '../launch/settings.ts';
 import { rehearse } from '../launch/staging.ts';
-import { type Home, workFolder } from '../ledger/hosting.ts';
+import { type StateFolder, workFolder } from '../ledger/hosting.ts';
 import { Refused } from '../runtime/problem.ts';
 import { scheduleOf } from '../snapshots/schedule.ts';
 import { MASK } from './offline.ts';
@@ -46,17 +46,22 @@ const masked = <T extends { settings: Settings }>(holder: T): T => ({
   ),
 });
 
-function atHome<W extends HostingWorld>(world: W): { world: W; home: Home } {
+function withStateFolder<W extends HostingWorld>(world: W): { world: W; stateFolder: StateFolder } {
   if ('failure' in world.location) throw new Refused(world.location.failure.reason, world.location.failure.message);
-  const { home } = world.location;
-  return { world: { ...world, ledger: { ...world.ledger, homes: [home] } }, home };
+  const { stateFolder } = world.location;
+  return { world: { ...world, ledger: { ...world.ledger, stateFolders: [stateFolder] } }, stateFolder };
 }
 
-async function launching(ctx: ActionContext, { ledger }: HostingWorld, home: Home, design: Design): Promise<Rendering> {
-  const clients = await ctx.clients(home.cluster);
+async function launching(
+  ctx: ActionContext,
+  { ledger }: HostingWorld,
+  stateFolder: StateFolder,
+  design: Design,
+): Promise<Rendering> {
+  const clients = await ctx.clients(stateFolder.cluster);
   const host = await draft(ctx, clients, design, {
     revision: '',
-    work: workFolder(ledger, home),
+    work: workFolder(ledger, stateFolder),
     keepsArchive: ctx.resource.kind === 'FlinkSession',
   });
   const blueprint = masked(design.blueprint);
@@ -74,16 +79,16 @@ const withoutChecksums = <T>(resource: T): T =>
 export async function rehearseJob(context: Context, job: FlinkJob): Promise<Rendering> {
   const schedule = scheduleOf(job, context.clock.now());
   if (schedule instanceof Refused) throw schedule;
-  const { world, home } = atHome(await observeJob(context, withoutChecksums(job), new Map()));
+  const { world, stateFolder } = withStateFolder(await observeJob(context, withoutChecksums(job), new Map()));
   const ctx = actionContextOf(context, context.jobs, job);
-  const clients = await ctx.clients(home.cluster);
+  const clients = await ctx.clients(stateFolder.cluster);
   const revision = await resolveJob(world).run(ctx);
   const program = await programOf(ctx, clients, revision);
   const run = {
     id: 'JOB_ID',
     from: startingPoint(world, ''),
     allowNonRestoredState: job.spec.job.allowNonRestoredState,
-    checkpointsIn: `${snapshotFolders(clients, home, { ofJob: program.settings, ofHost: {} }).checkpointDir}/JOB_ID`,
+    checkpointsIn: `${snapshotFolders(clients, stateFolder, { ofJob: program.settings, ofHost: {} }).checkpointDir}/JOB_ID`,
   };
   const style = styleOf(revision);
   const shown = job.spec.job.sql ? { ...program, args: ['SOURCE_OF_SQL_RUNNER'] } : program;
@@ -93,15 +98,16 @@ export async function rehearseJob(context: Context, job: FlinkJob): Promise<Rend
   const refusal = refusalOfChangelog(changelogOf(revision, settings), claiming, kindOfStart(world.ledger, run.from));
   if (refusal) throw refusal;
   return {
-    ...(style.host === 'own' && (await launching(ctx, world, home, await designOf(ctx, clients, revision, run)))),
+    ...(style.host === 'own' &&
+      (await launching(ctx, world, stateFolder, await designOf(ctx, clients, revision, run)))),
     ...(style.start === 'submit' && { job: masked(requestOf(shown, run)) }),
   };
 }
 
 export async function rehearseSession(context: Context, session: FlinkSession): Promise<Rendering> {
-  const { world, home } = atHome(await observeSession(context, withoutChecksums(session), new Map()));
+  const { world, stateFolder } = withStateFolder(await observeSession(context, withoutChecksums(session), new Map()));
   const ctx = actionContextOf(context, context.sessions, session);
   const revision = await resolveSession(world).run(ctx);
-  const blueprint = await drawBlueprint(await ctx.clients(home.cluster), ctx.references, revision);
-  return launching(ctx, world, home, { blueprint });
+  const blueprint = await drawBlueprint(await ctx.clients(stateFolder.cluster), ctx.references, revision);
+  return launching(ctx, world, stateFolder, { blueprint });
 }

@@ -4,6 +4,7 @@ import {
   flinkBlueGreenJobKind,
 } from '../../api/flink-blue-green-job.ts';
 import type { Namespaced } from '../../api/resource.ts';
+import { journalFormat } from '../../ledger/blue-green.ts';
 import { conditionOf, conditionsOf, type Report } from '../../kube/conditions.ts';
 import { keyOf } from '../../kube/store.ts';
 import { type Ledger, readableLedgerOf } from '../../ledger/blue-green.ts';
@@ -39,9 +40,9 @@ function present(world: World, report: Report): FlinkBlueGreenJobStatus {
   return {
     observedGeneration: generation,
     phase: isDeleting(world) ? 'Deleting' : ledger.next ? 'Upgrading' : (job?.status?.phase ?? 'Pending'),
-    active: ledger.homes.length > 0 ? ledger.active.side : undefined,
+    active: ledger.stateFolders.length > 0 ? ledger.active.side : undefined,
     conditions: conditionsOf(report, { before: resource.status?.conditions, generation, now, extra }),
-    ledger,
+    ledger: journalFormat.encode(ledger),
   };
 }
 

@@ -1,8 +1,8 @@
 import { journalFormat } from '../../ledger/blue-green.ts';
 import { digest } from '../../runtime/ids.ts';
 import { FINISHED } from '../hosts/finalize.ts';
-import { audited, findHome, isHome, journaled, moveHome } from '../hosts/journal.ts';
-import { isHomeless, unlessFrozen } from '../hosts/rules.ts';
+import { audited, findJournal, holdsJournal, journaled, moveJournalTo } from '../hosts/journal.ts';
+import { hasNoStateFolder, unlessFrozen } from '../hosts/rules.ts';
 import { isDeleting } from '../hosts/world.ts';
 import { alongside, isNote, progress, retry, stalled, valueOf, wait } from '../loop/step.ts';
 import { declaresTransactions, lookForCommits } from './backlog.ts';
@@ -68,7 +68,8 @@ function pursue(world: World): Step {
   if (resource.metadata.finalizers?.includes('orphan'))
     return wait(progress('Deleting', 'Waiting for Kubernetes to release the FlinkJobs.'));
   if (isDeleting(world)) return ruleFor(world);
-  if ('home' in location && !isHome(ledger, location.home)) return moveHome(world, journalFormat, location.home);
+  if ('stateFolder' in location && !holdsJournal(ledger, location.stateFolder))
+    return moveJournalTo(world, journalFormat, location.stateFolder);
   const { side, spec } = ledger.active;
   const [step, writing] = [ruleFor(world), spec && writeSide(world, side, spec)];
   // Until the active side is as the ledger says, its status is about something else.
@@ -78,7 +79,7 @@ function pursue(world: World): Step {
 
 /** Pure: no I/O, no clock, no randomness. */
 export function decide(world: World): Step {
-  const homeless = findHome(world, journalFormat);
-  if (isDeleting(world) && isHomeless(homeless)) return FINISHED;
-  return homeless ?? journaled(world, journalFormat, unlessFrozen(world, pursue(world)));
+  const search = findJournal(world, journalFormat);
+  if (isDeleting(world) && hasNoStateFolder(search)) return FINISHED;
+  return search ?? journaled(world, journalFormat, unlessFrozen(world, pursue(world)));
 }

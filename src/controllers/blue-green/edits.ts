@@ -5,7 +5,7 @@ import { changelogKey } from '../../flink/changelog.ts';
 import { flatten } from '../../flink/settings.ts';
 import type { Ledger } from '../../ledger/blue-green.ts';
 import { readableLedgerOf } from '../../ledger/job/codec.ts';
-import { liveRun, revisionOf, usedNonce } from '../../ledger/job/model.ts';
+import { type Ledger as JobLedger, liveRun, revisionOf, usedNonce } from '../../ledger/job/model.ts';
 import { highestOf } from '../../ledger/revision.ts';
 import { sameJson } from '../../runtime/ids.ts';
 import { isRevisionOf, runSpecOf } from '../hosts/run-spec.ts';
@@ -56,15 +56,17 @@ const isForOneJob = (template: FlinkJobSpec, before: FlinkJobSpec): boolean =>
 /** A job that restarts once, or cannot be seen just now, is waited for. */
 const AT_WORK: (Phase | undefined)[] = ['Running', 'Upgrading', 'Restarting', 'Unknown'];
 
+function works({ status }: FlinkJob, ledger: JobLedger): boolean {
+  const keepsFailing = liveRun(ledger) ? status?.job?.health === 'crashLooping' : ledger.retry !== undefined;
+  return AT_WORK.includes(status?.phase) && !keepsFailing && ledger.lastGoodRevision !== undefined;
+}
+
 /** Whether the active side works, and would have to stop for the edit. Any other edit is simply passed on to it. */
 export function needsSwitch(template: FlinkJobSpec, active: FlinkJob | undefined): boolean {
   const ledger = readableLedgerOf(active);
   if (!active || !ledger || asksForSuspension(template) || asksForSuspension(active.spec)) return false;
-  const run = liveRun(ledger) ?? ledger.run;
-  const isLooping = active.status?.job?.health === 'crashLooping' || (ledger.retry !== undefined && !liveRun(ledger));
-  const works =
-    AT_WORK.includes(active.status?.phase) && !isLooping && ledger.lastGoodRevision !== undefined && !run?.batch;
-  if (!run || !works || isForOneJob(template, active.spec)) return false;
+  const { run } = ledger;
+  if (!run || run.batch || !works(active, ledger) || isForOneJob(template, active.spec)) return false;
   const revision = revisionOf(ledger, run.revision);
   const redeployNonce = highestOf(template.job.savepointRedeployNonce, usedNonce(ledger));
   // Only a FlinkJob keeps the state that it starts without.

@@ -61,7 +61,7 @@ export function leave(world: World, leaving: Leaving): Step {
     if (job && !hasStopped(job)) return wait(troubleOr(job, doing));
     return { ledger: { ...ledger, leaving: { ...leaving, isStopped: true } } };
   }
-  // One that has been made since is a stray, and gets a turn of its own.
+  // One that has been made since is unwanted, and gets a turn of its own.
   const stopped = job?.spec.job.state === 'suspended' ? job : undefined;
   return deleteSide(world, stopped, leaving, doing) ?? { ledger: { ...ledger, leaving: undefined } };
 }

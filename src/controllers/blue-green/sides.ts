@@ -71,7 +71,8 @@ export function writeSide(world: World, side: Side, spec: FlinkJobSpec): Wait | 
 
 /** A FlinkJob that has just been made has yet to find out from its journal whether it runs. */
 export const knowsItsPast = (job: FlinkJob | undefined): job is FlinkJob =>
-  job !== undefined && (Boolean(readableLedgerOf(job)?.homes.length) || conditionOf(job, 'Stalled') !== undefined);
+  job !== undefined &&
+  (Boolean(readableLedgerOf(job)?.stateFolders.length) || conditionOf(job, 'Stalled') !== undefined);
 
 const STATES = { True: 'ready', False: 'progressing', Unknown: 'unknown' } as const;
 

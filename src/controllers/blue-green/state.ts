@@ -40,8 +40,8 @@ export function stateOf(world: World): State {
   if (leaving) return { is: 'Leaving', leaving };
   if (next) return duringSwitch(world, next);
   // A request to create it has come late, or Kubernetes has been restored from a backup.
-  const stray = jobOn(world, otherSide(world));
-  if (stray) return { is: 'Abandoning', other: { spec: stray.spec } };
+  const unwanted = jobOn(world, otherSide(world));
+  if (unwanted) return { is: 'Abandoning', other: { spec: unwanted.spec } };
   if (isDeleting(world)) return { is: 'Deleting' };
   if (active.template === digest(template)) return { is: 'Serving' };
   if (rejected?.spec === digest(world.declared)) return { is: 'Rejected', cause: rejected.cause };

@@ -10,7 +10,7 @@ import { rehearse, stage, urisOf } from '../../launch/staging.ts';
 import { filesAt, type TenantClients } from '../../launch/tenant-clients.ts';
 import { zooKeeperOf } from '../../launch/zookeeper.ts';
 import type { Host } from '../../ledger/host.ts';
-import { hostingLedger, hostOf, isReleased } from '../../ledger/hosting.ts';
+import { hostingOf, isReleased } from '../../ledger/hosting.ts';
 import { MINUTE } from '../../runtime/clock.ts';
 import { Refused, unlessRefused } from '../../runtime/problem.ts';
 import type { Action, ActionContext } from '../loop/step.ts';
@@ -60,7 +60,7 @@ export async function draft(
     owned: true,
     stage: 'intended',
     since: ctx.context.clock.now(),
-    ...(boot && { boots: true }),
+    ...(boot && { applicationMode: true }),
     origin: {
       revision,
       hash,
@@ -102,7 +102,7 @@ export const launch = (
     const [{ epoch, recovers }] = await Promise.all([
       clients.yarn.info(),
       ctx.confirm(({ status }) => {
-        const saved = hostOf(hostingLedger.parse(status?.ledger), host.app);
+        const saved = hostingOf(status?.ledger)?.hosts.find(({ app }) => app === host.app);
         return saved?.stage === 'intended' && !isReleased(saved);
       }),
     ]);

@@ -1,6 +1,6 @@
 import type { TenantClients } from '../../launch/tenant-clients.ts';
 import type { Codec } from '../../ledger/codec.ts';
-import { type Home, type HostingLedger, workFolder } from '../../ledger/hosting.ts';
+import { type StateFolder, type HostingLedger, workFolder } from '../../ledger/hosting.ts';
 import type { Entry, JournalFormat } from '../../ledger/journal.ts';
 import { bestEffort } from '../../runtime/observation.ts';
 import type { Failure } from '../../runtime/problem.ts';
@@ -14,7 +14,7 @@ import {
   type Wait,
   wait,
 } from '../loop/step.ts';
-import { cleanUpOn } from './homes.ts';
+import { cleanUpOn } from './former-clusters.ts';
 import { absorb } from './journal.ts';
 import { append, entryAfter, unlessOverQuota } from './journal-files.ts';
 import type { HostingWorld } from './world.ts';
@@ -30,19 +30,20 @@ export interface Cleanup<L> {
   clear?(ctx: ActionContext): Promise<void>;
 }
 
-async function isBare({ hdfs }: TenantClients, { folder }: Home): Promise<boolean> {
+async function isBare({ hdfs }: TenantClients, { folder }: StateFolder): Promise<boolean> {
   for (const name of ['work', 'checkpoints', 'savepoints']) await hdfs.removeIfEmpty(`${folder}/${name}`);
   return ((await hdfs.list(folder)) ?? []).every(({ name }) => name === 'runs');
 }
 
-/** A move makes the work folder in its new home first, to see that it can. */
-async function removeEmptyHome(ctx: ActionContext, ledger: HostingLedger, home: Home): Promise<void> {
-  const { hdfs } = await ctx.clients(home.cluster);
-  for (const folder of [workFolder(ledger, home), `${home.folder}/work`, home.folder]) await hdfs.removeIfEmpty(folder);
+/** A move makes the work folder in its new state folder first, to see that it can. */
+async function removeIfUnused(ctx: ActionContext, ledger: HostingLedger, stateFolder: StateFolder): Promise<void> {
+  const { hdfs } = await ctx.clients(stateFolder.cluster);
+  for (const folder of [workFolder(ledger, stateFolder), `${stateFolder.folder}/work`, stateFolder.folder])
+    await hdfs.removeIfEmpty(folder);
 }
 
 /** The resource is about to go, so its status is no place to say this. */
-function reportLeft({ context, resource }: ActionContext, { cluster, folder }: Home, why: Failure): void {
+function reportLeft({ context, resource }: ActionContext, { cluster, folder }: StateFolder, why: Failure): void {
   const message = `Files may stay in ${folder}, on the former YarnCluster ${cluster}. ${why.message}`;
   context.core.emit(resource, { type: 'Warning', reason: 'NotDisposed', message });
 }
@@ -53,30 +54,30 @@ async function removeFiles<L extends HostingLedger>(
   codec: Codec<L>,
   cleanup: Cleanup<L>,
 ): Promise<Entry<L> | undefined> {
-  const [home] = ledger.homes;
-  const unknownEntry = home && (await entryAfter(ctx, { home, ledger, codec }, ledger.journal.n));
+  const [stateFolder] = ledger.stateFolders;
+  const unknownEntry = stateFolder && (await entryAfter(ctx, { stateFolder, ledger, codec }, ledger.journal.n));
   if (unknownEntry) return unknownEntry;
   await ctx.confirm(() => true);
   await cleanup.clear?.(ctx);
-  for (const tried of ledger.triedHomes ?? []) await bestEffort(removeEmptyHome(ctx, ledger, tried));
-  const clearHome = async (clients: TenantClients, each: Home): Promise<Entry<L> | undefined> => {
-    for (const line of [...(ledger.formerLines ?? []), ledger.line])
-      await clients.hdfs.remove(workFolder({ line }, each));
-    if ((await isBare(clients, each)) && !(cleanup.keepsState && each === home)) {
+  for (const tried of ledger.triedStateFolders ?? []) await bestEffort(removeIfUnused(ctx, ledger, tried));
+  const clearHome = async (clients: TenantClients, each: StateFolder): Promise<Entry<L> | undefined> => {
+    for (const lineageId of [...(ledger.formerLineageIds ?? []), ledger.lineageId])
+      await clients.hdfs.remove(workFolder({ lineageId }, each));
+    if ((await isBare(clients, each)) && !(cleanup.keepsState && each === stateFolder)) {
       await clients.hdfs.remove(`${each.folder}/runs`);
       await clients.hdfs.removeIfEmpty(each.folder);
       return undefined;
     }
     // Without this entry, a namesake finds the same state, as it would after a loss of etcd.
-    const last = await append(ctx, { home: each, ledger, codec }, true).catch(unlessOverQuota);
+    const last = await append(ctx, { stateFolder: each, ledger, codec }, true).catch(unlessOverQuota);
     return last?.written === false ? last.entry : undefined;
   };
-  for (const former of ledger.homes.slice(1).toReversed()) {
+  for (const former of ledger.stateFolders.slice(1).toReversed()) {
     const failure = await cleanUpOn(ctx, ledger, former.cluster, (clients) => clearHome(clients, former));
     if (failure) reportLeft(ctx, former, failure);
   }
-  // The current home goes last, so that a crash before the end leads here again.
-  return home && clearHome(await ctx.clients(home.cluster), home);
+  // The current state folder goes last, so that a crash before the end leads here again.
+  return stateFolder && clearHome(await ctx.clients(stateFolder.cluster), stateFolder);
 }
 
 /** The last step of a deletion, once nothing runs: leave only state behind, and say so in the journal. */
@@ -88,9 +89,9 @@ export function finalize<L extends HostingLedger>(
   const { ledger } = world;
   // The journal gives the revisions up before their files go: if etcd is lost halfway, a namesake carries on from it.
   if (Object.keys(ledger.revisions).length > 0) {
-    const { line, formerLines, homes, triedHomes, journal } = ledger;
-    const inherited = journalFormat.inherit(line, ledger);
-    return { ledger: { ...inherited, formerLines, homes, triedHomes, journal, ...cleanup.keeps } };
+    const { lineageId, formerLineageIds, stateFolders, triedStateFolders, journal } = ledger;
+    const inherited = journalFormat.inherit(lineageId, ledger);
+    return { ledger: { ...inherited, formerLineageIds, stateFolders, triedStateFolders, journal, ...cleanup.keeps } };
   }
   const doing = progress('Deleting', 'Removing files from HDFS.');
   const action: Action<Entry<L> | undefined> = {
@@ -100,10 +101,10 @@ export function finalize<L extends HostingLedger>(
   };
   if ([...world.attempts].some(([key, { running }]) => running && key !== action.key)) return wait(doing);
   const outcome = attemptOf(world, action)?.outcome;
-  const [home] = ledger.homes;
+  const [stateFolder] = ledger.stateFolders;
   if (outcome && 'value' in outcome) {
-    return outcome.value && home
-      ? { ledger: absorb(world, journalFormat, home, outcome.value), used: action.key }
+    return outcome.value && stateFolder
+      ? { ledger: absorb(world, journalFormat, stateFolder, outcome.value), used: action.key }
       : FINISHED;
   }
   // Where nothing could ever be written, there is nothing to remove.

@@ -4,7 +4,7 @@
  * it cannot be observed again.
  */
 import type { Codec } from '../../ledger/codec.ts';
-import { type Home, type HostingLedger, workFolder } from '../../ledger/hosting.ts';
+import { type StateFolder, type HostingLedger, workFolder } from '../../ledger/hosting.ts';
 import { digestOf, type Entry, type JournalFormat } from '../../ledger/journal.ts';
 import { digest, sameJson } from '../../runtime/ids.ts';
 import {
@@ -28,7 +28,9 @@ const READING = progress('Preparing', 'Reading the journal on HDFS.');
 
 /** A write can arrive after its resource is gone, and a namesake has begun the journal anew. */
 const isStraggler = ({ ledger, resource }: HostingWorld, entry: Entry<HostingLedger>): boolean =>
-  ledger.journal.n > 0 && entry.ledger.line !== ledger.line && entry.created < resource.metadata.creationTimestamp;
+  ledger.journal.n > 0 &&
+  entry.ledger.lineageId !== ledger.lineageId &&
+  entry.created < resource.metadata.creationTimestamp;
 
 /** A deletion ends with such a ledger, and then removes the work folder. That request may still be on its way. */
 const needsNoFiles = ({ hosts, revisions }: HostingLedger): boolean =>
@@ -38,20 +40,21 @@ const needsNoFiles = ({ hosts, revisions }: HostingLedger): boolean =>
 export function absorb<L extends HostingLedger>(
   world: HostingWorld<L>,
   journalFormat: JournalFormat<L>,
-  home: Home,
+  stateFolder: StateFolder,
   entry: Entry<L>,
 ): L {
   const journal = { n: entry.n, digest: digestOf(journalFormat, entry.ledger) };
   if (isStraggler(world, entry)) return { ...world.ledger, journal };
-  // The UID alone may have been a line before, if Kubernetes has been restored from a backup.
-  const line = `${world.resource.metadata.uid}-${entry.n}`;
-  if (entry.deleted) return { ...journalFormat.inherit(line, entry.ledger), homes: [home], journal };
+  // The UID alone may have been a lineage before, if Kubernetes has been restored from a backup.
+  const lineageId = `${world.resource.metadata.uid}-${entry.n}`;
+  if (entry.deleted) return { ...journalFormat.inherit(lineageId, entry.ledger), stateFolders: [stateFolder], journal };
   if (journal.digest === digestOf(journalFormat, world.ledger)) return { ...world.ledger, journal };
   const known = journalFormat.withObserved?.(entry.ledger, world.ledger) ?? entry.ledger;
   return {
     ...(journalFormat.withoutAddresses?.(known) ?? known),
-    ...(needsNoFiles(known) && !isDeleting(world) && { line, formerLines: [...(known.formerLines ?? []), known.line] }),
-    homes: [home, ...entry.ledger.homes.slice(1)],
+    ...(needsNoFiles(known) &&
+      !isDeleting(world) && { lineageId, formerLineageIds: [...(known.formerLineageIds ?? []), known.lineageId] }),
+    stateFolders: [stateFolder, ...entry.ledger.stateFolders.slice(1)],
     journal,
     // The tenant can write the journal, so addresses are taken from YARN again.
     hosts: entry.ledger.hosts.map((host) => ({ ...host, address: undefined })),
@@ -59,37 +62,38 @@ export function absorb<L extends HostingLedger>(
 }
 
 /** Before anything else, a resource looks whether it has a past. */
-export function findHome<L extends HostingLedger>(
+export function findJournal<L extends HostingLedger>(
   world: HostingWorld<L>,
   journalFormat: JournalFormat<L>,
 ): Step<L> | undefined {
   const { ledger, location } = world;
-  if (ledger.homes.length > 0) return undefined;
+  if (ledger.stateFolders.length > 0) return undefined;
   if ('failure' in location) return wait(location.failure, RETRY);
-  const { home } = location;
+  const { stateFolder } = location;
   const reading: Action<Entry<L> | undefined> = {
-    key: `find-home:${digest(home)}`,
+    key: `find-journal:${digest(stateFolder)}`,
     changes: 'nothing',
-    run: (ctx) => entryAfter(ctx, { home, ledger, codec: journalFormat }, 0),
+    run: (ctx) => entryAfter(ctx, { stateFolder, ledger, codec: journalFormat }, 0),
   };
   return ask(world, reading, READING, (entry) =>
-    entry ? absorb(world, journalFormat, home, entry) : { ...ledger, homes: [home] },
+    entry ? absorb(world, journalFormat, stateFolder, entry) : { ...ledger, stateFolders: [stateFolder] },
   );
 }
 
 /** The journal follows the spec's cluster and the tenant's stateDir, since that is where a rebuilt resource would look. */
-export const isHome = ({ homes }: HostingLedger, home: Home): boolean => sameJson(home, homes[0]);
+export const holdsJournal = ({ stateFolders }: HostingLedger, stateFolder: StateFolder): boolean =>
+  sameJson(stateFolder, stateFolders[0]);
 
-export const openHome = <L extends HostingLedger>(
+export const openStateFolder = <L extends HostingLedger>(
   ledger: L,
   codec: Codec<L>,
-  home: Home,
+  stateFolder: StateFolder,
 ): Action<Entry<L> | undefined> => ({
-  key: `move-home:${digest(home)}`,
+  key: `open-state-folder:${digest(stateFolder)}`,
   changes: 'unrecorded',
   async run(ctx) {
-    const entry = await entryAfter(ctx, { home, ledger, codec }, 0);
-    await (await ctx.clients(home.cluster)).hdfs.makeFolder(workFolder(ledger, home), 0o700);
+    const entry = await entryAfter(ctx, { stateFolder, ledger, codec }, 0);
+    await (await ctx.clients(stateFolder.cluster)).hdfs.makeFolder(workFolder(ledger, stateFolder), 0o700);
     return entry;
   },
 });
@@ -97,22 +101,24 @@ export const openHome = <L extends HostingLedger>(
 /** A status from before the move may come back, and add to the old journal. The new one must still be ahead then. */
 const LEAD = 1000;
 
-export function moveHome<L extends HostingLedger>(
+export function moveJournalTo<L extends HostingLedger>(
   world: HostingWorld<L>,
   journalFormat: JournalFormat<L>,
-  home: Home,
+  stateFolder: StateFolder,
 ): Step<L> {
   const { ledger } = world;
-  const { triedHomes = [] } = ledger;
-  const isOther = (each: Home): boolean => !sameJson(each, home);
-  if (triedHomes.every(isOther)) return { ledger: { ...ledger, triedHomes: [...triedHomes, home] } };
-  return ask(world, openHome(ledger, journalFormat, home), READING, (entry) => {
-    const isAhead = entry && !entry.deleted && entry.n > ledger.journal.n && entry.ledger.line === ledger.line;
-    if (isAhead) return absorb(world, journalFormat, home, entry);
+  const { triedStateFolders = [] } = ledger;
+  const isOther = (each: StateFolder): boolean => !sameJson(each, stateFolder);
+  if (triedStateFolders.every(isOther))
+    return { ledger: { ...ledger, triedStateFolders: [...triedStateFolders, stateFolder] } };
+  return ask(world, openStateFolder(ledger, journalFormat, stateFolder), READING, (entry) => {
+    const isAhead =
+      entry && !entry.deleted && entry.n > ledger.journal.n && entry.ledger.lineageId === ledger.lineageId;
+    if (isAhead) return absorb(world, journalFormat, stateFolder, entry);
     return {
       ...ledger,
-      homes: [home, ...ledger.homes.filter(isOther)],
-      triedHomes: triedHomes.some(isOther) ? triedHomes.filter(isOther) : undefined,
+      stateFolders: [stateFolder, ...ledger.stateFolders.filter(isOther)],
+      triedStateFolders: triedStateFolders.some(isOther) ? triedStateFolders.filter(isOther) : undefined,
       journal: { n: Math.max(ledger.journal.n, entry?.n ?? 0) + LEAD, digest: '' },
     };
   });
@@ -124,18 +130,18 @@ const auditKey = ({ journal }: HostingLedger): string => `audit:${journal.n}`;
 function audit<L extends HostingLedger>(
   world: HostingWorld<L>,
   journalFormat: JournalFormat<L>,
-  home: Home,
+  stateFolder: StateFolder,
   step: Wait,
 ): Step<L> {
   const { ledger } = world;
   const reading: Action<Entry<L> | undefined> = {
     key: auditKey(ledger),
     changes: 'nothing',
-    run: (ctx) => entryAfter(ctx, { home, ledger, codec: journalFormat }, ledger.journal.n),
+    run: (ctx) => entryAfter(ctx, { stateFolder, ledger, codec: journalFormat }, ledger.journal.n),
   };
   const outcome = attemptOf(world, reading)?.outcome;
   if (!outcome || 'failure' in outcome) return alongside(step, { report: READING, wants: [reading] });
-  if (outcome.value) return { ledger: absorb(world, journalFormat, home, outcome.value), used: reading.key };
+  if (outcome.value) return { ledger: absorb(world, journalFormat, stateFolder, outcome.value), used: reading.key };
   return { ...step, held: [...(step.held ?? []), reading] };
 }
 
@@ -148,12 +154,12 @@ export function audited<L extends HostingLedger>(
   journalFormat: JournalFormat<L>,
   step: Step<L>,
 ): Step<L> {
-  const [home] = world.ledger.homes;
-  if (isNote(step) || !home || !step.wants.some(needsJournal)) return step;
+  const [stateFolder] = world.ledger.stateFolders;
+  if (isNote(step) || !stateFolder || !step.wants.some(needsJournal)) return step;
   const key = auditKey(world.ledger);
   const outcome = world.attempts.get(key)?.outcome;
   const waiting = { report: failureOf(world, { key }) ?? step.report, wants: [], held: step.wants, after: step.after };
-  return audit(world, journalFormat, home, outcome && 'value' in outcome ? step : waiting);
+  return audit(world, journalFormat, stateFolder, outcome && 'value' in outcome ? step : waiting);
 }
 
 const WITHOUT_ROOM =
@@ -166,15 +172,15 @@ export function journaled<L extends HostingLedger>(
   step: Step<L>,
 ): Step<L> {
   const { ledger } = world;
-  const [home] = ledger.homes;
-  if (isNote(step) || step.finished || !home) return step;
+  const [stateFolder] = ledger.stateFolders;
+  if (isNote(step) || step.finished || !stateFolder) return step;
   const withoutWriting = (): Step<L> =>
-    step.report.state === 'progressing' ? step : audit(world, journalFormat, home, step);
+    step.report.state === 'progressing' ? step : audit(world, journalFormat, stateFolder, step);
   if (ledger.journal.digest === digestOf(journalFormat, ledger)) return withoutWriting();
   const write: Action<{ written: boolean; entry: Entry<L> }> = {
-    key: `journal:${home.folder}/runs/${ledger.journal.n + 1}`,
+    key: `journal:${stateFolder.folder}/runs/${ledger.journal.n + 1}`,
     changes: 'unrecorded',
-    run: (ctx) => append(ctx, { home, ledger, codec: journalFormat }),
+    run: (ctx) => append(ctx, { stateFolder, ledger, codec: journalFormat }),
     // Another writer's entry may tell of things that happened after the last observation.
     isBookkeeping: ({ written }) => written,
   };
@@ -189,7 +195,7 @@ export function journaled<L extends HostingLedger>(
   const writing = ask(world, write, step.report, ({ written, entry }) =>
     written
       ? { ...ledger, journal: { n: entry.n, digest: digestOf(journalFormat, entry.ledger) } }
-      : absorb(world, journalFormat, home, entry),
+      : absorb(world, journalFormat, stateFolder, entry),
   );
   if (isNote(writing)) return writing;
   const failure = failureOf(world, write);

@@ -19,8 +19,8 @@ async function observeLocation(
 ): Promise<HostingWorld['location']> {
   try {
     const { stateDir, cluster } = await tenants.get(spec.cluster, metadata.namespace);
-    const home = { cluster: spec.cluster, folder: `${stateDir}/${metadata.namespace}/${path}` };
-    return { home, generation: cluster.metadata.generation };
+    const stateFolder = { cluster: spec.cluster, folder: `${stateDir}/${metadata.namespace}/${path}` };
+    return { stateFolder, generation: cluster.metadata.generation };
   } catch (error) {
     if (!(error instanceof Failure)) throw error;
     return { failure: (error instanceof Refused ? stalled : unknown)(problemOf(error)) };
@@ -55,7 +55,7 @@ export async function observeSurroundings(
   const maintenanceOf = (cluster: string): Surroundings['maintenance'] =>
     context.clusters.get(cluster)?.spec.maintenance;
   // A spec that names no usable cluster leaves the resource where it was.
-  const cluster = ('failure' in location && ledger.homes[0]?.cluster) || resource.spec.cluster;
+  const cluster = ('failure' in location && ledger.stateFolders[0]?.cluster) || resource.spec.cluster;
   const isHeld = ledger.hosts.some((host) => maintenanceOf(host.cluster) === 'hold');
   const maintenance = isHeld ? 'hold' : maintenanceOf(cluster);
   return { location, hosts: Object.fromEntries(views), maintenance, differences, turns: turnsOf(context, resource) };

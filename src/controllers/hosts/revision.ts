@@ -12,11 +12,11 @@ import { sameJson } from '../../runtime/ids.ts';
 import { bestEffort } from '../../runtime/observation.ts';
 import { Refused } from '../../runtime/problem.ts';
 import { type Action, type ActionContext, failureOf } from '../loop/step.ts';
-import { cleanUpOn, isDisowned } from './homes.ts';
+import { cleanUpOn, isDisowned } from './former-clusters.ts';
 import type { HostingWorld } from './world.ts';
 
 /** What is left out of `spec` is taken from the revision, so dropping a nonce or adding a right checksum changes nothing. */
-export const hostEssence = (spec: HostSpec, revision: HostRevision): unknown => ({
+export const normalisedHost = (spec: HostSpec, revision: HostRevision): unknown => ({
   cluster: spec.cluster,
   distribution: spec.flinkVersion ?? revision.distribution,
   restartNonce: spec.restartNonce ?? revision.spec.restartNonce,
@@ -35,12 +35,12 @@ export const hostEssence = (spec: HostSpec, revision: HostRevision): unknown => 
  * spelling nor a later operator's new defaults count as a change.
  */
 export function isSame<S, R extends { spec: S }>(
-  essence: (spec: S, revision: R) => unknown,
+  normalised: (spec: S, revision: R) => unknown,
   spec: S,
   revision: R,
 ): boolean {
   try {
-    return sameJson(essence(spec, revision), essence(revision.spec, revision));
+    return sameJson(normalised(spec, revision), normalised(revision.spec, revision));
   } catch (error) {
     if (error instanceof Refused) return false;
     throw error;
@@ -79,12 +79,12 @@ export const resolving = <T>(
   changes: 'unrecorded',
   async run(ctx) {
     const { ledger, resource } = world;
-    const [home] = ledger.homes;
-    if (!home) throw new Error('A revision needs a home');
+    const [stateFolder] = ledger.stateFolders;
+    if (!stateFolder) throw new Error('A revision needs a state folder');
     const clients = await ctx.clients(resource.spec.cluster);
-    const former = ledger.homes.find(({ cluster }) => cluster !== resource.spec.cluster);
+    const former = ledger.stateFolders.find(({ cluster }) => cluster !== resource.spec.cluster);
     const store: ArtifactStore = {
-      ...artifactStoreOf(ctx, clients, `${workFolder(ledger, home)}/files/${ctx.context.ids()}`),
+      ...artifactStoreOf(ctx, clients, `${workFolder(ledger, stateFolder)}/files/${ctx.context.ids()}`),
       formerClients: former && (() => ctx.clients(former.cluster)),
     };
     // A spec that has failed is tried again and again, which should write nothing.
@@ -213,11 +213,13 @@ async function pruneFilesIn(
  */
 export async function pruneFiles(ctx: ActionContext, ledger: HostingLedger, needed: HostRevision[]): Promise<string[]> {
   const toForget: string[] = [];
-  for (const home of ledger.homes) {
-    const files = `${workFolder(ledger, home)}/files`;
-    const failure = await cleanUpOn(ctx, ledger, home.cluster, (clients) => pruneFilesIn(ctx, clients, files, needed));
-    if (failure && isDisowned(failure) && needed.every(({ spec }) => spec.cluster !== home.cluster))
-      toForget.push(home.cluster);
+  for (const stateFolder of ledger.stateFolders) {
+    const files = `${workFolder(ledger, stateFolder)}/files`;
+    const failure = await cleanUpOn(ctx, ledger, stateFolder.cluster, (clients) =>
+      pruneFilesIn(ctx, clients, files, needed),
+    );
+    if (failure && isDisowned(failure) && needed.every(({ spec }) => spec.cluster !== stateFolder.cluster))
+      toForget.push(stateFolder.cluster);
   }
   return toForget;
 }

@@ -165,6 +165,6 @@ export function unlessFrozen<L extends HostingLedger>(
 }
 
 /** Whether a resource that is being deleted never got a place on HDFS, and so has nothing to clear. */
-export function isHomeless<L extends HostingLedger>(search: Step<L> | undefined): boolean {
+export function hasNoStateFolder<L extends HostingLedger>(search: Step<L> | undefined): boolean {
   return search !== undefined && !isNote(search) && search.report.state === 'stalled';
 }

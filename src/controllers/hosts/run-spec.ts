@@ -2,7 +2,7 @@ import type { FlinkJobSpec } from '../../api/flink-job.ts';
 import { flatten } from '../../flink/settings.ts';
 import { tidyScript } from '../../flink/sql.ts';
 import { type Revision, type RunSpec, runSpec } from '../../ledger/revision.ts';
-import { hostEssence, isSame } from './revision.ts';
+import { normalisedHost, isSame } from './revision.ts';
 
 export const runSpecOf = (spec: FlinkJobSpec, byDefault: RunSpec['mode'] = 'per-job'): RunSpec =>
   runSpec.parse({
@@ -26,7 +26,7 @@ export const styleOf = ({ spec }: Pick<Revision, 'spec'>): { host: 'own' | 'borr
   start: spec.mode === 'application' ? 'boot' : 'submit',
 });
 
-const programEssence = ({ program, restartNonce }: RunSpec, of: Revision): unknown => ({
+const normalisedProgram = ({ program, restartNonce }: RunSpec, of: Revision): unknown => ({
   jar: program.jarURI?.trim(),
   sha256: program.jarSha256?.toLowerCase() ?? of.jar?.sha256,
   python: program.python,
@@ -37,9 +37,9 @@ const programEssence = ({ program, restartNonce }: RunSpec, of: Revision): unkno
   restartNonce: restartNonce ?? of.spec.restartNonce,
 });
 
-const essence = (spec: RunSpec, of: Revision): unknown => ({
-  host: hostEssence(spec, of),
-  program: programEssence(spec, of),
+const normalised = (spec: RunSpec, of: Revision): unknown => ({
+  host: normalisedHost(spec, of),
+  program: normalisedProgram(spec, of),
   mode: spec.mode,
   session: spec.session,
   parallelism: spec.parallelism,
@@ -51,10 +51,10 @@ const answers = new WeakMap<RunSpec, Map<Revision, boolean>>();
 
 export function isRevisionOf(spec: RunSpec, of: Revision): boolean {
   const known = answers.get(spec) ?? new Map<Revision, boolean>();
-  const answer = known.get(of) ?? isSame(essence, spec, of);
+  const answer = known.get(of) ?? isSame(normalised, spec, of);
   answers.set(spec, known.set(of, answer));
   return answer;
 }
 
 /** A job that has succeeded runs again only if this is no longer so. */
-export const isSameProgram = (spec: RunSpec, of: Revision): boolean => isSame(programEssence, spec, of);
+export const isSameProgram = (spec: RunSpec, of: Revision): boolean => isSame(normalisedProgram, spec, of);

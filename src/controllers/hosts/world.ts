@@ -6,7 +6,7 @@ import type { HostStatus } from '../../api/status.ts';
 import type { Report } from '../../kube/conditions.ts';
 import type { HostView } from '../../launch/observe.ts';
 import type { Host } from '../../ledger/host.ts';
-import { type Home, type HostingLedger, isReleased } from '../../ledger/hosting.ts';
+import { type StateFolder, type HostingLedger, isReleased } from '../../ledger/hosting.ts';
 import { ifPresent, type Observation } from '../../runtime/observation.ts';
 import { failureOf, type Moment } from '../loop/step.ts';
 
@@ -16,7 +16,7 @@ export interface HostingWorld<L extends HostingLedger = HostingLedger> extends M
   resource: Hosted;
   ledger: L;
   /** What the YarnCluster that the spec names offers this resource, or why it offers nothing. */
-  location: { home: Home; generation: number } | { failure: Report };
+  location: { stateFolder: StateFolder; generation: number } | { failure: Report };
   maintenance?: 'hold' | 'suspend';
   hosts: Record<string, HostView>;
   /** The FlinkRollouts that ask it to leave an application, by their UIDs. */

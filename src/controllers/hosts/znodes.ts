@@ -39,7 +39,7 @@ const removal = (host: Host, address: string, apps: string[]): Action<void> => (
 export function clearZnodes(world: HostingWorld, host: Host): Step<Pick<HostingLedger, 'leftInZooKeeper'>> | undefined {
   const { ledger } = world;
   const address = answeringAt(world, host.app);
-  if (!ledger.leftInZooKeeper || !host.zooKeeper || !host.owned || host.boots || !address) return undefined;
+  if (!ledger.leftInZooKeeper || !host.zooKeeper || !host.owned || host.applicationMode || !address) return undefined;
   const doing = progress('Pruning', 'Removing the znodes of earlier applications.');
   return ask(world, removal(host, address, ledger.leftInZooKeeper), doing, () => ({ leftInZooKeeper: undefined }));
 }

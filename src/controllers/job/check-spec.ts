@@ -1,8 +1,8 @@
 /** From the spec to a goal. A spec becomes the goal only once it has passed every check; until then nothing is stopped. */
-import type { Home } from '../../ledger/hosting.ts';
+import type { StateFolder } from '../../ledger/hosting.ts';
 import { journalFormat } from '../../ledger/job/codec.ts';
 import { liveRun } from '../../ledger/job/model.ts';
-import { isHome, openHome } from '../hosts/journal.ts';
+import { holdsJournal, openStateFolder } from '../hosts/journal.ts';
 import { isDeleting } from '../hosts/world.ts';
 import { type Action, failureOf, retry, RETRY, stalled, wait, type Wait } from '../loop/step.ts';
 import { resolve } from './actions/resolve.ts';
@@ -27,7 +27,7 @@ import type { World } from './world.ts';
 /** The spec names another cluster or folder, to which the journal has to go first. */
 export interface Moving {
   is: 'Moving';
-  home: Home;
+  stateFolder: StateFolder;
 }
 
 /** The spec is no revision yet: its files have to be fetched. */
@@ -43,7 +43,7 @@ export interface Planning {
 
 export type Checking = Amending | Moving | Resolving | Planning;
 
-export interface Aim {
+export interface CheckedGoal {
   goal: Goal;
   /** Why the goal falls short of the spec, with the check to repeat that may yet cure that. */
   obstacle?: Wait;
@@ -52,10 +52,10 @@ export interface Aim {
 export const needsPlan = (world: World, { revision }: RunGoal): boolean =>
   !isServing(world, revision) && world.ledger.plan?.inputs !== digestOfInputs(planInputsOf(world, revision));
 
-const blockedBy = (world: World, obstacle: Wait): Aim => ({ goal: fallbackGoal(world), obstacle });
+const blockedBy = (world: World, obstacle: Wait): CheckedGoal => ({ goal: fallbackGoal(world), obstacle });
 
 /** A check that has failed is an obstacle, and is repeated in the background. */
-function unlessFailed(world: World, checking: Checking, check: Action): Checking | Aim {
+function unlessFailed(world: World, checking: Checking, check: Action): Checking | CheckedGoal {
   const failure = failureOf(world, check);
   // A move that is refused says nothing against the spec. The rule keeps the run Ready.
   if (checking.is === 'Planning' && isMove(checking.target) && failure?.state === 'stalled') return checking;
@@ -64,14 +64,15 @@ function unlessFailed(world: World, checking: Checking, check: Action): Checking
   return blockedBy(world, retry(world, check, failure));
 }
 
-function checkRevision(world: World): Checking | Aim {
+function checkRevision(world: World): Checking | CheckedGoal {
   const { ledger, location } = world;
   const revision = declaredRevision(world);
   const rejection = ledger.rejected[revision ?? ''] ?? refusalOfPolicy(world, revision);
   if (rejection) return blockedBy(world, wait(stalled(rejection)));
   if ('failure' in location) return blockedBy(world, wait(location.failure, RETRY));
-  const { home } = location;
-  if (!isHome(ledger, home)) return unlessFailed(world, { is: 'Moving', home }, openHome(ledger, journalFormat, home));
+  const { stateFolder } = location;
+  if (!holdsJournal(ledger, stateFolder))
+    return unlessFailed(world, { is: 'Moving', stateFolder }, openStateFolder(ledger, journalFormat, stateFolder));
   if (revision === undefined) return unlessFailed(world, { is: 'Resolving' }, resolve(world));
   const goal = goalFor(world, revision, true);
   return needsPlan(world, goal)
@@ -80,7 +81,7 @@ function checkRevision(world: World): Checking | Aim {
 }
 
 /** The goal, or else the check that has to come first. */
-export function checkSpec(world: World): Checking | Aim {
+export function checkSpec(world: World): Checking | CheckedGoal {
   if (isDeleting(world)) return { goal: { run: false, why: 'deleted' } };
   if (isDone(world)) return { goal: { run: false, why: 'done' } };
   if (isSuspended(world)) return { goal: { run: false, why: 'suspended' } };

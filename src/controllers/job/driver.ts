@@ -5,7 +5,7 @@ import { COMPILER } from '../../flink/java.ts';
 import { tidyScript } from '../../flink/sql.ts';
 import { pythonTraceback } from '../../flink/traceback.ts';
 import { type ArtifactStore, hasName } from '../../launch/artifacts.ts';
-import { type Driven, PYTHON_DRIVER, tidyPath } from '../../launch/driver.ts';
+import { type PythonOrSql, PYTHON_DRIVER, tidyPath } from '../../launch/driver.ts';
 import { copiedFiles } from '../../launch/folders.ts';
 import { readKey, type References } from '../../launch/references.ts';
 import type { Revision, RunSpec, Stored } from '../../ledger/revision.ts';
@@ -18,7 +18,7 @@ import { settingsOfScript } from './script.ts';
 
 const LONGEST_TRACEBACK = 1200;
 
-export function drivenOf({ spec, script, scriptSettings = {}, files }: Revision): Driven | undefined {
+export function pythonOrSqlOf({ spec, script, scriptSettings = {}, files }: Revision): PythonOrSql | undefined {
   const { python, sql, multiPart } = spec.program;
   const isInSession = styleOf({ spec }).host === 'borrowed';
   const taken = Object.keys(scriptSettings);
@@ -83,7 +83,7 @@ async function pinScript(
 }
 
 /** Code in a ConfigMap is copied like a jar, so that a restart or a rollback runs what was deployed. */
-export async function pinDriven(
+export async function pinPythonOrSql(
   store: ArtifactStore,
   spec: RunSpec,
   copies: Record<string, Stored>,

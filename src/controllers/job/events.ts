@@ -20,7 +20,7 @@ export function announceTrouble({ core }: Context, now: FlinkJob | undefined, be
   if (
     !now?.status?.job ||
     !before ||
-    !readableLedgerOf(before)?.homes.length ||
+    !readableLedgerOf(before)?.stateFolders.length ||
     now.metadata.uid !== before.metadata.uid
   )
     return;

@@ -8,10 +8,10 @@ import { isRevisionOf, isSameProgram } from '../hosts/run-spec.ts';
 import { isOnTrial, isRollingOut, rollbackOnTrial } from './standing.ts';
 import type { World } from './world.ts';
 
-type Move = 'session-move' | 'renewal' | 'rollout' | 'drain';
+type PlannedMove = 'session-move' | 'renewal' | 'rollout' | 'drain';
 
 /** Why a revision is to run. `heal` is also that of a run which only has to go on. */
-export type Cause = 'edit' | 'heal' | 'rollback' | Move;
+export type Cause = 'edit' | 'heal' | 'rollback' | PlannedMove;
 
 export interface RunGoal {
   run: true;
@@ -51,7 +51,7 @@ export const generationOf = (world: World, hash: string): number | undefined =>
   hash === declaredRevision(world) ? world.resource.metadata.generation : world.ledger.revisions[hash]?.generation;
 
 /** The planned move that a run is due for: its session offers a successor, or its own host is to be left. */
-export function moveDue(world: World, run: Run): Move | undefined {
+export function moveDue(world: World, run: Run): PlannedMove | undefined {
   const { ledger, sessions } = world;
   // A batch job would have to start again, so it is left to finish.
   if (run.batch) return undefined;

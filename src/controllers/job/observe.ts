@@ -71,7 +71,7 @@ async function detailsOf(flink: Flink, run: Run, job: JobSummary, moment: Moment
 /**
  * Flink calls a job cancelled or failed although a TaskManager that it cannot reach may work on, and reports no such
  * loss. Only the cancellation of tasks that were all running has waited for each, so that a host which is still whole
- * has no stray. A restart or a rescale may have left one behind.
+ * has no lost TaskManager. A restart or a rescale may have left one behind.
  */
 function hasWaitedForAll(ledger: Ledger, host: Host, { failures }: RunDetails, flinkNow: number): boolean {
   const mayBeRescaled = ledger.revisions[ledger.run?.revision ?? '']?.shape !== undefined;
@@ -90,19 +90,19 @@ async function observeRun(context: Context, world: HostingWorld<Ledger> & { reso
   const reading = detailsOf(flink, run, job, world);
   // A job that has stopped with a savepoint has no times that matter, and the next run waits.
   const timing = job.reportedAt ?? (job.state === 'FINISHED' ? undefined : bestEffort(flink.time(run.id)));
-  const mayHaveStray = async (): Promise<boolean> => {
+  const mayHaveLostTaskManager = async (): Promise<boolean> => {
     const hasWaited =
       job.state === 'CANCELED' && hasWaitedForAll(world.ledger, host, await reading, (await timing) ?? 0);
     return !(hasWaited && (await isWhole(clients, host, flink, world.now))) && hasSilentNode(clients, host, world.now);
   };
-  const [read, flinkNow, flinkVersion, stray] = await Promise.all([
+  const [read, flinkNow, flinkVersion, silence] = await Promise.all([
     reading,
     timing,
     knownVersion(world.resource, run) ?? bestEffort(flink.version()),
-    isAborted ? observe(mayHaveStray()) : undefined,
+    isAborted ? observe(mayHaveLostTaskManager()) : undefined,
   ]);
-  const details = { ...read, flinkVersion, hasSilentNode: stray, clockLead: flinkNow && world.now - flinkNow };
-  if (!isAborted || !host.boots) return details;
+  const details = { ...read, flinkVersion, hasSilentNode: silence, clockLead: flinkNow && world.now - flinkNow };
+  if (!isAborted || !host.applicationMode) return details;
   const [mainFailure, output] = await Promise.all([
     job.state === 'CANCELED' ? bestEffort(flink.mainFailure()) : undefined,
     revisionOf(world.ledger, run.revision).spec.program.python &&

@@ -6,9 +6,9 @@ import { liveRun } from '../../ledger/job/model.ts';
 import { Refused } from '../../runtime/problem.ts';
 import { scheduleOf } from '../../snapshots/schedule.ts';
 import { FINISHED } from '../hosts/finalize.ts';
-import { findHome, journaled } from '../hosts/journal.ts';
+import { findJournal, journaled } from '../hosts/journal.ts';
 import { untilRenewal } from '../hosts/renewal.ts';
-import { isHomeless, unlessFrozen } from '../hosts/rules.ts';
+import { hasNoStateFolder, unlessFrozen } from '../hosts/rules.ts';
 import { isDeleting } from '../hosts/world.ts';
 import { alongside, isNote, progress, stalled, wait, type Wait } from '../loop/step.ts';
 import { decide } from './decide.ts';
@@ -29,7 +29,7 @@ import type { Step, World } from './world.ts';
 function letGo(world: World): Step | undefined {
   if (!isDeleting(world)) return undefined;
   const isOrphan = world.resource.spec.deletionPolicy === 'orphan';
-  return isOrphan || isHomeless(findHome(world, journalFormat)) ? FINISHED : undefined;
+  return isOrphan || hasNoStateFolder(findJournal(world, journalFormat)) ? FINISHED : undefined;
 }
 
 /** Wakes the job at its deadline, and when dropped state may go, a move is due again or a failure is no longer recent. */
@@ -68,7 +68,7 @@ function paced({ ledger }: World, { is }: JobState, step: Wait): Wait {
 function nextStepOf(world: World): Step {
   const first =
     letGo(world) ??
-    findHome(world, journalFormat) ??
+    findJournal(world, journalFormat) ??
     record(world) ??
     noteEdits(world) ??
     noteProof(world) ??

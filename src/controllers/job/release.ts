@@ -1,7 +1,7 @@
 /** Lets go of the hosts that the goal has no use for. This runs beside the rule of every state, and holds none up. */
 import { isEnded } from '../../launch/observe.ts';
 import type { Host } from '../../ledger/host.ts';
-import { isReleased, openMove, withoutHost } from '../../ledger/hosting.ts';
+import { isReleased, openRollout, withoutHost } from '../../ledger/hosting.ts';
 import { type Ledger, liveRun, type Plan, stepOf } from '../../ledger/job/model.ts';
 import { MINUTE, SECOND } from '../../runtime/clock.ts';
 import { ifPresent } from '../../runtime/observation.ts';
@@ -33,12 +33,13 @@ function isWanted(world: World, goal: Goal | undefined, host: Host): boolean {
   const run = liveRun(ledger);
   if (isInUse(ledger, host)) return true;
   if (host.preflight) return false;
-  if (!goal?.run) return !goal && !host.boots;
-  if (!run || !isServing(world, goal.revision)) return (!ledger.plan && !host.boots) || isHandingOver(ledger, host);
+  if (!goal?.run) return !goal && !host.applicationMode;
+  if (!run || !isServing(world, goal.revision))
+    return (!ledger.plan && !host.applicationMode) || isHandingOver(ledger, host);
   // An application-mode host cannot be reused. It is kept until the new run works, because stopping its JVMs would slow that start.
-  const isOfUse = host.boots ? run.processingSince === undefined : !run.stable;
+  const isOfUse = host.applicationMode ? run.processingSince === undefined : !run.stable;
   const isStandby =
-    host.app === openMove(ledger)?.from || (host.app === ledger.past[0]?.app && now < run.since + STANDBY);
+    host.app === openRollout(ledger)?.from || (host.app === ledger.past[0]?.app && now < run.since + STANDBY);
   return host.owned && isOfUse && isStandby;
 }
 

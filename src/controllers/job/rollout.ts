@@ -1,8 +1,8 @@
 /** A job's part in a FlinkRollout: it takes its turn, and the move is over when the new run is stable or has failed. */
-import { hostOf, openMove } from '../../ledger/hosting.ts';
+import { hostOf, openRollout } from '../../ledger/hosting.ts';
 import { type Ledger, liveRun, withStage } from '../../ledger/job/model.ts';
 import type { Problem } from '../../runtime/problem.ts';
-import { beginMove, failMove } from '../hosts/moves.ts';
+import { beginRollout, withFailedRollout } from '../hosts/moves.ts';
 import type { Note } from '../loop/step.ts';
 import { isDone, isSuspended } from './goal.ts';
 import { withIncident } from './incidents.ts';
@@ -18,7 +18,7 @@ function isOver(world: World, from: string, revision: string): boolean {
 
 export function noteRollout(world: World): Note<Ledger> | undefined {
   const { ledger } = world;
-  const move = openMove(ledger);
+  const move = openRollout(ledger);
   if (move) return isOver(world, move.from, move.revision) ? { ledger: { ...ledger, rollout: undefined } } : undefined;
   const run = liveRun(ledger);
   const host = hostOf(ledger, run?.app);
@@ -31,13 +31,13 @@ export function noteRollout(world: World): Note<Ledger> | undefined {
     ledger.rejected[run.revision]
   )
     return undefined;
-  const begun = beginMove(world, host, run.revision);
+  const begun = beginRollout(world, host, run.revision);
   return begun && { ledger: withStage(begun, run, { stage: 'live' }) };
 }
 
 /** A failed rollout costs no restart. The job stays on its old host, or goes back to it or to its distribution. */
 export function failRollout({ ledger, now }: World, { reason, message }: Problem): Ledger {
-  const failed = withoutPlan(failMove(ledger, { reason, message }));
+  const failed = withoutPlan(withFailedRollout(ledger, { reason, message }));
   const incident: Problem = { reason: 'RolloutFailed', message: `A rollout could not move the job. ${message}` };
   return ledger.run ? withIncident(failed, ledger.run, now, incident) : failed;
 }

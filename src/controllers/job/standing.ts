@@ -1,6 +1,6 @@
 /** How far a revision has proved itself, and so what a failure costs it. Nothing else answers either question. */
 import { millisOf } from '../../api/fields.ts';
-import { openMove } from '../../ledger/hosting.ts';
+import { openRollout } from '../../ledger/hosting.ts';
 import type { Ledger, Run } from '../../ledger/job/model.ts';
 import { progress, wait } from '../loop/step.ts';
 import { PATTERN } from './incidents.ts';
@@ -25,7 +25,7 @@ export type Standing =
 /** A run, or a revision whose run is being prepared. */
 export type Candidate = Pick<Run, 'revision'> & Partial<Pick<Run, 'app'>>;
 
-export const isRollingOut = (ledger: Ledger, revision: string): boolean => openMove(ledger)?.revision === revision;
+export const isRollingOut = (ledger: Ledger, revision: string): boolean => openRollout(ledger)?.revision === revision;
 
 /** The revision that a rollback from probation is bringing back. */
 export const rollbackOnTrial = ({ rollback, lastGoodRevision, rejected }: Ledger): string | undefined =>

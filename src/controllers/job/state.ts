@@ -11,7 +11,7 @@ import type { Problem } from '../../runtime/problem.ts';
 import { isAssumedEnded, isDeleting, viewOf } from '../hosts/world.ts';
 import { refusalOf } from '../loop/step.ts';
 import { submitKey } from './actions/commands.ts';
-import { type Aim, type Checking, checkSpec, needsPlan, type Planning } from './check-spec.ts';
+import { type CheckedGoal, type Checking, checkSpec, needsPlan, type Planning } from './check-spec.ts';
 import { declaredRevision, type Goal, isServing, type RunGoal, wantedRevision } from './goal.ts';
 import { type Loading, nextStep, type Preflight, type Warming } from './plan/next-step.ts';
 import { hasHostsToRelease } from './release.ts';
@@ -109,11 +109,11 @@ type Pursuing = Planning | Preflight | Warming | Loading | Stopping | Copying | 
 
 /** Until there is a goal, nothing is started, stopped or released for the sake of the spec. */
 export type JobState = (Concluding | Abandoning | Reappearing | Adopting | Checking | Submitting | Pursuing) &
-  Partial<Aim>;
+  Partial<CheckedGoal>;
 
 /** In a later attempt, Flink 2 lists an application's job only once main() has come to it again. */
-const mayRecover = ({ now }: World, { boots, attemptAt }: Host): boolean =>
-  boots === true && attemptAt !== undefined && now < attemptAt + 2 * MINUTE;
+const mayRecover = ({ now }: World, { applicationMode, attemptAt }: Host): boolean =>
+  applicationMode === true && attemptAt !== undefined && now < attemptAt + 2 * MINUTE;
 
 function evidenceOfEnd(world: World, run: Run): Evidence | undefined {
   if (run.ending) return run.stage === 'ended' ? { by: 'ledger', ending: run.ending } : undefined;
@@ -166,9 +166,9 @@ function unfinished(world: World): JobState | undefined {
  */
 function isSubmitting(world: World, run: Run, goal: Goal | undefined): boolean {
   if (run.stage !== 'intended') return false;
-  const { owned, boots } = hostOfRun(world, run);
+  const { owned, applicationMode } = hostOfRun(world, run);
   const isUnwanted = goal !== undefined && !isServing(world, wantedRevision(goal));
-  return !(isUnwanted && owned && (boots || world.now > run.since + MINUTE));
+  return !(isUnwanted && owned && (applicationMode || world.now > run.since + MINUTE));
 }
 
 function startOrCopy({ ledger }: World, goal: RunGoal, plan: Plan, from: RestorePoint): Copying | Starting {

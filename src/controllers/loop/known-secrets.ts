@@ -5,9 +5,15 @@ import { flatten, holdsCredential } from '../../flink/settings.ts';
 import type { Data } from '../../kube/store.ts';
 import { secretVersionOf, secretVersionsOf } from '../../launch/inputs.ts';
 import { type References, textOf } from '../../launch/references.ts';
-import { type SecretUse, secretsOf, type SpecWithSecrets, spellingsOf } from '../../launch/secrets.ts';
+import { secretsOf, type SecretUse, type SpecWithSecrets, spellingsOf } from '../../launch/secrets.ts';
 import type { Host } from '../../ledger/host.ts';
-import { blankLedger, type HostingLedger, workFolder } from '../../ledger/hosting.ts';
+import {
+  blankLedger,
+  decodeHosting,
+  type HostingLedger,
+  type StoredHosting,
+  workFolder,
+} from '../../ledger/hosting.ts';
 import { MASK, Mask } from '../../runtime/mask.ts';
 import { unlessRefused } from '../../runtime/problem.ts';
 
@@ -15,9 +21,9 @@ type Spec = SpecWithSecrets & { cluster?: string; session?: { name?: string; app
 
 /** The part of the stored ledger that jobs and sessions share. Blank for any other. */
 export function storedLedgerOf({ status }: Namespaced): HostingLedger {
-  const stored = (status as { ledger?: Partial<HostingLedger> } | undefined)?.ledger;
+  const stored = (status as { ledger?: Partial<StoredHosting> } | undefined)?.ledger;
   const isHosting = Array.isArray(stored?.hosts) && Array.isArray(stored.homes) && stored.revisions;
-  return isHosting ? (stored as HostingLedger) : blankLedger('');
+  return isHosting ? decodeHosting(stored as StoredHosting) : blankLedger('');
 }
 
 /** The spec, and those that older runs may still be working from. */
@@ -29,12 +35,12 @@ export const specsOf = (resource: Namespaced): Spec[] =>
 export const namesSecrets = (resource: Namespaced): boolean =>
   specsOf(resource).some((spec) => secretsOf(spec).length > 0);
 
-/** Where its FingerprintFolders are: in its current home, which comes first, and in former ones on the given clusters. */
+/** Where its FingerprintFolders are: in its current state folder, which comes first, and in former ones on the given clusters. */
 export function fingerprintPlacesOf(resource: Namespaced, clusters: string[]): { cluster: string; uri: string }[] {
   const ledger = storedLedgerOf(resource);
-  return ledger.homes
+  return ledger.stateFolders
     .filter(({ cluster }, n) => n === 0 || clusters.includes(cluster))
-    .map((home) => ({ cluster: home.cluster, uri: `${workFolder(ledger, home)}/secrets` }));
+    .map((stateFolder) => ({ cluster: stateFolder.cluster, uri: `${workFolder(ledger, stateFolder)}/secrets` }));
 }
 
 /** What follows the class of an exception, or is quoted from a log, is the program's own words. */

@@ -74,7 +74,7 @@ export class Redactor {
   forget(uid: string): void {
     const [resource] = this.#holders;
     if (resource?.metadata.uid !== uid) return;
-    const clusters = storedLedgerOf(resource).homes.map(({ cluster }) => cluster);
+    const clusters = storedLedgerOf(resource).stateFolders.map(({ cluster }) => cluster);
     for (const { uri } of fingerprintPlacesOf(resource, clusters)) this.#folders.delete(uri);
   }
 

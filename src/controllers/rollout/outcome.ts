@@ -2,7 +2,7 @@
 import type { FlinkJob } from '../../api/flink-job.ts';
 import type { FlinkSession } from '../../api/flink-session.ts';
 import { conditionOf } from '../../kube/conditions.ts';
-import type { Move } from '../../ledger/hosting.ts';
+import type { RolloutMove } from '../../ledger/hosting.ts';
 import { readableLedgerOf as jobLedgerOf } from '../../ledger/job/codec.ts';
 import { liveRun } from '../../ledger/job/model.ts';
 import type { Turn } from '../../ledger/rollout.ts';
@@ -43,25 +43,25 @@ function ofSession({ jobs }: Context, session: FlinkSession, { app }: Turn): Out
   const offered = offerOf(session)?.host.app;
   if (offered === undefined && isReady(session)) return { is: 'dropped' };
   if (offered === undefined || offered === app) return { is: 'moving', message: said(session), allowedMs: ALLOWED };
-  const guests = [...new Set([app, offered].flatMap((each) => jobsAt(jobs, each)))];
+  const sessionJobs = [...new Set([app, offered].flatMap((each) => jobsAt(jobs, each)))];
   const hasArrived = (job: FlinkJob): boolean => {
     const { run } = jobLedgerOf(job) ?? {};
     // A batch job finishes where it is.
     return run?.batch === true || ((run?.app !== app || run.ending !== undefined) && works(job));
   };
-  const stuck = guests.find((job) => conditionOf(job, 'Degraded')?.reason === 'HandoverFailed');
+  const stuck = sessionJobs.find((job) => conditionOf(job, 'Degraded')?.reason === 'HandoverFailed');
   if (stuck)
     return { is: 'failed', message: `FlinkJob ${stuck.metadata.name}: ${conditionOf(stuck, 'Degraded')?.message}` };
-  const late = guests.find((job) => !hasArrived(job));
+  const late = sessionJobs.find((job) => !hasArrived(job));
   if (!late) return { is: 'done' };
   return {
     is: 'moving',
     message: `FlinkJob ${late.metadata.name}: ${said(late)}`,
-    allowedMs: ALLOWED + guests.length * MINUTE,
+    allowedMs: ALLOWED + sessionJobs.length * MINUTE,
   };
 }
 
-function ofMove(resource: Dependant, { failure }: Move): Outcome {
+function ofMove(resource: Dependant, { failure }: RolloutMove): Outcome {
   if (failure) return { is: 'failed', message: failure.message };
   const ready = conditionOf(resource, 'Ready');
   const isHeldUp = ready?.status === 'Unknown' || isPaused({ resource });
@@ -73,7 +73,7 @@ function ofMove(resource: Dependant, { failure }: Move): Outcome {
 export function outcomeOf(context: Context, id: string, turn: Turn): Outcome {
   const resource = resourceOf(context, turn);
   if (!resource || resource.metadata.deletionTimestamp) return { is: 'dropped' };
-  const move: Move | undefined = (isJob(resource) ? jobLedgerOf(resource) : sessionLedgerOf(resource))?.rollout;
+  const move: RolloutMove | undefined = (isJob(resource) ? jobLedgerOf(resource) : sessionLedgerOf(resource))?.rollout;
   if (move?.id === id) return ofMove(resource, move);
   return isJob(resource) ? ofJob(resource, turn) : ofSession(context, resource, turn);
 }

@@ -3,7 +3,7 @@ import { pruneArchives } from '../../launch/archives.ts';
 import { drawBlueprint } from '../../launch/blueprint.ts';
 import { causeOfExit } from '../../launch/exit.ts';
 import type { Host } from '../../ledger/host.ts';
-import { type Home, homeOn, hostOf, workFolder } from '../../ledger/hosting.ts';
+import { type StateFolder, stateFolderOn, hostOf, workFolder } from '../../ledger/hosting.ts';
 import type { HostRevision } from '../../ledger/revision.ts';
 import type { Ledger } from '../../ledger/session.ts';
 import { digest } from '../../runtime/ids.ts';
@@ -29,12 +29,17 @@ export const draftHost = ({ ledger, location }: World, hash: string, revision: H
   async run(ctx) {
     const { cluster } = revision.spec;
     const clients = await ctx.clients(cluster);
-    const home = homeOn(ledger, cluster);
-    if (!home) throw new NotYet('Preparing', `The session has no folder on YarnCluster ${cluster} yet.`);
+    const stateFolder = stateFolderOn(ledger, cluster);
+    if (!stateFolder) throw new NotYet('Preparing', `The session has no folder on YarnCluster ${cluster} yet.`);
     await restoreFiles(ctx, artifactStoreOf(ctx, clients, revision.folder), revision);
     const blueprint = await drawBlueprint(clients, ctx.references, revision);
     // Its jobs may come to ask how they ended after the host has been swept away.
-    return draft(ctx, clients, { blueprint }, { revision: hash, work: workFolder(ledger, home), keepsArchive: true });
+    return draft(
+      ctx,
+      clients,
+      { blueprint },
+      { revision: hash, work: workFolder(ledger, stateFolder), keepsArchive: true },
+    );
   },
 });
 
@@ -57,14 +62,14 @@ export const prune = ({ ledger, resource }: World): Action<string[]> => ({
 });
 
 /** @param endedAt When the session's latest job ended, so that this runs once after each end. */
-export const pruneSessionArchives = ({ ledger }: World, home: Home, endedAt: number): Action<true> => ({
+export const pruneSessionArchives = ({ ledger }: World, stateFolder: StateFolder, endedAt: number): Action<true> => ({
   key: `prune-archives:${endedAt}`,
   changes: 'removes',
   async run(ctx) {
-    const { hdfs } = await ctx.clients(home.cluster);
+    const { hdfs } = await ctx.clients(stateFolder.cluster);
     await pruneArchives(
       hdfs,
-      `${workFolder(ledger, home)}/archive`,
+      `${workFolder(ledger, stateFolder)}/archive`,
       (job) => managerOf(ctx.context, job) !== undefined,
     );
     return true;

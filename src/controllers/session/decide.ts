@@ -4,18 +4,26 @@ import { isTerminal } from '../../flink/flink.ts';
 import { FENCE } from '../../hadoop/submission.ts';
 import { isEnded } from '../../launch/observe.ts';
 import type { Host } from '../../ledger/host.ts';
-import { hostOf, isReleased, openMove, withHost } from '../../ledger/hosting.ts';
+import { hostOf, isReleased, openRollout, withHost } from '../../ledger/hosting.ts';
 import { journalFormat, type Ledger } from '../../ledger/session.ts';
 import { backoff, MINUTE, SECOND } from '../../runtime/clock.ts';
 import { digest } from '../../runtime/ids.ts';
 import { ifPresent } from '../../runtime/observation.ts';
 import { inTurn } from '../admission/launch-turn.ts';
 import { finalize, FINISHED } from '../hosts/finalize.ts';
-import { homesWithout } from '../hosts/homes.ts';
-import { findHome, journaled, moveHome } from '../hosts/journal.ts';
-import { causeToLeave, failMove } from '../hosts/moves.ts';
+import { homesWithout } from '../hosts/former-clusters.ts';
+import { findJournal, journaled, moveJournalTo } from '../hosts/journal.ts';
+import { causeToLeave, withFailedRollout } from '../hosts/moves.ts';
 import { untilRenewal } from '../hosts/renewal.ts';
-import { awaitJobManager, bringUp, dismantle, isHomeless, released, trackHosts, unlessFrozen } from '../hosts/rules.ts';
+import {
+  awaitJobManager,
+  bringUp,
+  dismantle,
+  hasNoStateFolder,
+  released,
+  trackHosts,
+  unlessFrozen,
+} from '../hosts/rules.ts';
 import { isDeleting, isFlagged, isUp, viewOf } from '../hosts/world.ts';
 import { clearZnodes } from '../hosts/znodes.ts';
 import {
@@ -57,8 +65,8 @@ function conclude(world: World, host: Host): Step {
   const count = isAgain ? (ledger.setback?.count ?? 0) + 1 : 1;
   const doing = progress('Launching', `Finding out why ${host.app} ended.`);
   return ask(world, diagnoseExit(host, ifPresent(view.report)), doing, (cause) =>
-    openMove(ledger)?.revision === revision && host.app === ledger.successor
-      ? failMove(without, cause)
+    openRollout(ledger)?.revision === revision && host.app === ledger.successor
+      ? withFailedRollout(without, cause)
       : { ...without, setback: { count, revision, cause, at: now + backoff(count, SECOND, 5 * MINUTE) } },
   );
 }
@@ -109,12 +117,12 @@ function awaitPreflights(world: World): Wait | undefined {
 }
 
 function limitArchives(world: World, { app }: Host, { report }: Wait): Wait | undefined {
-  const [home] = world.ledger.homes;
+  const [stateFolder] = world.ledger.stateFolders;
   const ended = ifPresent(viewOf(world, app).jobManager)?.jobs.filter(isTerminal) ?? [];
-  if (!home || ended.length === 0) return undefined;
+  if (!stateFolder || ended.length === 0) return undefined;
   const action = pruneSessionArchives(
     world,
-    home,
+    stateFolder,
     ended.reduce((latest, { changedAt = 0 }) => Math.max(latest, changedAt), 0),
   );
   return valueOf(world, action) ? { ...wait(report), held: [action] } : retry(world, action, report);
@@ -130,7 +138,7 @@ function keepRunning(world: World, hash: string, host: Host): Step {
   const health = isUp(world, host) ? running : awaitJobManager(world, host);
   const pruned = (forgotten: string[]): Ledger => ({
     ...ledger,
-    homes: homesWithout(ledger, forgotten),
+    stateFolders: homesWithout(ledger, forgotten),
     untidy: undefined,
   });
   const pruning = ledger.untidy
@@ -156,7 +164,7 @@ function follow(world: World, state: SessionState): Step {
     case 'ClusterUnusable':
       return wait(state.report, RETRY);
     case 'Moving':
-      return moveHome(world, journalFormat, state.home);
+      return moveJournalTo(world, journalFormat, state.stateFolder);
     case 'Resolving':
       return fetchRevision(world);
     case 'Planning':
@@ -184,9 +192,9 @@ function withUpkeep(world: World, step: Step): Step {
 }
 
 export function decide(world: World): Step {
-  const homeless = findHome(world, journalFormat);
-  if (isDeleting(world) && isHomeless(homeless)) return FINISHED;
-  const recording = homeless ?? trackHosts(world) ?? noteRollout(world);
+  const search = findJournal(world, journalFormat);
+  if (isDeleting(world) && hasNoStateFolder(search)) return FINISHED;
+  const recording = search ?? trackHosts(world) ?? noteRollout(world);
   if (recording) return recording;
   const state = stateOf(world);
   const step = follow(world, state);

@@ -1,11 +1,11 @@
 /** Names the one state that a FlinkSession is in. Pure. */
 import type { Report } from '../../kube/conditions.ts';
 import type { Host } from '../../ledger/host.ts';
-import { type Home, hostOf, isReleased } from '../../ledger/hosting.ts';
+import { type StateFolder, hostOf, isReleased } from '../../ledger/hosting.ts';
 import type { HostRevision } from '../../ledger/revision.ts';
-import { isHome } from '../hosts/journal.ts';
+import { holdsJournal } from '../hosts/journal.ts';
 import { causeToLeave } from '../hosts/moves.ts';
-import { hostEssence, isSame } from '../hosts/revision.ts';
+import { normalisedHost, isSame } from '../hosts/revision.ts';
 import { isDeleting, isUp } from '../hosts/world.ts';
 import type { World } from './world.ts';
 
@@ -14,12 +14,12 @@ export type SessionState =
   | { is: 'Concluding'; host: Host }
   | { is: 'Deleting' | 'Suspended' | 'Resolving' }
   | { is: 'ClusterUnusable'; report: Report }
-  | { is: 'Moving'; home: Home }
+  | { is: 'Moving'; stateFolder: StateFolder }
   | { is: 'Planning'; hash: string; revision: HostRevision }
   | { is: 'Launching' | 'TakingOver' | 'Running'; hash: string; host: Host };
 
 export const declaredRevision = ({ ledger, resource }: World): string | undefined =>
-  Object.entries(ledger.revisions).find(([, revision]) => isSame(hostEssence, resource.spec, revision))?.[0];
+  Object.entries(ledger.revisions).find(([, revision]) => isSame(normalisedHost, resource.spec, revision))?.[0];
 
 /** The host that is to serve a revision, if there is one yet. */
 export function hostFor(world: World, hash: string | undefined): Host | undefined {
@@ -49,6 +49,6 @@ export function stateOf(world: World): SessionState {
   if (isDeleting(world)) return { is: 'Deleting' };
   if (world.maintenance === 'suspend') return { is: 'Suspended' };
   if ('failure' in location) return { is: 'ClusterUnusable', report: location.failure };
-  if (!isHome(ledger, location.home)) return { is: 'Moving', home: location.home };
+  if (!holdsJournal(ledger, location.stateFolder)) return { is: 'Moving', stateFolder: location.stateFolder };
   return stateTowards(world, declaredRevision(world)) ?? { is: 'Resolving' };
 }

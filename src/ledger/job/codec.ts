@@ -1,8 +1,8 @@
 /** Between the stored ledger and the rules' one. Decoding and then encoding changes nothing, so an upgrade of the operator writes nothing for it. */
 import type { FlinkJob } from '../../api/flink-job.ts';
 import { codecOf } from '../codec.ts';
-import type { Host } from '../host.ts';
-import { blankLedger } from '../hosting.ts';
+import { decodeHost, encodeHost, type Host } from '../host.ts';
+import { blankLedger, decodeHosting, encodeHosting } from '../hosting.ts';
 import type { JournalFormat } from '../journal.ts';
 import { ledgerReader } from '../reader.ts';
 import type { Policy, Revision } from '../revision.ts';
@@ -52,19 +52,21 @@ const encodeRun = ({ stage, resume: _resume, obsolete, ...run }: Run): StoredRun
 function decodePlan(stored: StoredPlan): Plan {
   const { terms, preflightHost, loadOn, uploadOnly, warmUp, hostAwaitedSince, ...plan } = stored;
   const todo: PlanStep[] = [];
-  if (preflightHost) todo.push({ is: 'preflight', host: preflightHost });
+  if (preflightHost) todo.push({ is: 'preflight', host: decodeHost(preflightHost) });
   if (loadOn !== undefined) todo.push({ is: 'load', app: loadOn, uploadOnly });
   if (warmUp !== undefined) todo.push({ is: 'warmUp', job: warmUp });
   const obsolete = loadOn === undefined ? { uploadOnly } : undefined;
-  return { ...plan, inputs: terms, todo, stepSince: hostAwaitedSince, obsolete };
+  return { ...plan, host: decodeHost(plan.host), inputs: terms, todo, stepSince: hostAwaitedSince, obsolete };
 }
 
 function encodePlan(plan: Plan): StoredPlan {
   const { inputs, todo: _todo, stepSince, obsolete, ...rest } = plan;
+  const preflight = stepOf(plan, 'preflight');
   return {
     ...rest,
+    host: encodeHost(plan.host),
     terms: inputs,
-    preflightHost: stepOf(plan, 'preflight')?.host,
+    preflightHost: preflight && encodeHost(preflight.host),
     loadOn: stepOf(plan, 'load')?.app,
     uploadOnly: stepOf(plan, 'load')?.uploadOnly,
     warmUp: stepOf(plan, 'warmUp')?.job,
@@ -73,7 +75,8 @@ function encodePlan(plan: Plan): StoredPlan {
   };
 }
 
-function decode({ run, resume, plan, stable, basis, claim, untidy, ...ledger }: StoredLedger): Ledger {
+function decode(stored: StoredLedger): Ledger {
+  const { run, resume, plan, stable, basis, claim, untidy, ...ledger } = decodeHosting(stored);
   return {
     ...ledger,
     run: run && decodeRun(run, resume),
@@ -87,7 +90,8 @@ function decode({ run, resume, plan, stable, basis, claim, untidy, ...ledger }: 
 }
 
 function encode(ledger: Ledger): StoredLedger {
-  const { run, inherited, plan, lastGoodRevision, specDigests, adoptionLock, needsPrune, ...rest } = ledger;
+  const { run, inherited, plan, lastGoodRevision, specDigests, adoptionLock, needsPrune, ...rest } =
+    encodeHosting(ledger);
   return {
     ...rest,
     run: run && encodeRun(run),
@@ -116,16 +120,16 @@ export function assumedPolicy({ run }: Ledger, { spec }: Revision, declared: Pol
   };
 }
 
-const blank = (line: string): Ledger => ({ ...blankLedger(line), past: [], rejected: {}, restarts: [] });
+const blank = (lineageId: string): Ledger => ({ ...blankLedger(lineageId), past: [], rejected: {}, restarts: [] });
 
 const withoutAddress = (host: Host): Host => ({ ...host, address: undefined });
 
 export const journalFormat: JournalFormat<Ledger> = {
   ...codecOf(storedLedger, decode, encode),
-  inherit(line, predecessor) {
+  inherit(lineageId, predecessor) {
     const { initial, adopted, otherState, dropped } = predecessor;
     const [inherited, inheritedNonce] = [stateLeft(predecessor), usedNonce(predecessor)];
-    return { ...blank(line), inherited, inheritedNonce, initial, adopted, otherState, dropped };
+    return { ...blank(lineageId), inherited, inheritedNonce, initial, adopted, otherState, dropped };
   },
   withoutAddresses: ({ plan, ...rest }) => ({
     ...rest,

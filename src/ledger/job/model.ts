@@ -2,6 +2,7 @@
 
 import { shorten } from '../../runtime/shorten.ts';
 import type { Host } from '../host.ts';
+import type { Decoded } from '../hosting.ts';
 import { highestOf, type Revision } from '../revision.ts';
 import type { Ending, PastRun, RestorePoint, StoredLedger, StoredPlan, StoredRun } from './stored.ts';
 
@@ -38,7 +39,11 @@ export type PlanStep =
 
 /** How the next run gets its host. It exists only between the checks and that run's start. */
 export interface Plan
-  extends Omit<StoredPlan, 'terms' | 'preflightHost' | 'loadOn' | 'uploadOnly' | 'warmUp' | 'hostAwaitedSince'> {
+  extends Omit<
+    StoredPlan,
+    'host' | 'terms' | 'preflightHost' | 'loadOn' | 'uploadOnly' | 'warmUp' | 'hostAwaitedSince'
+  > {
+  host: Host;
   /** The digest of the PlanInputs. The plan is outdated when they change. */
   inputs: string;
   /** What is left to do before the old run stops, in this order. */
@@ -50,7 +55,7 @@ export interface Plan
 }
 
 export interface Ledger
-  extends Omit<StoredLedger, 'run' | 'resume' | 'plan' | 'stable' | 'basis' | 'claim' | 'untidy'> {
+  extends Omit<Decoded<StoredLedger>, 'run' | 'resume' | 'plan' | 'stable' | 'basis' | 'claim' | 'untidy'> {
   /** The current or last run. There are never two. */
   run?: Run;
   /** The state that a deleted namesake left, until there is a run. */

@@ -1,7 +1,7 @@
 /** A FlinkJob's ledger as status and the journal hold it. Every later release must open it, so only optional fields are added. */
 import { z } from 'zod';
 import { host } from '../host.ts';
-import { hostingLedger, problem } from '../hosting.ts';
+import { problem, storedHosting } from '../hosting.ts';
 import { incident } from '../incident.ts';
 import { revision } from '../revision.ts';
 import { autoscaled } from '../scaling.ts';
@@ -173,7 +173,7 @@ const pastRun = run.pick({ id: true, app: true, revision: true, since: true, cla
 });
 export type PastRun = z.output<typeof pastRun>;
 
-export const storedLedger = hostingLedger.extend({
+export const storedLedger = storedHosting.extend({
   revisions: z.record(z.string(), revision),
   /** The current or last run. There are never two. */
   run: run.refine(hasFieldsOfStage).optional(),

@@ -1,7 +1,7 @@
 /** The guards of the first promise. guards.ts explains their fields. */
 export const NEVER_TWO = [
   {
-    guard: 'an application that boots beside a live run does so behind a gate',
+    guard: 'an application that starts beside a live run does so behind a gate',
     edits: [['controllers/job/actions/program.ts', 'multiPart, gate: run.gate }', 'multiPart }']],
     scenario: 'warm TaskManagers waiting before the old run stops',
     expect: /Broken: Never two/,
@@ -11,8 +11,8 @@ export const NEVER_TWO = [
     edits: [
       [
         'controllers/hosts/journal-files.ts',
-        'clients.hdfs.create(`${home.folder}/runs/${n}`, text)',
-        'clients.hdfs.create(`${home.folder}/runs/${n}`, text).then(() => true)',
+        'clients.hdfs.create(`${stateFolder.folder}/runs/${n}`, text)',
+        'clients.hdfs.create(`${stateFolder.folder}/runs/${n}`, text).then(() => true)',
       ],
     ],
     scenario: 'between our listing and our write',
@@ -21,7 +21,11 @@ export const NEVER_TWO = [
   {
     guard: 'nothing is done before the journal has it',
     edits: [
-      ['controllers/hosts/journal.ts', 'if (isNote(step) || step.finished || !home) return step;', 'return step;'],
+      [
+        'controllers/hosts/journal.ts',
+        'if (isNote(step) || step.finished || !stateFolder) return step;',
+        'return step;',
+      ],
     ],
     scenario: 'the journal cannot be written when a launch is due',
     expect: /It launched unjournaled/,
@@ -29,7 +33,11 @@ export const NEVER_TWO = [
   {
     guard: 'nothing is done before status has it',
     edits: [
-      ['controllers/hosts/journal.ts', 'if (isNote(step) || step.finished || !home) return step;', 'return step;'],
+      [
+        'controllers/hosts/journal.ts',
+        'if (isNote(step) || step.finished || !stateFolder) return step;',
+        'return step;',
+      ],
       [
         'controllers/loop/loop.ts',
         'kind.present(world, wait.report)));',
@@ -134,7 +142,7 @@ export const NEVER_TWO = [
   },
   {
     guard: 'a job is claimed before it is adopted',
-    edits: [['controllers/job/actions/adopt.ts', 'await claimJob(ctx, clients, applicationId, id)', 'undefined']],
+    edits: [['controllers/job/actions/adopt.ts', 'await lockJob(ctx, clients, applicationId, id)', 'undefined']],
     scenario: 'adopt one job together',
     expect: /have both adopted/,
   },
@@ -146,7 +154,7 @@ export const NEVER_TWO = [
   },
   {
     guard: 'a TaskManager that Flink has replaced is waited out',
-    edits: [['controllers/job/rules/stopping.ts', 'untilStrayStops(world, host, job);', 'undefined;']],
+    edits: [['controllers/job/rules/stopping.ts', 'untilLostTaskManagerStops(world, host, job);', 'undefined;']],
     scenario: 'has replaced a TaskManager',
     expect: /Broken: Never two/,
   },

@@ -29,20 +29,22 @@ function siteWith({ flinkMode = 0o755, cluster = {}, tenant = {} }) {
 
 async function launch(
   spec = {},
-  { boots = false, jarURI = '', folder = [], secret = { value: 'hunter2\n', version: '1' }, ...site } = {},
+  { applicationMode = false, jarURI = '', folder = [], secret = { value: 'hunter2\n', version: '1' }, ...site } = {},
 ) {
   const entries = { key: Buffer.from(secret.value) };
   const references = { namespace: 'shop', read: async () => ({ version: secret.version, entries }) };
   const jar = { uri: 'hdfs://ns/copies/a.jar', sha256: 'a', size: 3, modifiedAt: 4 };
   const files = Object.fromEntries(folder.map((key) => [key, jar]));
-  const wish = { spec, distribution: '1.20', files, job: { jar, jarURI, boots } };
-  const blueprint = await drawBlueprint(siteWith(site), references, wish);
+  const request = { spec, distribution: '1.20', files, job: { jar, jarURI, applicationMode } };
+  const blueprint = await drawBlueprint(siteWith(site), references, request);
   const where = {
     app: APP,
     owner: { kind: 'FlinkJob', namespace: 'shop', name: 'orders', uid: 'u-1' },
     folder: 'hdfs://ns/host',
     archive: 'hdfs://ns/host/archive',
-    boot: boots ? { id: '0'.repeat(32), args: [], parallelism: 1, settings: {}, multiPart: false } : undefined,
+    boot: applicationMode
+      ? { id: '0'.repeat(32), args: [], parallelism: 1, settings: {}, multiPart: false }
+      : undefined,
   };
   const config = parse(filesOf(blueprint, where)[0].source.content);
   return { hash: blueprint.hash, config, ...rehearse(blueprint, where) };
@@ -82,7 +84,7 @@ describe('the launch of a host', () => {
   })) {
     it(`orders the class path for include-user-jar ${place}, and leaves plugins off it`, async () => {
       const flinkConfiguration = { 'yarn.classpath.include-user-jar': place };
-      const { environment, localResources } = await launch({ flinkConfiguration }, { boots: true });
+      const { environment, localResources } = await launch({ flinkConfiguration }, { applicationMode: true });
       assert.equal(environment.CLASSPATH, `${classpath}:$HADOOP_CONF_DIR`);
       assert.ok(localResources[place === 'DISABLED' ? 'usrlib/job.jar' : 'job.jar']);
       assert.match(environment._CLIENT_SHIP_FILES, /plugins\/s3\/s3\.jar/);
@@ -90,7 +92,7 @@ describe('the launch of a host', () => {
   }
 
   it('sorts the jar under its own name, which is no reason for another host', async () => {
-    const named = (jarURI) => launch({}, { boots: true, jarURI });
+    const named = (jarURI) => launch({}, { applicationMode: true, jarURI });
     const { environment, config, hash } = await named('https://repo/orders.jar?token=a');
     assert.match(environment.CLASSPATH, /:lib\/log4j.jar:orders.jar:/);
     assert.deepEqual([config['pipeline.jars'], hash], [['orders.jar'], (await named('')).hash]);
@@ -102,7 +104,7 @@ describe('the launch of a host', () => {
     const folder = ['deps/a.jar', 'deps/conf/b.xml', 'plugins/c/c.jar', 'usrlib/d.jar'];
     const classpath = async (place) => {
       const flinkConfiguration = { 'yarn.classpath.include-user-jar': place };
-      const { environment } = await launch({ files, flinkConfiguration }, { boots: true, folder });
+      const { environment } = await launch({ files, flinkConfiguration }, { applicationMode: true, folder });
       return environment._FLINK_CLASSPATH.replace(/lib\/flink-table.*config.yaml/, '…');
     };
     assert.equal(await classpath('LAST'), '.:deps/a.jar:deps/conf:…:job.jar:usrlib/d.jar');

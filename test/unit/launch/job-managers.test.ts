@@ -33,8 +33,9 @@ describe('a JobManager', () => {
 
   it('is never called at an address from the journal, which the tenant can write', () => {
     const host = { app: 'application_1_1', address: 'elsewhere.test:4000' };
-    const written = { ...journalFormat.inherit('line', {}), hosts: [host], plan: { host } };
-    const world = { resource: { metadata: { uid: 'line' } }, ledger: journalFormat.inherit('line', {}) };
+    const blank = journalFormat.inherit('uid', { revisions: {} });
+    const written = { ...blank, hosts: [host], plan: { host, todo: [{ is: 'preflight', host }] } };
+    const world = { resource: { metadata: { uid: 'uid' } }, ledger: blank };
     const ledger = absorb(world, journalFormat, { cluster: 'default', folder: '/state' }, { n: 1, ledger: written });
     assert.equal(ledger.plan.host.app, host.app);
     assert.doesNotMatch(JSON.stringify(ledger), /elsewhere/);

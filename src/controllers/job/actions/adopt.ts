@@ -6,7 +6,7 @@ import type { Host } from '../../../ledger/host.ts';
 import type { Revision } from '../../../ledger/revision.ts';
 import { digest } from '../../../runtime/ids.ts';
 import { Refused } from '../../../runtime/problem.ts';
-import { alreadyManaged, claimJob } from '../../admission/adoption-claim.ts';
+import { alreadyManaged, lockJob } from '../../admission/adoption-lock.ts';
 import { managerOf } from '../../admission/neighbours.ts';
 import type { Action } from '../../loop/step.ts';
 import { styleOf } from '../../hosts/run-spec.ts';
@@ -53,7 +53,7 @@ async function distributionFor({ hdfs, cluster }: TenantClients, revision: Revis
   throw new Refused('FlinkVersionMismatch', `The job runs on Flink ${running}, and ${advice}`);
 }
 
-/** Finds and claims a job that somebody else started. Its application becomes ours only if it exists for that job alone. */
+/** Finds and locks a job that somebody else started. Its application becomes ours only if it exists for that job alone. */
 export const findJobToAdopt = (
   revision: Revision,
   { applicationId, jobId }: { applicationId: string; jobId?: string },
@@ -68,14 +68,14 @@ export const findJobToAdopt = (
     const manager = managerOf(ctx.context, id);
     if (manager) throw alreadyManaged(id, keyOf(manager));
     const distribution = await distributionFor(clients, revision, await flink.version());
-    const lock = await claimJob(ctx, clients, applicationId, id);
-    // A claim goes when its job has ended, so one that was free proves nothing unless the job still runs.
+    const lock = await lockJob(ctx, clients, applicationId, id);
+    // A lock goes when its job has ended, so one that was free proves nothing unless the job still runs.
     const jobs = await flink.jobs();
     pick(applicationId, jobs, id);
     const isAlone = !isSession(settings) && jobs.every((job) => job.id === id || isTerminal(job));
     const dir = settings[CHECKPOINT_DIR]?.replace(/\/+$/, '');
     return {
-      host: { ...host, ...(isAlone && { owned: true, boots: true }) },
+      host: { ...host, ...(isAlone && { owned: true, applicationMode: true }) },
       id,
       checkpointsIn: dir && `${dir}/${id}`,
       distribution,

@@ -27,7 +27,7 @@ async function exitOf(
   run?: Run,
 ): Promise<Finding> {
   const crashed = report?.finalStatus === 'FAILED' && !wasLost(report);
-  const said = crashed && host.boots ? `${await readLogTail(clients, report)}\n${report.diagnostics}` : '';
+  const said = crashed && host.applicationMode ? `${await readLogTail(clients, report)}\n${report.diagnostics}` : '';
   const cause = explainProgramError(said);
   if (cause)
     return withDiagnosis({ outcome: 'refused', cause }, knownCause({ process: 'JobManager', output: cause.message }));
@@ -80,7 +80,7 @@ async function endOf(
   if (job && death.outcome !== 'refused')
     return { ...findingOf(job, job), neverStopped: job.checkpoints && !job.checkpoints.stoppedWith };
   // Flink 2 ends such a cluster as a success, and logs nothing.
-  if (host.boots && run.stage === 'intended' && report?.finalStatus === 'SUCCEEDED')
+  if (host.applicationMode && run.stage === 'intended' && report?.finalStatus === 'SUCCEEDED')
     return { outcome: 'refused', cause: NO_JOB };
   // A cluster of Flink's own client ends with its job, and tells YARN how that went.
   if (host.owned && !host.origin && report?.finalStatus === 'SUCCEEDED')

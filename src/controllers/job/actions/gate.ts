@@ -1,4 +1,4 @@
-/** What is done to a host that boots behind a gate. */
+/** What is done to a host in application mode behind a gate. */
 import { explainProgramError, rootCause } from '../../../flink/errors.ts';
 import { isGateReady, openGate } from '../../../launch/gate.ts';
 import { pathOf, type Run } from '../../../ledger/job/model.ts';

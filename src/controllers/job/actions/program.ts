@@ -16,7 +16,7 @@ import { NotYet } from '../../../runtime/problem.ts';
 import { type Design, isLaunchable, launch } from '../../hosts/actions.ts';
 import { specWithScript, styleOf, submittedWith } from '../../hosts/run-spec.ts';
 import type { Action, ActionContext } from '../../loop/step.ts';
-import { drivenOf } from '../driver.ts';
+import { pythonOrSqlOf } from '../driver.ts';
 import { stateToCheck } from '../plan/check-state.ts';
 import { CHECKPOINT_DIR } from '../plan/snapshot-folders.ts';
 import { policyOf } from '../policy.ts';
@@ -35,9 +35,9 @@ export async function programOf(ctx: ActionContext, clients: TenantClients, revi
   const own = [...Object.keys(declaredSettings(spec)), ...(spec.flinkConfigurationFrom ?? []).map(({ key }) => key)];
   const travels = (key: string): boolean =>
     isJobLevel(key) || (styleOf(revision).host === 'borrowed' && own.includes(key) && !isClusterLevel(key));
-  const driven = drivenOf(revision);
+  const pythonOrSql = pythonOrSqlOf(revision);
   const { args = [] } = spec.program;
-  const call = driven && (await callOf(ctx.references, driven, args, settings));
+  const call = pythonOrSql && (await callOf(ctx.references, pythonOrSql, args, settings));
   return {
     entryClass: call?.entryClass ?? entryClass,
     args: call?.args ?? args,
@@ -68,14 +68,14 @@ export const requestOf = (
   },
 });
 
-/** The host that a revision needs. Only one that boots is told of the run. */
+/** The host that a revision needs. Only one in application mode is told of the run. */
 export async function designOf(
   ctx: ActionContext,
   clients: TenantClients,
   revision: Revision,
   run: (Start & { gate?: Gate }) | undefined,
 ): Promise<Design> {
-  const boots = styleOf(revision).start === 'boot';
+  const applicationMode = styleOf(revision).start === 'boot';
   const { jar, spec } = revision;
   const [blueprint, program] = await Promise.all([
     drawBlueprint(clients, ctx.references, {
@@ -84,12 +84,12 @@ export async function designOf(
       job: {
         jar,
         jarURI: spec.program.jarURI,
-        driven: drivenOf(revision),
+        pythonOrSql: pythonOrSqlOf(revision),
         parallelism: submittedWith(revision),
-        boots,
+        applicationMode,
       },
     }),
-    boots ? programOf(ctx, clients, revision) : undefined,
+    applicationMode ? programOf(ctx, clients, revision) : undefined,
   ]);
   const { multiPart } = spec.program;
   return { blueprint, boot: program && run && { ...requestOf(program, run), multiPart, gate: run.gate } };

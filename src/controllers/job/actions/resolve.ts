@@ -17,7 +17,7 @@ import {
 } from '../../hosts/revision.ts';
 import { specWithScript, styleOf } from '../../hosts/run-spec.ts';
 import type { Action, ActionContext } from '../../loop/step.ts';
-import { codeOf, pinDriven } from '../driver.ts';
+import { codeOf, pinPythonOrSql } from '../driver.ts';
 import { policyIn } from '../policy.ts';
 import type { World } from '../world.ts';
 
@@ -55,7 +55,7 @@ export function resolve(world: World): Action<Revision> {
     const revision = {
       ...pinned,
       ...(await (uri === undefined
-        ? pinDriven(store, declared, pinned.files, kept)
+        ? pinPythonOrSql(store, declared, pinned.files, kept)
         : storeJar(store, { uri, sha256, entryClass, deployed: deployedJar(declared, kept) }))),
       ...(isBorrowed && { distribution: '' }),
       spec: { ...declared, ...spec },

@@ -56,17 +56,17 @@ function isBetweenRuns({ ledger }: World): boolean {
 /** The outcome is kept, so nothing is read or written again until there is news. No failure here holds the job up. */
 export function keepHistory(world: World): Wait | undefined {
   const { ledger } = world;
-  const [home] = ledger.homes;
-  if (!home || !ledger.run || isDeleting(world) || isFrozen(world) || isBetweenRuns(world)) return undefined;
+  const [stateFolder] = ledger.stateFolders;
+  if (!stateFolder || !ledger.run || isDeleting(world) || isFrozen(world) || isBetweenRuns(world)) return undefined;
   const entries = entriesOf(ledger, generationOf(world, ledger.run.revision));
   const action: Action<true> = {
-    key: `history:${digest([home, ledger.run.id, ledger.run.ending?.at, entries.filter(({ kind }) => kind !== 'run')])}`,
+    key: `history:${digest([stateFolder, ledger.run.id, ledger.run.ending?.at, entries.filter(({ kind }) => kind !== 'run')])}`,
     changes: 'anything',
     isBookkeeping: () => true,
     async run(ctx) {
-      const { hdfs } = await ctx.clients(home.cluster);
+      const { hdfs } = await ctx.clients(stateFolder.cluster);
       await ctx.confirm(({ metadata }) => metadata.deletionTimestamp === undefined);
-      await writeHistory(hdfs, historyFolder(ledger, home), entries);
+      await writeHistory(hdfs, historyFolder(ledger, stateFolder), entries);
       return true;
     },
   };

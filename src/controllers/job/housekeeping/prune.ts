@@ -10,7 +10,7 @@ import { ifPresent } from '../../../runtime/observation.ts';
 import { holds, isListable, snapshotStoreFor } from '../../../snapshots/store.ts';
 import { type Kept, thinOut, withoutKept } from '../../../snapshots/unreferenced.ts';
 import { jarsOn } from '../../admission/neighbours.ts';
-import { cleanUpOn, homesWithout, isDisowned } from '../../hosts/homes.ts';
+import { cleanUpOn, homesWithout, isDisowned } from '../../hosts/former-clusters.ts';
 import { pruneFiles } from '../../hosts/revision.ts';
 import { viewOf } from '../../hosts/world.ts';
 import type { Action, ActionContext } from '../../loop/step.ts';
@@ -29,7 +29,7 @@ export type Tidying = Partial<
     | 'adoptionLock'
     | 'needsPrune'
     | 'journal'
-    | 'homes'
+    | 'stateFolders'
     | 'leftInZooKeeper'
   >
 > & { format?: never };
@@ -38,7 +38,7 @@ export type Tidying = Partial<
 export async function removeFolders(ctx: ActionContext, ledger: Ledger, folders: string[]): Promise<string[]> {
   const removed = new Set<string>();
   let isIncomplete = false;
-  for (const cluster of new Set(ledger.homes.map((home) => home.cluster))) {
+  for (const cluster of new Set(ledger.stateFolders.map((stateFolder) => stateFolder.cluster))) {
     const failure = await cleanUpOn(ctx, ledger, cluster, async (clients) => {
       for (const folder of folders.filter((each) => isListable(clients, each))) {
         await snapshotStoreFor(clients, folder)?.remove(folder);
@@ -139,7 +139,7 @@ async function pruneState(ctx: ActionContext, world: World, run: Run): Promise<s
 async function pruneHost(ctx: ActionContext, world: World, run: Run): Promise<void> {
   const host = hostOf(world.ledger, run.app);
   const address = ifPresent(viewOf(world, run.app).jobManager)?.address;
-  if (!host || !address || host.boots || run.from === 'missing') return;
+  if (!host || !address || host.applicationMode || run.from === 'missing') return;
   await removeJars(ctx, { ...host, address }, jarsOn(world.ledger, run.app));
   if (host.owned && host.origin && host.archive && holds(host.origin.folder, host.archive))
     await pruneArchives((await ctx.clients(host.cluster)).hdfs, host.archive, (job) => job === run.id);
@@ -192,6 +192,6 @@ export function pruned(ledger: Ledger, { removed, clusters = [] }: Pruned): Tidy
     otherState: others?.length ? others : undefined,
     adoptionLock: unless(ledger.adoptionLock),
     needsPrune: undefined,
-    homes: homesWithout(ledger, clusters),
+    stateFolders: homesWithout(ledger, clusters),
   };
 }

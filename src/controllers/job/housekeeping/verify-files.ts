@@ -28,7 +28,7 @@ function filesOf(ledger: Ledger, run: Run): Files {
   const origin = hostOf(ledger, run.app)?.origin;
   return {
     cluster: spec.cluster,
-    journal: `${ledger.homes[0]?.folder}/runs/${ledger.journal.n}`,
+    journal: `${ledger.stateFolders[0]?.folder}/runs/${ledger.journal.n}`,
     staging: origin && stagingFolder(origin),
     copies: [...(jar ? [jar] : []), ...Object.values(files)],
   };

@@ -157,7 +157,7 @@ export function choosePlan(inputs: PlanInputs, survey: Survey): Plan | Refused |
     revision: inputs.revision,
     inputs: digestOfInputs(inputs),
     path,
-    host: path === 'handover' && site.host.boots ? { ...site.host, gate: { job: ids.gate } } : site.host,
+    host: path === 'handover' && site.host.applicationMode ? { ...site.host, gate: { job: ids.gate } } : site.host,
     fitsInstead: site.is === 'new' ? fitsInstead(site) : site.is === 'session',
     todo: todo.filter((step) => step !== undefined),
   };

@@ -1,4 +1,4 @@
-import { openMove } from '../../../ledger/hosting.ts';
+import { openRollout } from '../../../ledger/hosting.ts';
 import { revisionOf } from '../../../ledger/job/model.ts';
 import type { Policy } from '../../../ledger/revision.ts';
 import { digest } from '../../../runtime/ids.ts';
@@ -21,12 +21,13 @@ export const planInputsOf = (world: World, revision: string): PlanInputs => ({
   policy: policyOf(world, revision),
   location: world.location,
   session: world.sessions[revisionOf(world.ledger, revision).spec.session?.name ?? ''],
-  rollout: openMove(world.ledger)?.id,
+  rollout: openRollout(world.ledger)?.id,
 });
 
-/** Of the policy, only what bears on the choice counts. What is usual is left out, so that stored plans keep their digests. */
+/** Of the policy, only what bears on the choice counts. Stored plans must keep their digests, so names stay, and what is usual is left out. */
 export function digestOfInputs({ revision, policy, location, session, rollout }: PlanInputs): string {
   const { upgrade, initialSavepointPath, upgradeMode, claimState } = policy;
   const unusual = [upgrade.preflightOn === 'live' && 'live', claimState && 'claim', rollout].filter(Boolean);
-  return digest([revision, location, upgrade.strategy, session, initialSavepointPath, upgradeMode, ...unusual]);
+  const place = 'failure' in location ? location : { home: location.stateFolder, generation: location.generation };
+  return digest([revision, place, upgrade.strategy, session, initialSavepointPath, upgradeMode, ...unusual]);
 }

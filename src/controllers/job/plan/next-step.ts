@@ -86,8 +86,9 @@ function preparation(world: World, goal: RunGoal, plan: Plan): Warming | Loading
   if (host && isReleased(host)) return warming('exit');
   if (run && plan.path === 'stop-first') return loadingOf(world, goal, plan);
   if (!host) {
-    // A host that boots without a gate is noted together with its run.
-    const isNeeded = (!plan.host.boots || plan.host.gate) && (run || startingPoint(world, goal.revision) !== 'missing');
+    // A host in application mode without a gate is noted together with its run.
+    const isNeeded =
+      (!plan.host.applicationMode || plan.host.gate) && (run || startingPoint(world, goal.revision) !== 'missing');
     return isNeeded ? warming('application') : undefined;
   }
   // Once the old run is stopping, it has to be seen through whatever becomes of the new host.

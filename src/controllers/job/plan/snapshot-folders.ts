@@ -2,7 +2,7 @@
 import type { Settings } from '../../../flink/flink.ts';
 import { currentName } from '../../../flink/names.ts';
 import { filesAt, type TenantClients } from '../../../launch/tenant-clients.ts';
-import type { Home } from '../../../ledger/hosting.ts';
+import type { StateFolder } from '../../../ledger/hosting.ts';
 import type { Plan } from '../../../ledger/job/model.ts';
 import { locationOf, uriOf } from '../../../s3/location.ts';
 
@@ -31,10 +31,10 @@ function withoutEntropy(folder: string, { [ENTROPY_KEY]: marker }: Settings): st
  */
 export function snapshotFolders(
   clients: TenantClients,
-  home: Home,
+  stateFolder: StateFolder,
   settings: { ofJob: Settings; ofHost: Settings },
 ): Pick<Plan, 'checkpointDir' | 'entropyDir' | 'savepointDir'> {
-  const declared = folderIn(settings.ofJob, CHECKPOINT_DIR) ?? `${home.folder}/checkpoints`;
+  const declared = folderIn(settings.ofJob, CHECKPOINT_DIR) ?? `${stateFolder.folder}/checkpoints`;
   const checkpointDir = withoutEntropy(declared, settings.ofHost);
   const named = withoutEntropy(folderIn(settings.ofHost, SAVEPOINT_DIR) ?? '', settings.ofHost);
   const savepointDir =

@@ -80,7 +80,7 @@ async function reusable(surveyor: Surveyor, { hash, settings, inputs }: Blueprin
   const host = ledger.hosts.find(
     (each) =>
       (each.app === left || each.origin?.hash === hash) &&
-      !each.boots &&
+      !each.applicationMode &&
       !isReleased(each) &&
       !causeToLeave(world, each) &&
       (mayStay || each.app !== ledger.run?.app),
@@ -126,7 +126,7 @@ async function drafted({ ctx, clients, world, goal, revision, work }: Surveyor, 
     queue: destination.queue,
     room,
     freed,
-    canWait: !host.boots || canHoldGate,
+    canWait: !host.applicationMode || canHoldGate,
     othersWarming,
   };
 }

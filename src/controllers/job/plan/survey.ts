@@ -2,7 +2,7 @@
 import type { Headroom } from '../../../launch/headroom.ts';
 import { roomFor } from '../../../launch/room.ts';
 import type { Host } from '../../../ledger/host.ts';
-import { homeOn, hostOf, workFolder } from '../../../ledger/hosting.ts';
+import { stateFolderOn, hostOf, workFolder } from '../../../ledger/hosting.ts';
 import { liveRun, revisionOf } from '../../../ledger/job/model.ts';
 import type { Revision } from '../../../ledger/revision.ts';
 import { digest } from '../../../runtime/ids.ts';
@@ -32,7 +32,7 @@ async function standIn(surveyor: Surveyor): Promise<Headroom | undefined> {
   const launchedFrom = world.ledger.revisions[old?.origin?.revision ?? ''];
   const surroundings = ({ spec, distribution, files }: Revision): string =>
     digest([spec.cluster, distribution, spec.files ?? [], Object.values(files).map(({ sha256 }) => sha256)]);
-  if (!old || !launchedFrom || old.boots || styleOf(revision).start === 'boot') return undefined;
+  if (!old || !launchedFrom || old.applicationMode || styleOf(revision).start === 'boot') return undefined;
   const isAlike = surroundings(launchedFrom) === surroundings(revision);
   return isAlike && isUp(world, old) ? bestEffort(headroomAt(surveyor, old)) : undefined;
 }
@@ -60,14 +60,14 @@ export async function survey(ctx: ActionContext, world: World, goal: RunGoal, in
   const { ledger } = world;
   const revision = revisionOf(ledger, goal.revision);
   const clients = await ctx.clients(revision.spec.cluster);
-  const home = homeOn(ledger, revision.spec.cluster);
-  if (!home) throw new NotYet('Preparing', `The job has no folder on YarnCluster ${revision.spec.cluster} yet.`);
+  const stateFolder = stateFolderOn(ledger, revision.spec.cluster);
+  if (!stateFolder) throw new NotYet('Preparing', `The job has no folder on YarnCluster ${revision.spec.cluster} yet.`);
   const [program, copiesState] = await Promise.all([
     programOf(ctx, clients, revision),
     needsCopy(clients, world, goal.revision),
     checkState(clients, world, goal.revision),
   ]);
-  const surveyor = { ctx, clients, world, goal, revision, program, work: workFolder(ledger, home) };
+  const surveyor = { ctx, clients, world, goal, revision, program, work: workFolder(ledger, stateFolder) };
   const site = await surveySite(surveyor);
   const run = liveRun(ledger);
   const known = {
@@ -86,7 +86,7 @@ export async function survey(ctx: ActionContext, world: World, goal: RunGoal, in
     ids: { gate: ctx.context.ids(), warmUp: ctx.context.ids() },
     start: startOf(world, goal.revision, sameRuntime),
     state: {
-      ...snapshotFolders(clients, home, { ofJob: program.settings, ofHost: site.settings }),
+      ...snapshotFolders(clients, stateFolder, { ofJob: program.settings, ofHost: site.settings }),
       ...(copiesState ? { copiesState } : { stateIn: stateToFit(world, goal) }),
       claims: mayClaim(inputs.policy, settings) || undefined,
       changelog: changelogOf(revision, settings),

@@ -26,7 +26,7 @@ export function adopt(world: World, { revision, wanted }: Adopting): Step {
       from: 'missing' as const,
       allowNonRestoredState: false,
       checkpointsIn,
-      stopsIn: `${ledger.homes[0]?.folder}/savepoints/${id}`,
+      stopsIn: `${ledger.stateFolders[0]?.folder}/savepoints/${id}`,
       stable: true,
     },
   }));

@@ -5,7 +5,7 @@ import type { JobResult, JobSummary } from '../../../flink/flink.ts';
 import { knownCause } from '../../../launch/causes.ts';
 import { silentAt } from '../../../launch/life.ts';
 import type { Host } from '../../../ledger/host.ts';
-import { openMove } from '../../../ledger/hosting.ts';
+import { openRollout } from '../../../ledger/hosting.ts';
 import { type Ledger, revisionOf, type Run, withStage } from '../../../ledger/job/model.ts';
 import type { Ending, RestorePoint, Snapshot } from '../../../ledger/job/stored.ts';
 import { MINUTE, SECOND } from '../../../runtime/clock.ts';
@@ -36,7 +36,7 @@ function over({ ledger, now }: World, run: Run, { neverStopped, ...finding }: Fi
 
 function findingWithDetails(world: World, host: Host, job: JobSummary, result: JobResult): Finding {
   const { details, now } = world;
-  const hasStray =
+  const hasLostTaskManager =
     ifPresent(details.hasSilentNode) ||
     details.failures?.some(({ at, trace }) => onOurClock(world, at) > now - host.graceMs && lostTaskManager(trace));
   const programError = explainProgramError(details.mainFailure ?? '');
@@ -45,8 +45,8 @@ function findingWithDetails(world: World, host: Host, job: JobSummary, result: J
     ...(programError && { outcome: 'refused', cause: programError }),
     ...(job.state === 'FINISHED' && { savepoint: details.checkpoints?.stoppedWith }),
     // Flink calls a job failed or cancelled without having heard from a TaskManager that it has lost.
-    ...(hasStray && job.state !== 'FINISHED' && { silentAt: now + host.graceMs }),
-    ...(hasStray && job.state === 'FAILED' && { outcome: 'lost' }),
+    ...(hasLostTaskManager && job.state !== 'FINISHED' && { silentAt: now + host.graceMs }),
+    ...(hasLostTaskManager && job.state === 'FAILED' && { outcome: 'lost' }),
   };
 }
 
@@ -184,7 +184,7 @@ function concluded(world: World, run: Run, ending: Ending, found: Snapshot | 'mi
       ending: { ...ending, outcome },
       resume,
     }),
-    ...(own && openMove(known) && known.rollout?.from !== run.app && { rollout: undefined }),
+    ...(own && openRollout(known) && known.rollout?.from !== run.app && { rollout: undefined }),
     ...(own?.kind === 'savepoint' && { lastSavepoint: { path: own.path, at: ending.at } }),
   };
   return blameEnding({ ...world, ledger }, run, { ...ending, outcome });

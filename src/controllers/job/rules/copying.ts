@@ -1,5 +1,5 @@
 /** Between the old run's end and the new run's start, takes the state to the new run's cluster if that cannot read it. */
-import { homeOn } from '../../../ledger/hosting.ts';
+import { stateFolderOn } from '../../../ledger/hosting.ts';
 import { digest } from '../../../runtime/ids.ts';
 import { size } from '../../../runtime/words.ts';
 import { ask, progress, refusalOf } from '../../loop/step.ts';
@@ -13,7 +13,7 @@ export function copyState(world: World, { goal, plan, snapshot, cluster }: Copyi
   const { ledger } = world;
   const { otherState = [] } = ledger;
   const to = plan.host.cluster;
-  const folder = `${homeOn(ledger, to)?.folder}/savepoints/copy-${digest(snapshot.path)}`;
+  const folder = `${stateFolderOn(ledger, to)?.folder}/savepoints/copy-${digest(snapshot.path)}`;
   if (!otherState.includes(folder)) return { ledger: { ...ledger, otherState: [...otherState, folder] } };
   const action = bringState({ snapshot, from: cluster, to, folder });
   const refusal = refusalOf(world, action);

@@ -10,7 +10,7 @@ import type { Step, World } from '../world.ts';
 /** Removes all that the job has stored, but for the state that a namesake would resume from, and state that was dropped. */
 export function finishDeletion(world: World): Step {
   const { ledger } = world;
-  const { run, lastSavepoint, adoptionLock, homes } = ledger;
+  const { run, lastSavepoint, adoptionLock, stateFolders } = ledger;
   const [past, left, dropped] = [history(ledger), stateLeft(ledger), stillKept(world)];
   const isResumable = (left === 'missing' || isOwnSnapshot(left)) && (!run || isStateful(world, run.revision));
   const snapshots = [...(isResumable && isOwnSnapshot(left) ? [left] : []), ...dropped.map(({ snapshot }) => snapshot)];
@@ -18,11 +18,14 @@ export function finishDeletion(world: World): Step {
   const cluster = clusterOfState(ledger);
   async function clear(ctx: ActionContext): Promise<void> {
     const candidates = isResumable && left === 'missing' ? [] : folders;
-    const unneeded = await unneededOf(ctx, ledger, candidates, { snapshots, cluster: cluster ?? homes[0]?.cluster });
+    const unneeded = await unneededOf(ctx, ledger, candidates, {
+      snapshots,
+      cluster: cluster ?? stateFolders[0]?.cluster,
+    });
     await removeFolders(ctx, ledger, [...unneeded, ...(adoptionLock ? [adoptionLock] : [])]);
   }
-  // A namesake may find the journal of any of the homes.
-  const isElsewhere = homes.some((home) => home.cluster !== cluster);
+  // A namesake may find the journal of any of the state folders.
+  const isElsewhere = stateFolders.some((stateFolder) => stateFolder.cluster !== cluster);
   const state = typeof left === 'object' && isElsewhere ? { ...left, cluster } : left;
   // A namesake takes these folders over, and prunes them in its turn.
   const otherState = sharesFiles(ledger) || policyOf(world, run?.revision).claimState ? folders : undefined;

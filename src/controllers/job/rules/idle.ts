@@ -4,7 +4,7 @@ import { keyOf } from '../../../kube/store.ts';
 import { pathOf, type Run } from '../../../ledger/job/model.ts';
 import { SECOND } from '../../../runtime/clock.ts';
 import { type Action, ready, retry, stalled, type Wait, wait } from '../../loop/step.ts';
-import type { Aim } from '../check-spec.ts';
+import type { CheckedGoal } from '../check-spec.ts';
 import { deadlineOf } from '../goal.ts';
 import { knownState } from '../restore-point.ts';
 import type { Idle } from '../state.ts';
@@ -39,7 +39,7 @@ function suspended(world: World): Wait {
   return wait(ready('Suspended', `The job is suspended${by}.${state ? ` It will resume from ${state}.` : ''}`));
 }
 
-export function rest(world: World, { goal, obstacle }: Idle & Partial<Aim>): Step {
+export function rest(world: World, { goal, obstacle }: Idle & Partial<CheckedGoal>): Step {
   const { run, rejected } = world.ledger;
   if (run && goal.why === 'done') return done(world, run);
   if (goal.why === 'suspended' || !obstacle) return suspended(world);

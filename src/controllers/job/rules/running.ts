@@ -1,6 +1,6 @@
 import { type Run, withStage } from '../../../ledger/job/model.ts';
 import { alongside } from '../../loop/step.ts';
-import type { Aim } from '../check-spec.ts';
+import type { CheckedGoal } from '../check-spec.ts';
 import { moveDue } from '../goal.ts';
 import { keepHouse } from '../housekeeping/chores.ts';
 import { reportOnRun } from '../run-report.ts';
@@ -17,7 +17,7 @@ function forgetWaits(world: World, run: Run): Step | undefined {
 }
 
 /** Reports the run's health, keeps it at its size and its files in place, and removes what earlier runs left. */
-export const keepRunning = (world: World, { run, obstacle }: Running & Partial<Aim>): Step =>
+export const keepRunning = (world: World, { run, obstacle }: Running & Partial<CheckedGoal>): Step =>
   forgetWaits(world, run) ??
   alongside(
     scaled(world, reportOnRun(world, run)),

@@ -1,7 +1,7 @@
 /** Notes a new run, with its id and its starting point, before anything is submitted. */
-import { homeOn, hostOf, withHost } from '../../../ledger/hosting.ts';
+import { stateFolderOn, hostOf, withHost } from '../../../ledger/hosting.ts';
 import { history, type Ledger, revisionOf, type Run } from '../../../ledger/job/model.ts';
-import type { Aim } from '../check-spec.ts';
+import type { CheckedGoal } from '../check-spec.ts';
 import { claims } from '../claim.ts';
 import { backOff } from '../failure.ts';
 import type { Goal } from '../goal.ts';
@@ -30,7 +30,7 @@ function mustRead({ run }: Ledger, goal: Goal | undefined): boolean {
 const otherStateAfter = ({ run, otherState }: Ledger, from: Run['from']): Ledger['otherState'] =>
   run || isOwnSnapshot(from) ? otherState : undefined;
 
-export function startRun(world: World, { plan, from, goal }: Starting & Partial<Aim>): Step {
+export function startRun(world: World, { plan, from, goal }: Starting & Partial<CheckedGoal>): Step {
   const { ledger, now } = world;
   const waiting = backOff(world);
   if (waiting) return waiting;
@@ -52,7 +52,7 @@ export function startRun(world: World, { plan, from, goal }: Starting & Partial<
     checkpointsIn: `${plan.checkpointDir}/${id}`,
     entropyDir: plan.entropyDir,
     changelog: plan.changelog,
-    stopsIn: `${plan.savepointDir ?? `${homeOn(ledger, host.cluster)?.folder}/savepoints`}/${id}`,
+    stopsIn: `${plan.savepointDir ?? `${stateFolderOn(ledger, host.cluster)?.folder}/savepoints`}/${id}`,
     ...(revisionOf(ledger, plan.revision).spec.program.multiPart && { batch: true }),
   };
   const isNamed = typeof from === 'object' && from.kind === 'named';

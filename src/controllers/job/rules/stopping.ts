@@ -91,7 +91,10 @@ function following(world: World, run: Run, job: JobSummary, request: StopRequest
   const savepoint = world.details.stop?.trigger === request.trigger ? world.details.stop.savepoint : undefined;
   if (savepoint?.is !== 'present') {
     const hasRestartedSince = onOurClock(world, job.changedAt ?? 0) > request.at;
-    return (hasRestartedSince ? untilStrayStops(world, host, job) : undefined) ?? retry(world, action, doing, SECOND);
+    return (
+      (hasRestartedSince ? untilLostTaskManagerStops(world, host, job) : undefined) ??
+      retry(world, action, doing, SECOND)
+    );
   }
   return { ...wait(doing, savepoint.value.is === 'written' ? 10 : pollDelay(world, request.at)), held: [action] };
 }
@@ -149,7 +152,7 @@ const lookForSilentNode = (host: Host, changedAt: number): Action<boolean> => ({
  * A TaskManager that the job has lost may work on. It is waited out before the stop, where that costs no pause. Flink
  * reports no loss that falls into a restart, so after any restart or rescale the nodes are asked.
  */
-function untilStrayStops(world: World, host: Host, { changedAt = 0 }: JobSummary): Step | undefined {
+function untilLostTaskManagerStops(world: World, host: Host, { changedAt = 0 }: JobSummary): Step | undefined {
   const { failures = [] } = world.details;
   const message =
     "The job has just lost a TaskManager, which may still be working. It is stopped after Flink's timeouts.";
@@ -186,7 +189,7 @@ function savepointing(world: World, goal: Goal, run: Run): Step {
     (works ? undefined : withoutSavepoint(world, goal, run)) ??
     afterFailure(world, goal, run) ??
     (goal.run && carriesState(world, revision) ? untilStable(world, run) : undefined) ??
-    untilStrayStops(world, host, job);
+    untilLostTaskManagerStops(world, host, job);
   if (waiting) return waiting;
   const format = ledger.plan?.sameRuntime === false ? 'canonical' : policyOf(world, revision).savepoints.formatType;
   const tries = run.stop && (run.stop.tries ?? 1) + 1;

@@ -21,6 +21,6 @@ export function submitRun(world: World, { run }: Submitting): Step {
   const doing = progress('Submitting', `Running main() on ${host.app}.`);
   const soon = pollDelay(world, run.since);
   if (host.gate && isLaunchable(host)) return retry(world, open(host, run), doing, soon);
-  if (host.boots) return wait(doing, soon);
+  if (host.applicationMode) return wait(doing, soon);
   return retry(world, submit({ ...host, address }, revisionOf(ledger, run.revision), run), doing, 10 * soon);
 }

@@ -1,6 +1,6 @@
 /** Gets the next run's host ready, as far as that can be done while the old run still works. */
 import type { Host } from '../../../ledger/host.ts';
-import { homeOn, withHost, workFolder } from '../../../ledger/hosting.ts';
+import { stateFolderOn, withHost, workFolder } from '../../../ledger/hosting.ts';
 import { revisionOf, stepOf } from '../../../ledger/job/model.ts';
 import { ifPresent } from '../../../runtime/observation.ts';
 import { bringUp } from '../../hosts/rules.ts';
@@ -25,10 +25,10 @@ function awaitSlots(world: World, host: Host): Wait {
 
 function warmTaskManagers(world: World, { plan, host }: Warming): Step {
   const { ledger } = world;
-  const [address, home] = [answeringAt(world, host.app), homeOn(ledger, host.cluster)];
+  const [address, stateFolder] = [answeringAt(world, host.app), stateFolderOn(ledger, host.cluster)];
   const [step, warmed] = [stepOf(plan, 'warmUp'), withoutStep(ledger, 'warmUp')];
-  if (!step || address === undefined || !home) return { ledger: warmed };
-  const job = { id: step.job, folder: `${workFolder(ledger, home)}/warm-up` };
+  if (!step || address === undefined || !stateFolder) return { ledger: warmed };
+  const job = { id: step.job, folder: `${workFolder(ledger, stateFolder)}/warm-up` };
   const doing = progress('WarmingUp', `A throwaway job warms the TaskManagers of ${host.app} up.`);
   return ask(world, warmUp({ ...host, address }, revisionOf(ledger, plan.revision), job), doing, () => warmed);
 }

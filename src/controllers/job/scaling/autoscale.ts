@@ -45,13 +45,13 @@ export function autoscale(world: World, subject: Subject, layout: Layout): Step 
   const history = valueOf<History>(world, { key: sampleKey(subject) }) ?? [];
   const sampling = sample(subject, layout.vertices, settings, history);
   const given = { now, settings, sizes, history, vertices: layout.vertices, last: ledger.autoscaled };
-  const wish = policy({ ...given, room: Number.POSITIVE_INFINITY });
-  if (!wish) return measuring(sampling);
+  const unlimited = policy({ ...given, room: Number.POSITIVE_INFINITY });
+  if (!unlimited) return measuring(sampling);
 
   // YARN is asked only when its answer matters.
   const looking = room(subject);
   const slots = valueOf(world, looking);
   const decision =
-    wish.reason !== 'ScaleUp' ? wish : slots === undefined ? undefined : policy({ ...given, room: slots });
+    unlimited.reason !== 'ScaleUp' ? unlimited : slots === undefined ? undefined : policy({ ...given, room: slots });
   return decision ? noted(world, subject.run.revision, decision) : measuring(sampling, looking);
 }

@@ -9,7 +9,7 @@ export interface Change {
   from: number;
   to: number;
   /** What it would get with nothing in its way. */
-  wish: number;
+  need: number;
   limit?: Limit;
   rates: Rates;
   targetRate: number;
@@ -24,13 +24,13 @@ const LIMITS: Record<Limit, string> = {
 
 const figure = (value: number): number => Number(value.toPrecision(3));
 
-function sentence({ vertex, from, to, wish, limit, rates, targetRate }: Change): string {
+function sentence({ vertex, from, to, need, limit, rates, targetRate }: Change): string {
   const step = to === from ? `stays at ${to}` : `from ${from} to ${to}`;
   const load = `${Math.round(100 * (rates.busy ?? 0))}% busy with ${figure(rates.recordsIn)} of ${figure(targetRate)} records/s`;
   const ofPartitions = vertex.partitions === vertex.maxParallelism && `it reads only ${vertex.partitions} partitions`;
   if (ofPartitions && from > vertex.maxParallelism) return `${vertex.name} ${step}: ${ofPartitions}.`;
   const obstacle = limit && ((limit === 'KeyGroups' && ofPartitions) || LIMITS[limit]);
-  return `${vertex.name} ${step}: ${load}${obstacle ? `; it needs ${wish}, but ${obstacle}` : ''}.`;
+  return `${vertex.name} ${step}: ${load}${obstacle ? `; it needs ${need}, but ${obstacle}` : ''}.`;
 }
 
 export function explain(changes: Change[], measurement: Measurement): string {

@@ -109,10 +109,10 @@ function didNotHelp(given: Case, vertex: JobVertex): boolean {
 }
 
 /** The most slots that each group can have. Those that want more share the room. */
-function allowance({ vertices, room }: Case, wishes: Sizes): Map<string, number> {
+function allowance({ vertices, room }: Case, needs: Sizes): Map<string, number> {
   const slots = slotsByGroup(vertices, {});
-  const lacks = [...slotsByGroup(vertices, wishes)]
-    .map(([group, wish]) => ({ group, lack: Math.max(wish - (slots.get(group) ?? 0), 0) }))
+  const lacks = [...slotsByGroup(vertices, needs)]
+    .map(([group, need]) => ({ group, lack: Math.max(need - (slots.get(group) ?? 0), 0) }))
     .sort((a, b) => a.lack - b.lack);
   let left = room;
   for (const [n, { group, lack }] of lacks.entries()) {
@@ -125,10 +125,10 @@ function allowance({ vertices, room }: Case, wishes: Sizes): Map<string, number>
 
 interface Limits {
   /** What each vertex needs with nothing in its way. */
-  wishes: Sizes;
+  needs: Sizes;
   /** How far it may go. */
   ceilings: Sizes;
-  /** The ceilings of those that are fixed, or that cannot have their wish. */
+  /** The ceilings of those that are fixed, or that cannot have their need. */
   narrows: Sizes;
   /** What keeps it overloaded. */
   limits: Record<string, Limit | undefined>;
@@ -137,9 +137,9 @@ interface Limits {
 function limitsOf(given: Case): Limits {
   const { settings, vertices, sizes, measurement } = given;
   const demand = demandsOf(vertices, measurement, settings.catchUpMs);
-  const wishes = sizesBy(sizable(given), (vertex) => needed(settings, vertex, demand(vertex)));
+  const needs = sizesBy(sizable(given), (vertex) => needed(settings, vertex, demand(vertex)));
   const allowed = sizesBy(sizable(given), (vertex) =>
-    Math.max(bounded(settings, vertex, sizeIn(wishes, vertex)), sizeIn(sizes, vertex)),
+    Math.max(bounded(settings, vertex, sizeIn(needs, vertex)), sizeIn(sizes, vertex)),
   );
   const slots = allowance(given, abreast(vertices, allowed, Math.max));
   const ceilings: Sizes = {};
@@ -159,8 +159,8 @@ function limitsOf(given: Case): Limits {
     limits[vertex.id] = isOverloaded(settings, vertex, ceiling, demand(vertex)) ? limit : undefined;
   }
   const shared = abreast(vertices, ceilings, Math.min);
-  const narrow = vertices.filter((vertex) => sizeIn(shared, vertex) < (wishes[vertex.id] ?? Number.POSITIVE_INFINITY));
-  return { wishes, limits, ceilings: shared, narrows: sizesBy(narrow, (vertex) => sizeIn(shared, vertex)) };
+  const narrow = vertices.filter((vertex) => sizeIn(shared, vertex) < (needs[vertex.id] ?? Number.POSITIVE_INFINITY));
+  return { needs, limits, ceilings: shared, narrows: sizesBy(narrow, (vertex) => sizeIn(shared, vertex)) };
 }
 
 function sizingOf(given: Case, vertex: JobVertex, parallelism: number, limit: Limit | undefined): Sizing {
@@ -178,7 +178,7 @@ function decision(given: Case, reason: Decision['reason'], next: Sizes, why: Lim
     vertex,
     from: sizeIn(given.sizes, vertex),
     to: sizeIn(next, vertex),
-    wish: sizeIn(why.wishes, vertex),
+    need: sizeIn(why.needs, vertex),
     limit: why.limits[vertex.id],
     rates: ratesIn(given.measurement, vertex.id),
     targetRate: demand(vertex).rate,

@@ -20,7 +20,7 @@ const SURVEYING = progress('Surveying', 'Finding out which operators follow job.
 export function surveying(world: World, subject: Subject, { vertices, required }: Layout): Step {
   const { run, host } = subject;
   // An adopted run need not be of the revision's jar.
-  const mayPlan = policyOf(world, run.revision).upgrade.preflight && !host.boots && run.from !== 'missing';
+  const mayPlan = policyOf(world, run.revision).upgrade.preflight && !host.applicationMode && run.from !== 'missing';
   const asSubmitted = vertices.map((each) => ({ ...each, parallelism: required?.[each.id] ?? each.parallelism }));
   return ask(world, survey(subject, asSubmitted, mayPlan), SURVEYING, (shape) => {
     const loaded = { ...hostOfRun(world, run), loads: host.loads + (mayPlan ? SURVEY_LOADS : 0) };

@@ -88,7 +88,7 @@ const missing = given(crashed, withRun({ resume: 'missing' }), withoutHosts, wit
 const gone = given(crashed, deleted, withoutHosts);
 
 const NEW_HOME = { ...HOME, folder: 'hdfs://ns/b' };
-const moving = given(running, withFacts({ location: { home: NEW_HOME } }));
+const moving = given(running, withFacts({ location: { stateFolder: NEW_HOME } }));
 
 const RULES = {
   Concluding: [
@@ -140,11 +140,11 @@ const RULES = {
     ],
   ],
   Moving: [
-    ['notes where it is about to make a folder', moving, notes({ triedHomes: [NEW_HOME] })],
+    ['notes where it is about to make a folder', moving, notes({ triedStateFolders: [NEW_HOME] })],
     [
       'then reads the journal there',
-      given(moving, withLedger({ triedHomes: [NEW_HOME] })),
-      waits('progressing Preparing', 'move-home'),
+      given(moving, withLedger({ triedStateFolders: [NEW_HOME] })),
+      waits('progressing Preparing', 'open-state-folder'),
     ],
   ],
   Resolving: [['fetches the files', created, waits('progressing Preparing', 'resolve')]],

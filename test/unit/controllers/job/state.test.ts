@@ -47,7 +47,7 @@ describe('the state of a FlinkJob', () => {
     ['it has just been created', created, 'Resolving'],
     [
       'its spec names another folder',
-      given(running, withFacts({ location: { home: { ...HOME, folder: 'hdfs://ns/b' } } })),
+      given(running, withFacts({ location: { stateFolder: { ...HOME, folder: 'hdfs://ns/b' } } })),
       'Moving',
     ],
     ['it is to adopt a job, and has no revision yet', given(created, withSpec('old', ADOPTS)), 'Resolving'],

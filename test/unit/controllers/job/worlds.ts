@@ -112,13 +112,13 @@ export const given = (world, ...facts) => facts.reduce((known, fact) => fact(kno
 export const suspended = withSpec('old', { job: { state: 'suspended' } });
 export const deleted = withMetadata({ deletionTimestamp: '2026-01-01T00:00:00Z' });
 
-/** It has a home on HDFS, and nothing else yet. */
+/** It has a state folder on HDFS, and nothing else yet. */
 export const created = withSpec('old')({
   now: NOW,
   attempts: new Map(),
   resource: { kind: 'FlinkJob', metadata: { namespace: 'team', name: 'orders', uid: 'uid', generation: 1 } },
-  ledger: { ...blankLedger('uid'), homes: [HOME], revisions: {}, past: [], rejected: {}, restarts: [] },
-  location: { home: HOME, generation: 1 },
+  ledger: { ...blankLedger('uid'), stateFolders: [HOME], revisions: {}, past: [], rejected: {}, restarts: [] },
+  location: { stateFolder: HOME, generation: 1 },
   hosts: {},
   freshId: FRESH,
   details: {},

@@ -1,5 +1,5 @@
 /**
- * Two FlinkJobs may want to adopt one job at the same moment. Each claim is a numbered file that is created exclusively,
+ * Two FlinkJobs may want to adopt one job at the same moment. Each lock is a numbered file that is created exclusively,
  * and the highest counts. So one whose holder has gone is overruled by the next number, which only one can get.
  */
 import { z } from 'zod';
@@ -13,8 +13,8 @@ import { NotYet, Refused } from '../../runtime/problem.ts';
 import type { Context } from '../context.ts';
 import type { ActionContext } from '../loop/step.ts';
 
-const claim = z.object({ ownerId: z.string(), key: z.string() });
-type Claim = z.output<typeof claim>;
+const lock = z.object({ ownerId: z.string(), key: z.string() });
+type Lock = z.output<typeof lock>;
 
 /** It asks the API server, since a holder that has only just been created may not be in the cache. */
 async function stillWants({ jobs }: Context, key: string, app: string, job: string): Promise<boolean> {
@@ -27,8 +27,8 @@ async function stillWants({ jobs }: Context, key: string, app: string, job: stri
 export const alreadyManaged = (job: string, by: string): Refused =>
   new Refused('AlreadyManaged', `Job ${job} belongs to FlinkJob ${by}.`);
 
-/** Gives the folder of the claim, which is to be removed once the job has ended. */
-export async function claimJob(
+/** Gives the folder of the lock, which is to be removed once the job has ended. */
+export async function lockJob(
   ctx: ActionContext,
   { hdfs, stateDir, ownerId }: TenantClients,
   app: string,
@@ -36,13 +36,13 @@ export async function claimJob(
 ): Promise<string> {
   // No namespace can have this name.
   const folder = `${stateDir}/_adoptions/${app}-${job}`;
-  const ours: Claim = { ownerId, key: keyOf(ctx.resource) };
+  const ours: Lock = { ownerId, key: keyOf(ctx.resource) };
   const newest = Math.max(0, ...((await hdfs.list(folder)) ?? []).map(({ name }) => Number(name) || 0));
-  const held = newest > 0 ? parseJson(claim, (await hdfs.readText(`${folder}/${newest}`, MiB)) ?? '') : undefined;
+  const held = newest > 0 ? parseJson(lock, (await hdfs.readText(`${folder}/${newest}`, MiB)) ?? '') : undefined;
   if (sameJson(held, ours)) return folder;
   if (held && held.ownerId !== ownerId)
     throw alreadyManaged(job, `${held.key} under the ownerId ${held.ownerId}. If that is gone, remove ${folder}`);
   if (held && (await stillWants(ctx.context, held.key, app, job))) throw alreadyManaged(job, held.key);
   if (await hdfs.create(`${folder}/${newest + 1}`, JSON.stringify(ours))) return folder;
-  throw new NotYet('Adopting', `Another FlinkJob has just claimed job ${job}.`);
+  throw new NotYet('Adopting', `Another FlinkJob has just locked job ${job}.`);
 }

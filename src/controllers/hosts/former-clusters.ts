@@ -13,7 +13,7 @@ export const isDisowned = ({ reason }: Failure): boolean => reason === 'ClusterN
 /** Cleans up on one cluster. If that is a former cluster and is given up, it gives the failure in place of throwing it. */
 export async function cleanUpOn(
   ctx: ActionContext,
-  { homes }: HostingLedger,
+  { stateFolders }: HostingLedger,
   cluster: string,
   cleanUp: (clients: TenantClients) => Promise<unknown>,
 ): Promise<Failure | undefined> {
@@ -21,12 +21,12 @@ export async function cleanUpOn(
     await cleanUp(await ctx.clients(cluster));
     return undefined;
   } catch (error) {
-    if (cluster === homes[0]?.cluster || !(error instanceof Failure) || error instanceof NotYet) throw error;
+    if (cluster === stateFolders[0]?.cluster || !(error instanceof Failure) || error instanceof NotYet) throw error;
     if (isDisowned(error) || (ctx.tries ?? 0) >= MOST_TRIES) return error;
     throw error;
   }
 }
 
-/** The homes that are left once those on these clusters are forgotten. The current home always is. */
-export const homesWithout = ({ homes }: HostingLedger, clusters: string[]): HostingLedger['homes'] =>
-  homes.filter(({ cluster }, index) => index === 0 || !clusters.includes(cluster));
+/** The state folders that are left once those on these clusters are forgotten. The current state folder always is. */
+export const homesWithout = ({ stateFolders }: HostingLedger, clusters: string[]): HostingLedger['stateFolders'] =>
+  stateFolders.filter(({ cluster }, index) => index === 0 || !clusters.includes(cluster));
