@@ -57,7 +57,7 @@ describe('a job with ZooKeeper high availability', function () {
   for (const flinkVersion of ['1.20', '2.3']) {
     it(`leaves neither a folder nor znodes when its session of Flink ${flinkVersion} is killed`, async () => {
       const name = `killed-${flinkVersion.replace('.', '-')}`;
-      const [storageDir, root] = [`/user/flink/${suite.namespace}/${name}`, `/${name}`];
+      const [storageDir, root] = [`/user/flink/${suite.namespace}/${name}`, `/${suite.namespace}/${name}`];
       const zooKeeper = { 'zookeeper.quorum': quorum, 'zookeeper.path.root': root };
       const flinkConfiguration = {
         'high-availability': { type: 'zookeeper', storageDir: `hdfs://${storageDir}`, ...zooKeeper },
