@@ -49,15 +49,10 @@ async function lastCheckpoint(flink: Flink, job: JobId): Promise<number | undefi
 
 /**
  * Waits for a moment at which a cancellation would leave no transaction of a completed checkpoint uncommitted. Gives
- * false if none has come by the deadline, and `undefined` if the job's sinks do not tell. Flink fetches metrics at most
+ * false if none has come by the deadline. Sinks that do not tell are not waited for. Flink fetches metrics at most
  * every ten seconds, so it can take that long to learn of a commit.
  */
-export async function untilCommitted(
-  clock: Clock,
-  flink: Flink,
-  job: JobId,
-  deadline: number,
-): Promise<boolean | undefined> {
+export async function untilCommitted(clock: Clock, flink: Flink, job: JobId, deadline: number): Promise<boolean> {
   let known = await flink.commits(job);
   while (known && clock.now() < deadline) {
     await sleep(clock, LOOK_EVERY);
@@ -66,7 +61,7 @@ export async function untilCommitted(
     if (now?.pending === 0 && now.checkpoint >= ((await lastCheckpoint(flink, job)) ?? Infinity)) return true;
     known = now;
   }
-  return known && false;
+  return known === undefined;
 }
 
 /** Gives sinks time to commit the newest checkpoint, and once more if a periodic checkpoint falls into that time. */

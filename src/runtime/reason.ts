@@ -147,6 +147,7 @@ type BadRun =
 /** What `status.lastIncident` and the history say beyond those. */
 type Incident =
   | 'CheckpointNotFresh'
+  | 'CommitUnconfirmed'
   | 'ClassConflict'
   | 'JobRestarted'
   | 'KilledForMemory'

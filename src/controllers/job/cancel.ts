@@ -6,12 +6,13 @@ import { awaitJobManager, released } from '../hosts/rules.ts';
 import { viewOf } from '../hosts/world.ts';
 import { attemptOf, deadline, pollDelay, progress, retry, wait } from '../loop/step.ts';
 import { cancel } from './actions/commands.ts';
-import { cancelAtCheckpoint } from './actions/fresh-checkpoint.ts';
+import { cancelAtCheckpoint, notFresh } from './actions/fresh-checkpoint.ts';
 import type { Reachable } from './actions/jars.ts';
 import { isSuspended } from './goal.ts';
 import { liveRunWorks } from './health.ts';
 import { withIncident } from './incidents.ts';
 import { isStateful } from './policy.ts';
+import { carriesState } from './restore-point.ts';
 import { hostOfRun, type Step, summaryOf, type World } from './world.ts';
 
 export const keepsCheckpoints = ({ checkpoints, checkpointsIn }: Run): boolean =>
@@ -30,11 +31,16 @@ export function survivesCancel({ details }: World, run: Run): boolean {
 /** After this, a cancellation that the JobManager has not carried out is left to YARN. */
 const CANCEL_TIMEOUT = 30 * SECOND;
 
-/** Whether the next run's host is up, and can read the state as it is. */
+/** Whether the next run's host is up, and that run will restore this one's state as it is. */
 function followsAtOnce(world: World, run: Run): boolean {
   const { plan } = world.ledger;
-  return plan !== undefined && plan.path !== 'stop-first' && !plan.copiesState && !run.verdict && !isSuspended(world);
+  if (!plan || run.verdict || isSuspended(world)) return false;
+  return plan.path !== 'stop-first' && !plan.copiesState && carriesState(world, plan.revision);
 }
+
+/** A periodic checkpoint may have completed just now, and some later run may resume from it. */
+const commitsFirst = (world: World, run: Run): boolean =>
+  run.stateful === true && run.checkpointed === true && liveRunWorks(world) && !followsAtOnce(world, run);
 
 /**
  * The next run needs this one's result, which Flink gives only when its cached answers have expired. Nothing asks for
@@ -49,17 +55,15 @@ function untilCacheExpires(world: World, run: Run, since: number): Step | undefi
   return wait(progress('Stopping', `Job ${run.id} is about to be cancelled.`), left);
 }
 
-/** Nothing is lost without a fresh checkpoint, but more records are repeated, which the history is told. */
+/** If the action has not cancelled the job, the history is told why, and a plain cancellation follows. */
 function afterCheckpoint(world: World, run: Run, host: Reachable, since: number): Step {
   const { ledger, now } = world;
   const action = cancelAtCheckpoint(host, run, followsAtOnce(world, run));
   const outcome = attemptOf(world, action)?.outcome;
   const doing = progress('Stopping', `Taking a last checkpoint of job ${run.id}, to cancel it then.`);
   if (!outcome) return retry(world, action, doing, pollDelay(world, since));
-  const cause = 'value' in outcome ? outcome.value?.cause : outcome.failure.message;
-  const message = `No fresh checkpoint could be had, so the job resumes from its newest one and repeats the records since. ${cause}`;
-  const noted =
-    cause === undefined ? ledger : withIncident(ledger, run, now, { reason: 'CheckpointNotFresh', message });
+  const incident = 'value' in outcome ? outcome.value : notFresh(outcome.failure.message);
+  const noted = incident ? withIncident(ledger, run, now, incident) : ledger;
   return { ledger: withStage(noted, run, { stage: 'cancelling', cancelledAt: now }), used: action.key };
 }
 
@@ -79,5 +83,6 @@ export function cancelling(world: World, run: Run, checkpointsFirst?: true): Ste
     return { ledger: released(world, host) };
   const doing = progress('Stopping', `Cancelling job ${run.id}. ${run.verdict?.cause.message ?? ''}`.trim());
   if (address === undefined) return awaitJobManager(world, host);
-  return retry(world, cancel({ ...host, address }, run), doing, pollDelay(world, run.cancelledAt));
+  const action = cancel({ ...host, address }, run, commitsFirst(world, run));
+  return retry(world, action, doing, pollDelay(world, run.cancelledAt));
 }

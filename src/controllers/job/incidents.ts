@@ -30,7 +30,14 @@ export function withIncident(ledger: Ledger, run: Pick<Run, 'id' | 'revision'>, 
 }
 
 const isFailure = ({ reason }: Incident): boolean =>
-  !['RolledBack', 'RollbackFailed', 'RolloutFailed', 'CheckpointNotFresh', 'StateDropped'].includes(reason);
+  ![
+    'RolledBack',
+    'RollbackFailed',
+    'RolloutFailed',
+    'CheckpointNotFresh',
+    'CommitUnconfirmed',
+    'StateDropped',
+  ].includes(reason);
 
 /** Those of the last run's revision that it has not recovered from, or left behind with a rollout's host. Newest first. */
 export function recentFailures({ incidents = [], run }: Ledger, now: number): Incident[] {

@@ -34,10 +34,31 @@ describe('a last-state job with a transactional sink', () => {
     }
   });
 
-  scenario('is suspended all the same if its sink never commits', async (stage) => {
+  scenario('is suspended with a warning if its sink never commits', async (stage) => {
     const run = await stage.deploy(lastState('60s'), commitsIn(60 * MINUTE));
     await suspend(stage, run);
     await stage.untilReason('Suspended');
+    assert.deepEqual(stage.warnings(), ['CommitUnconfirmed']);
+  });
+
+  const waits = {
+    'its next cluster can start only after the stop': { yarn: { queue: 'small' }, taskManager: { memory: '2g' } },
+    'the next run starts without its state': { job: { savepointRedeployNonce: 1 } },
+  };
+  for (const [when, edit] of Object.entries(waits)) {
+    scenario(`commits first when ${when}`, async (stage) => {
+      const run = await stage.deploy(lastState('60s', { yarn: edit.yarn }), commitsIn(8 * SECOND));
+      stage.edit(edit);
+      await stage.successorOf(run);
+      assert.deepEqual([run.state, run.owesCommit], ['CANCELED', false]);
+    });
+  }
+
+  scenario('commits its last periodic checkpoint before a deletion cancels it', async (stage) => {
+    const run = await stage.deploy(lastState('60s', { deletionPolicy: 'cancel' }), commitsIn(8 * SECOND));
+    await stage.until(() => run.latest.id > 1);
+    await stage.deleteJob();
+    assert.deepEqual([run.state, run.owesCommit], ['CANCELED', false]);
   });
 
   scenario('leaves the commit to a run that follows at once', async (stage) => {

@@ -1,5 +1,6 @@
 /** What is asked of a JobManager. Each is safe to repeat, and safe if it arrives late. */
-import type { Flink, Program } from '../../../flink/flink.ts';
+import { untilCommitted } from '../../../flink/commits.ts';
+import { type Flink, isProcessing, type Program } from '../../../flink/flink.ts';
 import { formatFor } from '../../../flink/savepoint-format.ts';
 import { readOutput } from '../../../launch/exit.ts';
 import type { Host } from '../../../ledger/host.ts';
@@ -79,10 +80,19 @@ export const stop = (host: Reachable, run: Run, { trigger, format }: StopRequest
   },
 });
 
-export const cancel = (host: Reachable, { id }: Run): Action<void> => ({
+/** Well within the time that a JobManager gets for a cancellation. */
+const TO_COMMIT = 20 * SECOND;
+
+export const cancel = (host: Reachable, { id }: Run, commitsFirst: boolean): Action<void> => ({
   key: `cancel:${id}`,
   changes: 'ends',
-  run: async (ctx) => (await flinkOf(ctx, host)).cancel(id),
+  async run(ctx) {
+    const [flink, { clock }] = [await flinkOf(ctx, host), ctx.context];
+    // An earlier action may have cancelled the job since it was observed.
+    if (commitsFirst && (await flink.jobs()).some((job) => job.id === id && isProcessing(job)))
+      await untilCommitted(clock, flink, id, clock.now() + TO_COMMIT);
+    await flink.cancel(id);
+  },
 });
 
 export const checkpoint = (host: Reachable, { id }: Run): Action<void> => ({

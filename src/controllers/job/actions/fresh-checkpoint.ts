@@ -2,7 +2,8 @@
 import { allowToCommit, untilCommitted } from '../../../flink/commits.ts';
 import type { Flink, JobId } from '../../../flink/flink.ts';
 import type { Run } from '../../../ledger/job/model.ts';
-import { type Clock, MINUTE, SECOND, sleep } from '../../../runtime/clock.ts';
+import { type Clock, SECOND, sleep } from '../../../runtime/clock.ts';
+import type { Problem } from '../../../runtime/problem.ts';
 import type { Action } from '../../loop/step.ts';
 import { flinkOf } from './commands.ts';
 import type { Reachable } from './jars.ts';
@@ -11,7 +12,7 @@ const ALLOWED_SECONDS = 20;
 /** What is read while a checkpoint is written is repeated. After a slower one than this, the next has less to upload. */
 const QUICK = SECOND;
 const MOST_ROUNDS = 3;
-const TO_COMMIT = MINUTE;
+const TO_COMMIT = 40 * SECOND;
 
 /** Gives the cause, if it has not completed in time. */
 async function checkpoint(clock: Clock, flink: Flink, job: JobId): Promise<string | undefined> {
@@ -23,12 +24,35 @@ async function checkpoint(clock: Clock, flink: Flink, job: JobId): Promise<strin
   return flink.checkpointFailure(job, trigger);
 }
 
-/** Without a checkpoint, it gives the cause and cancels nothing. */
+/** False only if the job's sinks tell of their commits, and have not been seen to finish them. */
+async function letCommit(clock: Clock, flink: Flink, job: JobId): Promise<boolean> {
+  // This fills Flink's cache of the job. Asked first, that has expired when the run's result is needed.
+  const tells = (await flink.commits(job)) !== undefined;
+  await allowToCommit(clock, flink, job);
+  return !tells || untilCommitted(clock, flink, job, clock.now() + TO_COMMIT);
+}
+
+const UNCONFIRMED: Problem = {
+  reason: 'CommitUnconfirmed',
+  message:
+    "The job is cancelled although its sinks were not seen to commit its newest checkpoint. The next run commits that. It must start before the transactions expire, which in Kafka is after the sink's transaction.timeout.ms.",
+};
+
+/** Nothing is lost without a fresh checkpoint, but more records are repeated. */
+export const notFresh = (cause: string): Problem => ({
+  reason: 'CheckpointNotFresh',
+  message: `No fresh checkpoint could be had, so the job resumes from its newest one and repeats the records since. ${cause}`,
+});
+
+/**
+ * Cancels the job at a fresh checkpoint, or else cancels nothing and gives the incident. A run that follows at once
+ * commits that checkpoint's transactions as it restores. A later one could find them expired, so the sinks commit first.
+ */
 export const cancelAtCheckpoint = (
   host: Reachable,
   { id }: Run,
-  hasSuccessor: boolean,
-): Action<{ cause: string } | undefined> => ({
+  followsAtOnce: boolean,
+): Action<Problem | undefined> => ({
   key: `cancel-at-checkpoint:${id}`,
   changes: 'ends',
   async run(ctx) {
@@ -36,13 +60,10 @@ export const cancelAtCheckpoint = (
     for (let round = 1; round <= MOST_ROUNDS; round += 1) {
       const since = clock.now();
       const cause = await checkpoint(clock, flink, id);
-      if (cause !== undefined) return { cause };
+      if (cause !== undefined) return notFresh(cause);
       if (clock.now() <= since + QUICK) break;
     }
-    if (!hasSuccessor) {
-      await allowToCommit(clock, flink, id);
-      await untilCommitted(clock, flink, id, clock.now() + TO_COMMIT);
-    }
+    if (!followsAtOnce && !(await letCommit(clock, flink, id))) return UNCONFIRMED;
     await flink.cancel(id);
     return undefined;
   },
