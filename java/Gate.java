@@ -1,16 +1,11 @@
 import java.io.IOException;
 import java.io.InputStream;
-import java.lang.reflect.Field;
 import java.lang.reflect.Method;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Properties;
 import java.util.concurrent.Future;
 import org.apache.flink.api.common.JobID;
-import org.apache.flink.client.program.StreamContextEnvironment;
 import org.apache.flink.configuration.Configuration;
-import org.apache.flink.configuration.PipelineOptions;
 import org.apache.flink.core.fs.FileSystem;
 import org.apache.flink.core.fs.Path;
 import org.apache.flink.runtime.dispatcher.DispatcherGateway;
@@ -34,8 +29,7 @@ final class Gate {
         Path open = new Path(args[0], "open");
         Program program = new Program(args, 5);
         StreamExecutionEnvironment env = StreamExecutionEnvironment.getExecutionEnvironment();
-        // Every environment that main() asks for is made from these settings.
-        Configuration settings = (Configuration) field(StreamContextEnvironment.class, "clusterConfiguration", env);
+        Configuration settings = Program.settings();
         // With high availability, a later JobManager may find the gate open.
         if (!exists(open)) {
             if (args[3].equals("preflight")) preflight(env, args[4], program);
@@ -49,12 +43,7 @@ final class Gate {
         start.load(in);
         in.close();
         for (Object key : start.keySet()) settings.setString((String) key, start.getProperty((String) key));
-        if (program.pythonJar != null) {
-            List jars = new ArrayList((List) settings.get(PipelineOptions.JARS));
-            jars.add(program.pythonJar.toString());
-            settings.set(PipelineOptions.JARS, jars);
-        }
-        program.run(new String[0]);
+        Restore.run(program);
     }
 
     private static boolean exists(Path file) throws InterruptedException {
@@ -94,8 +83,8 @@ final class Gate {
             Configuration settings = new Configuration((Configuration) env.getConfiguration());
             StreamGraph graph = WarmUp.graph(new StreamExecutionEnvironment(settings), folder, name);
             Object job = graph.getJobGraph(Thread.currentThread().getContextClassLoader(), JobID.fromHexString(id));
-            Object executors = field(StreamExecutionEnvironment.class, "executorServiceLoader", env);
-            Object dispatcher = field(executors.getClass(), "dispatcherGateway", executors);
+            Object executors = Program.field(StreamExecutionEnvironment.class, "executorServiceLoader").get(env);
+            Object dispatcher = Program.field(executors.getClass(), "dispatcherGateway").get(executors);
             submit(dispatcher, job);
         } catch (Exception failure) {
             LoggerFactory.getLogger("flink-yarn").warn("The TaskManagers are not warmed up.", failure);
@@ -126,11 +115,5 @@ final class Gate {
     private static Object aMinute(Class type) throws Exception {
         if (type == Duration.class) return Duration.ofMinutes(1);
         return type.getMethod("minutes", new Class[] {long.class}).invoke(null, new Object[] {Long.valueOf(1)});
-    }
-
-    private static Object field(Class type, String name, Object of) throws Exception {
-        Field field = type.getDeclaredField(name);
-        field.setAccessible(true);
-        return field.get(of);
     }
 }

@@ -18,7 +18,6 @@ import org.apache.flink.runtime.checkpoint.Checkpoints;
 import org.apache.flink.runtime.checkpoint.OperatorState;
 import org.apache.flink.runtime.checkpoint.OperatorSubtaskState;
 import org.apache.flink.runtime.jobgraph.JobVertex;
-import org.apache.flink.runtime.jobgraph.SavepointRestoreSettings;
 import org.apache.flink.runtime.state.OperatorStateHandle;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.streaming.api.graph.StreamGraph;
@@ -33,11 +32,14 @@ final class Preflight {
         StreamExecutionEnvironment flinks = StreamExecutionEnvironment.getExecutionEnvironment();
         if (!check(flinks, args[0], new Program(args, 1))) return;
         // The request succeeds only if Flink's own environment gets some job to plan.
-        flinks.fromSequence(0, 0).print();
+        flinks.fromSequence(0, 0).uid("source").print().uid("sink");
         flinks.executeAsync();
     }
 
-    /** Says whether main() gave a job. It replaces this thread's environment. {@code checkpoints} is - for none. */
+    /**
+     * Says whether main() gave a job. It replaces this thread's environment. {@code checkpoints} is {@code -} if their
+     * state is not to be checked, and {@code empty} if the run will start from no snapshot.
+     */
     static boolean check(StreamExecutionEnvironment like, String checkpoints, Program program, String... more)
             throws Throwable {
         ClassLoader loader = Thread.currentThread().getContextClassLoader();
@@ -52,7 +54,9 @@ final class Preflight {
         StreamGraph graph = (StreamGraph) planner.getPipeline();
         if (graph == null) return false;
         Set operators = operatorsOf(graph, loader);
-        if (checkpoints.equals("-") || mayDropState(planner)) return true;
+        if (checkpoints.equals("empty") && graph.getSavepointRestoreSettings().restoreSavepoint())
+            throw new RuntimeException("flink-yarn: own snapshot " + graph.getSavepointRestoreSettings().getRestorePath());
+        if (checkpoints.equals("-") || checkpoints.equals("empty")) return true;
         List lacking = new ArrayList();
         for (Object each : statesIn(new Path(checkpoints), loader)) {
             OperatorState state = (OperatorState) each;
@@ -71,13 +75,6 @@ final class Preflight {
             }
         }
         return ids;
-    }
-
-    /** main() can allow that itself. */
-    private static boolean mayDropState(StreamExecutionEnvironment planner) {
-        Configuration settings = new Configuration((Configuration) planner.getConfiguration());
-        settings.setString("execution.savepoint.path", "any");
-        return SavepointRestoreSettings.fromConfiguration(settings).allowNonRestoredState();
     }
 
     /** Those of the newest checkpoint, which the old run may replace at any moment. None if it cannot be read. */

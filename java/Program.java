@@ -1,15 +1,22 @@
+import java.lang.reflect.Field;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.net.URL;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
 import org.apache.flink.client.program.PackagedProgramUtils;
+import org.apache.flink.client.program.StreamContextEnvironment;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.PipelineOptions;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.util.MutableURLClassLoader;
 
 /** A main() and its arguments. Making one checks the class, and runs none of its code. */
 final class Program {
     /** Flink adds this jar only when PythonDriver is the entry class that it calls itself. Otherwise null. */
-    final URL pythonJar;
+    private final URL pythonJar;
 
     private final Method main;
     private final String[] args;
@@ -33,11 +40,33 @@ final class Program {
             found = entry.getMethod("main", new Class[] {String[].class});
         } catch (ClassNotFoundException absent) {
             throw new RuntimeException("flink-yarn: no class " + name);
+        } catch (LinkageError broken) {
+            throw new RuntimeException("flink-yarn: cannot load " + name, broken);
         } catch (NoSuchMethodException absent) {
-            // Told below.
+            throw new RuntimeException("flink-yarn: no main() in " + name);
         }
-        if (found != null && Modifier.isStatic(found.getModifiers())) return found;
-        throw new RuntimeException("flink-yarn: no main() in " + name);
+        if (Modifier.isStatic(found.getModifiers())) return found;
+        throw new RuntimeException("flink-yarn: not static: " + name);
+    }
+
+    /** The cluster's settings, from which every environment that main() asks for is made. */
+    static Configuration settings() throws Exception {
+        Object env = StreamExecutionEnvironment.getExecutionEnvironment();
+        return (Configuration) field(StreamContextEnvironment.class, "clusterConfiguration").get(env);
+    }
+
+    static Field field(Class type, String name) throws NoSuchFieldException {
+        Field field = type.getDeclaredField(name);
+        field.setAccessible(true);
+        return field;
+    }
+
+    /** Lets the TaskManagers have Python's jar, if the program needs it. */
+    void addPythonJar() throws Exception {
+        if (pythonJar == null) return;
+        List jars = new ArrayList((List) settings().get(PipelineOptions.JARS));
+        jars.add(pythonJar.toString());
+        settings().set(PipelineOptions.JARS, jars);
     }
 
     void run(String... more) throws Throwable {

@@ -61,10 +61,15 @@ const MULTI_PART = [
 const NOT_THE_PROGRAM =
   /(caused an error|FlinkException): Failed to execute job|\.(JobExecution|JobInitialization|JobCancellation|Duplicate\w+Submission)Exception|OutOfMemoryError: Metaspace/;
 
+export const snapshotInProgram = (path: string): Problem => ({
+  reason: 'SnapshotInProgram',
+  message: `The program sets a snapshot to restore, ${shorten(path, LONGEST_CAUSE)}. Remove that from the program. To start from that snapshot, set job.initialSavepointPath.`,
+});
+
 /** The first that matches applies. `found` is the pattern's group. */
 const PROGRAM_ERRORS: [pattern: RegExp, reason: Reason, explain: (found: string, trace: string) => string][] = [
   [
-    /entry point class 'org\.codehaus\.|^(?![^]*\tat SC[.$])[^]*\tat \S+\.ClassBodyDemo\.main/,
+    /entry point class 'org\.codehaus\.|^(?![^]*(?:\tat SC[.$]|reflect\.InvocationTargetException))[^]*\tat \S+\.ClassBodyDemo\.main/,
     'CannotCompile',
     (_found, trace) =>
       `The operator's own classes need the Janino compiler of lib/flink-table-runtime, and no other: ${rootCause(trace)}`,
@@ -76,13 +81,14 @@ const PROGRAM_ERRORS: [pattern: RegExp, reason: Reason, explain: (found: string,
     (operators) =>
       `The new job has no place for the state of ${shorten(operators, LONGEST_CAUSE)}. Give the operator its old uid, or drop its state with job.allowNonRestoredState.`,
   ],
+  [/Exception: flink-yarn: own snapshot (.*)/, 'SnapshotInProgram', (path) => snapshotInProgram(path).message],
   [
     /(?:ProgramInvocationException: The program's entry point class '|Exception: flink-yarn: no class )([^\s']{1,300})(?:' was not found|$)/m,
     'ClassNotFound',
     (name) => `The jar has no class ${name}. Check job.entryClass, or the jar's manifest.`,
   ],
   [
-    /ProgramInvocationException: The program's entry point class '(\S{1,300})' (?:could not be loaded|caused an exception|threw an error)/,
+    /(?:ProgramInvocationException: The program's entry point class '|Exception: flink-yarn: cannot load )([^\s']{1,300})(?:' (?:could not be loaded|caused an exception|threw an error)|$)/m,
     'ClassNotFound',
     (name, trace) => `The class ${name} cannot be loaded: ${rootCause(trace)}`,
   ],
@@ -97,7 +103,7 @@ const PROGRAM_ERRORS: [pattern: RegExp, reason: Reason, explain: (found: string,
     (name) => `The entry class ${name} is not public.`,
   ],
   [
-    /ProgramInvocationException: The class (\S{1,300}) declares a non-static main method/,
+    /(?:ProgramInvocationException: The class|Exception: flink-yarn: not static:) (\S{1,300})(?: declares a non-static main method|$)/m,
     'MainNotStatic',
     (name) => `The main() of ${name} is not static.`,
   ],

@@ -16,8 +16,9 @@ export const EMPTY_JAR: Buffer = Buffer.from('504b0506'.padEnd(44, '0'), 'hex');
 
 /** The classes that each one uses. */
 const CLASSES = {
-  Gate: ['Preflight', 'Program', 'WarmUp'],
+  Gate: ['Preflight', 'Program', 'Restore', 'WarmUp'],
   Preflight: ['Program'],
+  Restore: ['Program'],
   Sql: ['SqlPreflight', 'ConnectorBlocker'],
   WarmUp: [],
   Znodes: [],

@@ -4,10 +4,17 @@ import type { JobRequest } from '../flink/flink.ts';
 import { type Call, COMPILER, EMPTY_JAR } from '../flink/java.ts';
 import type { Shipped } from './artifacts.ts';
 import { type Blueprint, programKey } from './blueprint.ts';
-import { behindGate, type Gate, restoreSettings } from './gate.ts';
+import { hasCompiler } from './driver.ts';
+import { behindGate, type Gate } from './gate.ts';
+import { restoreSettings, withRestoreEnforced } from './restore.ts';
 
-/** Behind a gate, it learns later where to restore from. */
-export type Boot = JobRequest & { multiPart: boolean; gate?: Gate };
+export interface Boot extends JobRequest {
+  multiPart: boolean;
+  /** Behind a gate, the host learns later where to restore from. */
+  gate?: Gate;
+  /** Our classes cannot be compiled beside this program. */
+  gateless?: boolean;
+}
 
 export interface Booting {
   settings: Record<string, string | string[]>;
@@ -27,16 +34,23 @@ function withSourceIn(key: string, call: Call): [Call, Shipped[]] {
   return call.entryClass === COMPILER ? [{ ...call, args: [`@${key}`, ...rest] }, [fileOf(key, source)]] : [call, []];
 }
 
-function callOf(folder: string, boot: Boot): [Call, Shipped[]] {
+/** The jobs of a multi-part program may restore what its earlier jobs have written, unless the spec names a snapshot. */
+const enforcesRestore = ({ flink }: Blueprint, { gateless, multiPart, restoreFrom }: Boot): boolean =>
+  hasCompiler(flink) && !gateless && (!multiPart || restoreFrom !== undefined);
+
+function callOf(blueprint: Blueprint, folder: string, boot: Boot): [Call, Shipped[]] {
   const [program, files] = withSourceIn('flink-yarn-main.java', boot);
-  if (!boot.gate) return [program, files];
-  const [gate, more] = withSourceIn('flink-yarn-gate.java', behindGate({ folder }, boot.gate, program));
-  return [gate, [...files, ...more]];
+  if (!boot.gate && !enforcesRestore(blueprint, boot)) return [program, files];
+  const [outer, more] = boot.gate
+    ? withSourceIn('flink-yarn-gate.java', behindGate({ folder }, boot.gate, program))
+    : withSourceIn('flink-yarn-restore.java', withRestoreEnforced(program));
+  return [outer, [...files, ...more]];
 }
 
 /** `folder` is the host's own. */
-export function bootingOf({ files, settings }: Blueprint, folder: string, boot: Boot): Booting {
-  const [{ entryClass, args }, sources] = callOf(folder, boot);
+export function bootingOf(blueprint: Blueprint, folder: string, boot: Boot): Booting {
+  const { files, settings } = blueprint;
+  const [{ entryClass, args }, sources] = callOf(blueprint, folder, boot);
   const own = files.find(({ as }) => as === 'program');
   const standIn = !own && entryClass === COMPILER ? [fileOf(programKey(settings), EMPTY_JAR)] : [];
   const jar = own ?? standIn[0];

@@ -1,9 +1,10 @@
 /** The operator's side of java/Gate.java, which holds an application's main() back until the old run is over. */
-import type { JobId, JobRequest, Settings } from '../flink/flink.ts';
+import type { JobId } from '../flink/flink.ts';
 import { asArguments, type Call, callJava } from '../flink/java.ts';
 import { withEveryName } from '../flink/names.ts';
 import { unicodeEscape } from '../flink/settings.ts';
 import type { Hdfs } from '../hadoop/hdfs.ts';
+import { type Restore, restoreSettings } from './restore.ts';
 
 export const WARM_UP_JOB = 'flink-yarn warm-up';
 
@@ -37,17 +38,6 @@ export const behindGate = (place: Place, { warmUp, preflight, stateIn = '-' }: G
 /** Whether the gate's checks have passed. */
 export const isGateReady = async (hdfs: Hdfs, place: Place): Promise<boolean> =>
   (await hdfs.status(`${gateFolder(place)}/ready`)) !== undefined;
-
-type Restore = Pick<JobRequest, 'restoreFrom' | 'claims' | 'allowNonRestoredState'>;
-
-export const restoreSettings = ({ restoreFrom, claims, allowNonRestoredState }: Restore): Settings =>
-  restoreFrom === undefined
-    ? {}
-    : {
-        'execution.state-recovery.path': restoreFrom,
-        'execution.state-recovery.claim-mode': claims ? 'CLAIM' : 'NO_CLAIM',
-        'execution.state-recovery.ignore-unclaimed-state': String(allowNonRestoredState),
-      };
 
 /**
  * Starts the run. Only this host reads the file, and a run that has not been seen is over only once its host is. So a

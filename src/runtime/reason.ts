@@ -110,6 +110,7 @@ type BadProgram =
   | 'MultiPartProgram'
   | 'NoEntryClass'
   | 'NoJobInProgram'
+  | 'SnapshotInProgram'
   | 'NoMainMethod'
   | 'NotPlanned'
   | 'PreflightFailed'

@@ -1,6 +1,14 @@
 /** Carries out what the table of blame in standing.ts says that a failure costs. */
 import { millisOf } from '../../api/fields.ts';
-import { type Ledger, liveRun, type Run, stateLeft, withStage } from '../../ledger/job/model.ts';
+import {
+  type Ledger,
+  liveRun,
+  revisionOf,
+  type Run,
+  stateLeft,
+  withRevision,
+  withStage,
+} from '../../ledger/job/model.ts';
 import type { Ending } from '../../ledger/job/stored.ts';
 import { backoff, MINUTE, SECOND } from '../../runtime/clock.ts';
 import type { Problem } from '../../runtime/problem.ts';
@@ -112,6 +120,10 @@ export function blameExit(world: World, revision: string, { outcome, cause }: Fi
 /** The end of a run, which is also an incident. Those of a run that we gave up have been noted already. */
 export function blameEnding(world: World, run: Run, { outcome, state, at, cause, diagnosis }: Ending): Ledger {
   if (!cause) return world.ledger;
+  const { gateless, spec } = revisionOf(world.ledger, run.revision);
+  // Only SQL needs our classes. Any other program is started again without them, and has not run yet.
+  if (cause.reason === 'CannotCompile' && !gateless && !spec.program.sql)
+    return withRevision(world.ledger, run.revision, { gateless: true });
   const ledger = run.verdict
     ? world.ledger
     : withIncident(world.ledger, run, at, { ...cause, reason: diagnosis ?? cause.reason });

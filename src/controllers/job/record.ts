@@ -20,7 +20,11 @@ const kindOf = ({ intervalMs, retained }: CheckpointSettings): Run['checkpoints'
 /** After a restart inside Flink, what it has restored is one of the run's own checkpoints. */
 function restoredInstead({ details }: World, { from, checkpointsIn, checkpointed }: Run): string | undefined {
   const restored = checkpointed || from === 'missing' ? undefined : details.checkpoints?.restoredFrom;
-  const expected = [pathOf(from), checkpointsIn, details.checkpoints?.latest?.path?.replace(CHECKPOINT, '')];
+  const expected = [
+    pathOf(from)?.replace(/\/_metadata\/?$/, ''),
+    checkpointsIn,
+    details.checkpoints?.latest?.path?.replace(CHECKPOINT, ''),
+  ];
   return expected.some((path) => path !== undefined && holds(path, restored)) ? undefined : restored;
 }
 

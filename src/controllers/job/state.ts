@@ -133,8 +133,7 @@ function evidenceOfEnd(world: World, run: Run): Evidence | undefined {
 function abandoning(world: World, run: Run): Abandoning | undefined {
   // In a session, a run can be given up only once it has arrived there.
   if (run.ending || (run.stage === 'intended' && !hostOfRun(world, run).owned)) return undefined;
-  const cause = run.verdict ? undefined : verdictOn(world, run);
-  const verdict = run.verdict ?? (cause && { outcome: 'failed' as const, cause });
+  const verdict = run.verdict ?? verdictOn(world, run);
   return verdict && { is: 'Abandoning', run, verdict };
 }
 

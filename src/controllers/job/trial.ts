@@ -1,5 +1,6 @@
 /** Judges a live run: whether it has proved its revision, or has to be given up. */
 import { millisOf } from '../../api/fields.ts';
+import { snapshotInProgram } from '../../flink/errors.ts';
 import { isProcessing, type JobSummary } from '../../flink/flink.ts';
 import type { Host } from '../../ledger/host.ts';
 import { isStopping, type Ledger, liveRun, type Run, withFacts } from '../../ledger/job/model.ts';
@@ -46,12 +47,16 @@ const STUCK_SINK: Problem = {
   message: "The job's sink cannot commit the transactions that it has restored. Check the address of its broker.",
 };
 
+/** Where java/Restore.java could not run, a new run may have restored what its program names. That undoes the job's work. */
+export const hasRestoredOther = ({ restored, stable, batch }: Run): boolean =>
+  restored !== undefined && !stable && !batch;
+
 /** Without checkpoints, so long at work without a failure has to do as proof. */
 const QUIET = MINUTE;
 
 function hasProvedItself(world: World, run: Run): boolean {
   const { checkpoints, failures } = world.details;
-  if (run.batch || run.verdict || awaitsRecord(world, run)) return false;
+  if (run.batch || hasRestoredOther(run) || run.verdict || awaitsRecord(world, run)) return false;
   if (checkpoints?.latest) return true;
   if (run.checkpoints !== 'off' || healthOf(world, run) !== 'working' || !failures) return false;
   return world.now >= Math.max(run.processingSince ?? world.now, onOurClock(world, failures[0]?.at ?? 0)) + QUIET;
@@ -96,8 +101,8 @@ function failedTrial(world: World, run: Run): Problem | undefined {
   return { reason: 'NotStable', message: `The job completed no checkpoint within ${stableTimeout}. ${why}` };
 }
 
-/** Why the run is given up, so that its revision is rolled back. None is whose checkpoints would go with it. */
-export function verdictOn(world: World, run: Run): Problem | undefined {
+/** Why the run has failed its trial or its probation. No run has whose checkpoints would go with it. */
+function causeToRollBack(world: World, run: Run): Problem | undefined {
   const { ledger } = world;
   const hasState = (run.checkpointed || run.claims) && isStateful(world, run.revision);
   if (run.batch || isStopping(run) || (hasState && !survivesCancel(world, run))) return undefined;
@@ -105,4 +110,11 @@ export function verdictOn(world: World, run: Run): Problem | undefined {
   if (standing.is === 'trial') return run.stable ? undefined : failedTrial(world, run);
   if (standing.is !== 'probation' || !isStruckOut(ledger)) return undefined;
   return { reason: 'JobFailed', message: `The job keeps failing: ${ledger.incidents?.[0]?.message}` };
+}
+
+/** Why the run is given up. */
+export function verdictOn(world: World, run: Run): Run['verdict'] {
+  if (hasRestoredOther(run)) return { outcome: 'refused', cause: snapshotInProgram(run.restored ?? '') };
+  const cause = causeToRollBack(world, run);
+  return cause && { outcome: 'failed', cause };
 }

@@ -19,6 +19,7 @@ import org.apache.flink.api.common.state.ValueStateDescriptor;
 import org.apache.flink.api.common.typeinfo.PrimitiveArrayTypeInfo;
 import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.api.connector.source.util.ratelimit.RateLimiterStrategy;
+import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.GlobalConfiguration;
 import org.apache.flink.connector.datagen.source.DataGeneratorSource;
 import org.apache.flink.runtime.state.FunctionInitializationContext;
@@ -39,6 +40,7 @@ import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
  * --label TEXT       ends each line
  * --records N        stop after N records; by default, never
  * --rate N           records a second; 100 by default
+ * --set K=V,K=V      ask for an environment with these Flink settings
  * --throw MESSAGE    throw it from main()
  * --throw-setting K  throw the value of the Flink setting K from main()
  * --throw-on-flink V throw from main() on that version of Flink
@@ -74,7 +76,7 @@ public class Counter {
                 options.number("--records", Long.MAX_VALUE),
                 RateLimiterStrategy.perSecond(options.number("--rate", 100)),
                 Types.LONG);
-        StreamExecutionEnvironment env = StreamExecutionEnvironment.getExecutionEnvironment();
+        StreamExecutionEnvironment env = StreamExecutionEnvironment.getExecutionEnvironment(settingsOf(options));
         if (options.has("--throw-setting")) {
             String value = GlobalConfiguration.loadConfiguration(".").toMap().get(options.text("--throw-setting", ""));
             throw new IllegalStateException("Cannot log in with " + value);
@@ -89,6 +91,13 @@ public class Counter {
         if (pieces > 0) counts.keyBy(count -> count % pieces, Types.LONG).map(new Ballast()).uid("ballast");
         // No sink, and no open() in Count: Flink 1.18 and 2 have neither in common.
         env.execute("counter");
+    }
+
+    private static Configuration settingsOf(Options options) {
+        Configuration settings = new Configuration();
+        if (!options.has("--set")) return settings;
+        for (String pair : options.text("--set", "").split(",")) settings.setString(pair.split("=")[0], pair.split("=")[1]);
+        return settings;
     }
 
     private static void refuseFlink(String version) {

@@ -1,4 +1,4 @@
-import { holdBehindGate, restoreOf } from './java.ts';
+import { enforceRestore, holdBehindGate, restoreOf, withOwnRestore } from './java.ts';
 import { programOf } from './program.ts';
 
 /** A JobManager in application mode runs the main() that its settings name. */
@@ -16,5 +16,7 @@ export function boot(manager, jar) {
     if (program) manager.start(run, program);
   };
   if (request.args[0] === '@flink-yarn-gate.java') holdBehindGate(manager, request, main);
-  else main(request);
+  else if (request.args[0] === '@flink-yarn-restore.java')
+    enforceRestore(manager, request, request.args.slice(2), main);
+  else main(withOwnRestore(request));
 }

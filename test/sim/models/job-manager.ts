@@ -7,7 +7,7 @@ import { SECOND } from '../../../src/runtime/clock.ts';
 import { Refused, Unreachable } from '../../../src/runtime/problem.ts';
 import { writeArchive } from './archive.ts';
 import { boot } from './boot.ts';
-import { classOf, preflight, warmUp } from './java.ts';
+import { classOf, preflight, submitted, warmUp } from './java.ts';
 import { JobQueries } from './job-queries.ts';
 import { JobModel } from './job.ts';
 import { Jvm } from './jvm.ts';
@@ -349,8 +349,9 @@ export class JobManagerModel extends JobQueries {
     );
   }
 
-  run(jar, request) {
-    if (classOf(request) === 'WarmUp') return warmUp(this, request);
+  run(jar, call) {
+    if (classOf(call) === 'WarmUp') return warmUp(this, call);
+    const request = submitted(call);
     const program = this.#load(jar, request.args, request, 'run');
     if (this.app.jobs.has(request.id)) return 'duplicate';
     const trace = this.start(request, program);

@@ -133,3 +133,28 @@ describe('a lost TaskManager', () => {
     assert.ok(!lostTaskManager(trace('a.TimeoutException: The query timed out.')));
   });
 });
+
+describe("a failure beneath the operator's own classes", () => {
+  const COMPILER = '\tat org.codehaus.commons.compiler.samples.ClassBodyDemo.main(ClassBodyDemo.java:1)\n';
+  const outer = trace(`${PROGRAM}: The main method caused an error: null`);
+  const thrown = (...causes) =>
+    `${outer}Caused by: java.lang.reflect.InvocationTargetException\n${COMPILER}Caused by: ${trace(...causes)}`;
+
+  it("is the compiler's only if none of them has been called", () => {
+    assert.equal(explainProgramError(`${outer}Caused by: a.CompileException: x\n${COMPILER}`).reason, 'CannotCompile');
+    // An exception from another thread has no frame of ours.
+    assert.equal(explainProgramError(thrown('a.Own: no such topic')).reason, 'MainThrew');
+  });
+
+  for (const [said, reason, message] of [
+    ['own snapshot hdfs:///a b', 'SnapshotInProgram', /restore, hdfs:\/\/\/a b\./],
+    ['not static: a.B', 'MainNotStatic', /of a\.B is/],
+    ['cannot load a.B', 'ClassNotFound', /a\.B cannot be loaded/],
+  ]) {
+    it(`is ${reason} for "${said}"`, () => {
+      const problem = explainProgramError(thrown(`java.lang.RuntimeException: flink-yarn: ${said}`));
+      assert.equal(problem.reason, reason);
+      assert.match(problem.message, message);
+    });
+  }
+});

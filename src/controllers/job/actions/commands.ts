@@ -3,6 +3,7 @@ import { untilCommitted } from '../../../flink/commits.ts';
 import { type Flink, isProcessing, type Program } from '../../../flink/flink.ts';
 import { formatFor } from '../../../flink/savepoint-format.ts';
 import { readOutput } from '../../../launch/exit.ts';
+import { runProgram } from '../../../launch/restore.ts';
 import type { Host } from '../../../ledger/host.ts';
 import type { Run, StopRequest } from '../../../ledger/job/model.ts';
 import type { Revision } from '../../../ledger/revision.ts';
@@ -59,7 +60,7 @@ export const submit = (host: Reachable, revision: Revision, run: Run): Action<'s
   changes: 'anything',
   async run(ctx) {
     const [flink, jar, program] = await upload(ctx, host, revision);
-    return flink.run(jar, requestOf(program, run)).catch(withTraceback(ctx, host, revision));
+    return runProgram(flink, jar, requestOf(program, run)).catch(withTraceback(ctx, host, revision));
   },
 });
 

@@ -2,20 +2,27 @@
 import type { Flink, Program } from '../../../flink/flink.ts';
 import { asArguments, callJava } from '../../../flink/java.ts';
 import { hostOf } from '../../../ledger/hosting.ts';
-import { liveRun } from '../../../ledger/job/model.ts';
+import { liveRun, type Plan } from '../../../ledger/job/model.ts';
 import type { Revision } from '../../../ledger/revision.ts';
 import { SECOND, sleep } from '../../../runtime/clock.ts';
 import { bestEffort } from '../../../runtime/observation.ts';
 import { NotYet, Refused } from '../../../runtime/problem.ts';
 import type { Action, ActionContext } from '../../loop/step.ts';
+import { stateToCheck } from '../plan/check-state.ts';
+import { startingPoint } from '../restore-point.ts';
 import type { World } from '../world.ts';
 import { flinkOf, follow, upload, withTraceback } from './commands.ts';
 import type { Reachable } from './jars.ts';
 
-/** A try of main(). With `stateIn`, the job that it gives must have a place for the state of those checkpoints. */
+/** A try of main(). */
 export interface Try {
+  /** The folder of the checkpoints whose state the job must have a place for, or `empty` if it must restore nothing. */
   stateIn?: string;
 }
+
+export const tryOf = (world: World, plan: Plan): Try => ({
+  stateIn: startingPoint(world, plan.revision) === 'empty' ? 'empty' : stateToCheck(world, plan),
+});
 
 const isFor = (error: unknown, reason: Refused['reason']): error is Refused =>
   error instanceof Refused && error.reason === reason;

@@ -92,7 +92,10 @@ export async function designOf(
     applicationMode ? programOf(ctx, clients, revision) : undefined,
   ]);
   const { multiPart } = spec.program;
-  return { blueprint, boot: program && run && { ...requestOf(program, run), multiPart, gate: run.gate } };
+  return {
+    blueprint,
+    boot: program && run && { ...requestOf(program, run), gateless: revision.gateless, multiPart, gate: run.gate },
+  };
 }
 
 /** The host that would run the revision, but without TaskManagers and without a second attempt. */

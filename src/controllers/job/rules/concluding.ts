@@ -24,6 +24,7 @@ import { diagnose, unnotedFailures, withRestarts } from '../restarts.ts';
 import { isOwnSnapshot } from '../restore-point.ts';
 import { promoted, withoutFallback } from '../standing.ts';
 import type { Concluding } from '../state.ts';
+import { hasRestoredOther } from '../trial.ts';
 import { hostOfRun, onOurClock, type Step, type World } from '../world.ts';
 
 const UNSENT: Problem = { reason: 'SavepointLost', message: 'The job ended before Flink was asked to stop it.' };
@@ -201,6 +202,8 @@ function findResumePoint(world: World, run: Run, ending: Ending): Step {
     const message = `${doubt} ${ending.cause?.message ?? ''}`;
     return wait(progress('WaitingForContainers', message.trim()), silent - world.now);
   }
+  // What such a run has written does not follow from the job's state.
+  if (hasRestoredOther(run)) return { ledger: concluded(world, run, ending, undefined) };
   if (savepoint !== undefined) return { ledger: concluded(world, run, ending, { kind: 'savepoint', path: savepoint }) };
   if (outcome === 'succeeded' || run.batch) return { ledger: concluded(world, run, ending, undefined) };
   const search = findState(world.ledger, run);

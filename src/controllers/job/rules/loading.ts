@@ -5,9 +5,8 @@ import { awaitJobManager } from '../../hosts/rules.ts';
 import { answeringAt } from '../../hosts/world.ts';
 import { ask, isNote, progress, refusalOf } from '../../loop/step.ts';
 import { checkGate } from '../actions/gate.ts';
-import { load } from '../actions/load.ts';
+import { load, tryOf } from '../actions/load.ts';
 import { failPlan } from '../failure.ts';
-import { stateToCheck } from '../plan/check-state.ts';
 import { untilTimeout } from '../plan/late-host.ts';
 import type { Loading } from '../plan/next-step.ts';
 import { withoutPlan, withoutStep } from '../plan/steps.ts';
@@ -25,7 +24,7 @@ export function loadJar(world: World, state: Loading): Step {
   if (address === undefined) return awaitJobManager(world, host);
   const { upgrade, allowNonRestoredState } = policyOf(world, plan.revision);
   const triesMain = upgrade.preflight && !stepOf(plan, 'load')?.uploadOnly && !host.gate;
-  const preflight = triesMain ? { stateIn: stateToCheck(world, plan) } : undefined;
+  const preflight = triesMain ? tryOf(world, plan) : undefined;
   const action =
     host.gate && isLaunchable(host)
       ? checkGate(world, { ...host, address }, host.gate.job)

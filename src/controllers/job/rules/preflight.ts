@@ -6,10 +6,9 @@ import { launchKey } from '../../hosts/actions.ts';
 import { bringUp, released } from '../../hosts/rules.ts';
 import { answeringAt, viewOf } from '../../hosts/world.ts';
 import { ask, deadline, isNote, progress, refusalOf, RETRY, wait, type Wait } from '../../loop/step.ts';
-import { load } from '../actions/load.ts';
+import { load, tryOf } from '../actions/load.ts';
 import { launchHost } from '../actions/program.ts';
 import { backOff, failPlan } from '../failure.ts';
-import { stateToCheck } from '../plan/check-state.ts';
 import { handleHostExit, isOverdue } from '../plan/late-host.ts';
 import type { Preflight } from '../plan/next-step.ts';
 import { afterPreflight, withoutStep } from '../plan/steps.ts';
@@ -33,9 +32,7 @@ function untilGivenUp(world: World, { goal, plan, host }: Preflight, waiting: Wa
 function tryMain(world: World, state: Preflight): Step {
   const { goal, plan, host } = state;
   const address = answeringAt(world, host.app) ?? '';
-  const action = load(world, { ...host, address }, revisionOf(world.ledger, plan.revision), {
-    stateIn: stateToCheck(world, plan),
-  });
+  const action = load(world, { ...host, address }, revisionOf(world.ledger, plan.revision), tryOf(world, plan));
   const ledger = released(world, host);
   const refusal = refusalOf(world, action);
   if (refusal) return { ledger: failPlan(world, ledger, goal, refusal), used: action.key };
