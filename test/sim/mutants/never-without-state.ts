@@ -38,7 +38,10 @@ export const NEVER_WITHOUT_STATE = [
   },
   {
     guard: "a user's savepoint is not claimed",
-    edits: [['controllers/job/rules/starting.ts', 'claims(ledger, plan, from) &&', 'plan.claims &&']],
+    edits: [
+      ['controllers/job/rules/starting.ts', 'claims(ledger, plan, from) &&', 'plan.claims &&'],
+      ['ledger/job/invariants.ts', '!run?.claims ||', 'true ||'],
+    ],
     scenario: "never claims a user's savepoint",
     expect: /Broken: Nothing else touched/,
   },

@@ -2,9 +2,13 @@
 import { execFile } from 'node:child_process';
 import { readdirSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
+import { MINUTE } from '../../../src/runtime/clock.ts';
 import { bundle } from '../bundle.ts';
 
 const SCENARIOS = readdirSync('test/sim/scenarios').map((file) => `scenarios/${file}`);
+
+/** A scenario takes seconds, unless the mutant loops, or a failed assertion prints a model and with it the world. */
+const PATIENCE = 3 * MINUTE;
 
 /** Runs the scenarios whose titles have one of these texts. `said` is the broken promises and the failed assertions. */
 export async function runScenarios(name, edits, titles) {
@@ -13,9 +17,12 @@ export async function runScenarios(name, edits, titles) {
   const pattern = titles.map((title) => title.replace(/[^\w ]/g, '\\$&')).join('|');
   const options = ['--no-config', '--timeout=0', '--reporter=json', `--reporter-option=output=${report}`];
   const output = await new Promise((resolve, reject) => {
-    execFile('node_modules/.bin/mocha', [...options, `--grep=${pattern}`, program], (error, stdout, stderr) =>
-      error && stderr ? reject(error) : resolve(stdout),
-    );
+    const limits = { timeout: PATIENCE * titles.length, killSignal: 'SIGKILL' };
+    execFile('node_modules/.bin/mocha', [...options, `--grep=${pattern}`, program], limits, (error, stdout, stderr) => {
+      if (error?.signal) reject(new Error(`"${titles.join('", "')}" does not end, or prints too much`));
+      else if (error && stderr) reject(error);
+      else resolve(stdout);
+    });
   });
   const { passes, failures } = JSON.parse(await readFile(report, 'utf8'));
   const broken = output.split('\n').filter((line) => line.startsWith('Broken: '));

@@ -83,7 +83,7 @@ describe('duplicates', () => {
     stage.yarn.nextKill = { lingers: 40 * SECOND };
     stage.yarn.kill(run.manager.app.id, 'By hand.');
     await stage.wait(35 * SECOND);
-    assert.deepEqual([run.isProcessing, stage.runs(), stage.ready().reason], [true, [run], 'WaitingForContainers']);
+    assert.deepEqual([run.isProcessing, stage.runs().length, stage.ready().reason], [true, 1, 'WaitingForContainers']);
     assert.equal((await stage.successorOf(run)).request.restoreFrom, run.latest.path);
   });
 

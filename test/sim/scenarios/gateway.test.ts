@@ -11,7 +11,7 @@ describe('a gateway that hides the nodes', () => {
     stage.yarn.kill(run.manager.app.id, 'Killed by an administrator.');
     stage.clock.after(100, () => stage.yarn.exit(container));
     await stage.wait(4 * SECOND);
-    assert.deepEqual([stage.runs(), stage.yarn.history.length], [[run], 1], 'It did not wait');
+    assert.deepEqual([stage.runs().length, stage.yarn.history.length], [1, 1], 'It did not wait');
     await stage.successorOf(run, 10 * MINUTE);
   });
 
@@ -23,7 +23,7 @@ describe('a gateway that hides the nodes', () => {
     for (const other of others) other.isActive = true;
     stage.yarn.cutOff(node, 10 * MINUTE);
     await stage.wait(9 * MINUTE);
-    assert.deepEqual([stage.runs(), stage.ready().reason], [[run], 'EndUnproven'], 'It took it for gone');
+    assert.deepEqual([stage.runs().length, stage.ready().reason], [1, 'EndUnproven'], 'It took it for gone');
     await stage.successorOf(run, 10 * MINUTE);
   });
 

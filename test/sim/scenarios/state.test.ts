@@ -62,8 +62,8 @@ describe('state', () => {
     stage.hdfs.erase(`${stage.folder}/checkpoints`);
     await stage.wait(20 * MINUTE);
     assert.deepEqual(
-      [stage.ready().reason, holds(stage.job(), 'Stalled'), stage.runs()],
-      ['StateMissing', true, [old]],
+      [stage.ready().reason, holds(stage.job(), 'Stalled'), stage.runs().length],
+      ['StateMissing', true, 1],
     );
     assert.match(stage.ready().message, /savepointRedeployNonce/);
     assert.doesNotMatch(stage.ready().message, /may have finished/);

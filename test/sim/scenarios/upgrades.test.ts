@@ -148,7 +148,7 @@ describe('rollback', () => {
       stage.edit({}, ['--throw', 'No topic']);
       assert.match((await stage.untilReason('MainThrew')).message, /No topic/);
       await stage.wait(MINUTE);
-      assert.deepEqual([stage.runs(), old.isProcessing], [[old], true]);
+      assert.deepEqual([stage.runs().length, old.isProcessing], [1, true]);
     });
   }
 
