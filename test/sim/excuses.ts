@@ -51,14 +51,14 @@ export const EXCUSES = {
   'An unknown outcome': {
     promises: [7],
     scope:
-      'A job whose last run may have finished, and whose JobManager is gone without a record of that, until its program or `restartNonce` changes.',
+      'A job whose last run may have finished, and whose JobManager is gone without a record of that, until an edit says how it is to start again.',
     applies({ line, world, versions, program, programSince }) {
       const last = line.runs.at(-1);
       const { app, isMultiPart, isListening } = last?.manager ?? {};
       const isForgotten = app && world.yarn.application(app.id, app.cluster) === undefined;
       const isUnrecorded = app?.isForeign || (isForgotten && (last.isBatch || isMultiPart));
-      const mayHaveFinished =
-        last?.program.label === program.label && (line.finished.has(program.label) || isUnrecorded);
+      const isUnseen = last && line.finished.has(last.program.label) && !app.isEndedByOperator;
+      const mayHaveFinished = isUnseen || (isUnrecorded && last.program.label === program.label);
       // A submission may have been under way to a session that keeps no archive.
       const isGone = ({ spec: { session }, until }) =>
         until >= programSince &&

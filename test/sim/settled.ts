@@ -25,7 +25,7 @@ const hostsOfSession = (facts) =>
 function hasVersionAsDeclared(facts) {
   const { release } = facts.working.manager;
   const session = sessionOf(facts);
-  const isOfVersion = (text) => text.startsWith((session || facts).spec.flinkVersion ?? '');
+  const isOfVersion = (text) => text.startsWith((session || facts).spec?.flinkVersion ?? '');
   if (isOfVersion(release) || !session) return isOfVersion(release);
   const hasSuccessor = session.apps.some(({ master }) => master?.process && isOfVersion(master.process.release));
   return !hasSuccessor || facts.working.isBatch || hasLostFiles(facts);

@@ -216,7 +216,11 @@ export class JobManagerModel extends JobQueries {
         return;
       }
       this.die();
-      if (this.container.node.isCutOff) return;
+      if (this.container.node.isCutOff) {
+        // It could not tell YARN how it ended, so its node reports only that its container has exited.
+        yarn.release(this.container);
+        return;
+      }
       // Only the end of its application tells that a multi-part program has no further job.
       const last = this.isMultiPart && !hasEnded(this.app.report) && [...this.known.values()].at(-1);
       if (last?.state === 'FINISHED') this.world.promises.finished(last);
