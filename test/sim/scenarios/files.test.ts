@@ -66,6 +66,16 @@ describe('a file that is overwritten at its URI', () => {
   });
 });
 
+describe('a multi-part program, whose jobs have ids that only Flink knows', () => {
+  scenario('has its checkpoints pruned', async (stage) => {
+    const old = await stage.deploy({ mode: 'application', job: { multiPart: true } }, ['--records', '100000']);
+    await stage.until(() => old.latest);
+    await stage.deploy({ job: { multiPart: false } });
+    await stage.wait(MINUTE);
+    assert.equal(stage.hdfs.exists(old.latest.path), false);
+  });
+});
+
 describe('a job that heals while its spec names a jar that is missing', () => {
   scenario('has the checkpoints of its earlier runs pruned', async (stage) => {
     await stage.deploy();

@@ -51,22 +51,29 @@ type Start = Pick<Run, 'id' | 'from' | 'claims' | 'allowNonRestoredState' | 'che
 /** Without it, Flink would put the checkpoints of all runs into one folder, where none can be told from another. */
 const FOLDER_FOR_EACH_RUN = { 'execution.checkpointing.create-subdir': 'true' };
 
+/** Flink adds a job's id to this folder. The jobs of a multi-part program have other ids than their run, so they go inside its folder. */
+function checkpointDirOf({ id, checkpointsIn, entropyDir }: Start, multiPart: boolean): string | undefined {
+  const parent = checkpointsIn && (entropyDir ?? checkpointsIn.replace(/\/[^/]*$/, ''));
+  return parent && multiPart ? `${parent}/${id}` : parent;
+}
+
 /** Checkpoints go where the ledger says, whatever has been edited since. */
-export const requestOf = (
-  program: Program,
-  { id, from, claims, allowNonRestoredState, checkpointsIn, entropyDir }: Start,
-): JobRequest => ({
-  ...program,
-  id,
-  allowNonRestoredState,
-  restoreFrom: pathOf(from),
-  claims,
-  settings: {
-    ...program.settings,
-    ...FOLDER_FOR_EACH_RUN,
-    ...(checkpointsIn && { [CHECKPOINT_DIR]: entropyDir ?? checkpointsIn.replace(/\/[^/]*$/, '') }),
-  },
-});
+export function requestOf(program: Program, start: Start, multiPart = false): JobRequest {
+  const { id, from, claims, allowNonRestoredState } = start;
+  const checkpointDir = checkpointDirOf(start, multiPart);
+  return {
+    ...program,
+    id,
+    allowNonRestoredState,
+    restoreFrom: pathOf(from),
+    claims,
+    settings: {
+      ...program.settings,
+      ...FOLDER_FOR_EACH_RUN,
+      ...(checkpointDir && { [CHECKPOINT_DIR]: checkpointDir }),
+    },
+  };
+}
 
 /** The host that a revision needs. Only one in application mode is told of the run. */
 export async function designOf(
@@ -94,7 +101,8 @@ export async function designOf(
   const { multiPart } = spec.program;
   return {
     blueprint,
-    boot: program && run && { ...requestOf(program, run), gateless: revision.gateless, multiPart, gate: run.gate },
+    boot: program &&
+      run && { ...requestOf(program, run, multiPart), gateless: revision.gateless, multiPart, gate: run.gate },
   };
 }
 
