@@ -39,7 +39,7 @@ export const journalFormat: JournalFormat<Ledger> = {
     active: { side: active.side },
     usedStart,
   }),
-  // Its FlinkJob may have been lost before it had removed its files, so it is made and deleted once more.
+  // A leaving side's FlinkJob may have been lost before it had removed its files, so it is made and deleted once more.
   withObserved: (known) => ({ ...known, leaving: known.leaving && { ...known.leaving, isStopped: undefined } }),
 };
 

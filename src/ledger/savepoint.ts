@@ -25,7 +25,7 @@ const ledger = z.object({
   request: request.optional(),
   path: z.string().optional(),
   failure: problem.optional(),
-  /** It was created with `disposeOnDelete`, and not by a schedule. */
+  /** The resource was created with `disposeOnDelete`, and not by a schedule. */
   createdDisposable: z.literal(true).optional(),
 });
 export type Ledger = z.output<typeof ledger>;

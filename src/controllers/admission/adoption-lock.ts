@@ -16,7 +16,7 @@ import type { ActionContext } from '../loop/step.ts';
 const lock = z.object({ ownerId: z.string(), key: z.string() });
 type Lock = z.output<typeof lock>;
 
-/** It asks the API server, since a holder that has only just been created may not be in the cache. */
+/** Asks the API server, since a holder that has only just been created may not be in the cache. */
 async function stillWants({ jobs }: Context, key: string, app: string, job: string): Promise<boolean> {
   const holder = await jobs.fetch(key);
   const ledger = readableLedgerOf(holder);

@@ -55,7 +55,7 @@ function lineOf({ jobs, sessions }: Context, job: FlinkJob): Line | undefined {
   return { jobs: byDrain(jobs, host.cluster), isDue, deadline: host.drainBy };
 }
 
-/** It has tried and failed, or cannot try. It tries again by itself, and has no place in the line. */
+/** A job whose move has failed, or that cannot move, has no place in the line. It tries again by itself. */
 const isStuck = (job: FlinkJob): boolean =>
   isPaused({ resource: job }) ||
   ledgerOf(job).run?.postponed !== undefined ||

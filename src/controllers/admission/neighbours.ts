@@ -21,7 +21,7 @@ const WARMING = 'warming';
 const byRun = byLedger(({ run }) => [run?.id]);
 const byActivity = byLedger((ledger, job) => {
   const isBeside = ledger.plan?.path === 'handover' && liveRun(ledger)?.stage === 'live';
-  // One that waits for a person would keep its queue's turn for ever.
+  // A job that waits for a person would keep its queue's turn for ever.
   return isBeside && !conditionOf(job, 'Stalled') && !isPaused({ resource: job }) ? [WARMING] : [];
 });
 /** The jobs that have an application among their hosts, or plan to. */

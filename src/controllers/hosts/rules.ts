@@ -31,7 +31,7 @@ import { withZnodesOf } from './znodes.ts';
 
 export function trackHosts<L extends HostingLedger>(world: HostingWorld<L>): Step<L> | undefined {
   const { ledger, now } = world;
-  // One that has just come from the journal would otherwise pass for an application that YARN has forgotten.
+  // A host that has just come from the journal would otherwise pass for an application that YARN has forgotten.
   const unobserved = ledger.hosts.find(({ app, stage }) => stage === 'seen' && !world.hosts[app]);
   if (unobserved) return wait(progress('Preparing', `Looking for ${unobserved.app} on YARN.`), 0);
   const hosts = ledger.hosts.map((host) => {

@@ -39,7 +39,7 @@ const isFailure = ({ reason }: Incident): boolean =>
     'StateDropped',
   ].includes(reason);
 
-/** Those of the last run's revision that it has not recovered from, or left behind with a rollout's host. Newest first. */
+/** The failures of the last run's revision that it has not recovered from, or left behind with a rollout's host. Newest first. */
 export function recentFailures({ incidents = [], run }: Ledger, now: number): Incident[] {
   const givenUp = incidents.find(({ reason, job }) => reason === 'RolloutFailed' && job !== run?.id)?.job;
   return incidents.filter(

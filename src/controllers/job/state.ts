@@ -11,7 +11,7 @@ import type { Problem } from '../../runtime/problem.ts';
 import { isAssumedEnded, isDeleting, viewOf } from '../hosts/world.ts';
 import { refusalOf } from '../loop/step.ts';
 import { submitKey } from './actions/commands.ts';
-import { type CheckedGoal, type Checking, checkSpec, needsPlan, type Planning } from './check-spec.ts';
+import { type CheckedGoal, type Checking, checkSpec, needsPlan } from './check-spec.ts';
 import { declaredRevision, type Goal, isServing, type RunGoal, wantedRevision } from './goal.ts';
 import { type Loading, nextStep, type Preflight, type Warming } from './plan/next-step.ts';
 import { hasHostsToRelease } from './release.ts';
@@ -22,7 +22,7 @@ import { hostOfRun, isMultiPart, summaryOf, type World } from './world.ts';
 /** What shows that a run is ending, or has ended. */
 export type Evidence =
   | { by: 'flink'; job: JobSummary }
-  /** Its submission was refused. */
+  /** The run's submission was refused. */
   | { by: 'refusal'; cause: Problem }
   /** YARN has ended or forgotten its host, or we are ending that, or the JobManager no longer knows the job. */
   | { by: 'yarn' | 'release' | 'absence' }
@@ -31,85 +31,37 @@ export type Evidence =
   /** The end is proved. What is left is to find the run's state. */
   | { by: 'ledger'; ending: Ending };
 
-/** The last run is ending. What it leaves decides what comes next. */
-export interface Concluding {
-  is: 'Concluding';
-  run: Run;
-  evidence: Evidence;
-}
-
-/** The live run is given up, as after a failed trial. */
-export interface Abandoning {
-  is: 'Abandoning';
-  run: Run;
-  verdict: NonNullable<Run['verdict']>;
-}
-
-/** Flink lists a run whose submission it had refused: an earlier request for the same id has arrived after all. */
-export interface Reappearing {
-  is: 'Reappearing';
-  run: Run;
-}
-
-/** The spec names a running job to take over. */
-export interface Adopting {
-  is: 'Adopting';
-  revision: string;
-  wanted: NonNullable<FlinkJobSpec['adopt']>;
-}
-
-/** The live run is not the goal, and all that can be done before it stops is done. */
-export interface Stopping {
-  is: 'Stopping';
-  goal: Goal;
-  run: Run;
-}
-
-/** No run is live, and the next one has its host, on another cluster than the one that its state is on. */
-export interface Copying {
-  is: 'Copying';
-  goal: RunGoal;
-  plan: Plan;
-  snapshot: Snapshot;
-  cluster: string;
-}
-
-/** No run is live, and the next one has its host and its starting point. */
-export interface Starting {
-  is: 'Starting';
-  plan: Plan;
-  from: RestorePoint;
-}
-
-/** The run is noted, and Flink has not reported it yet. A newer spec is checked meanwhile. */
-export interface Submitting {
-  is: 'Submitting';
-  run: Run;
-  meanwhile?: Checking;
-}
-
-/** The live run is the goal. */
-export interface Running {
-  is: 'Running';
-  run: Run;
-}
-
-/** Nothing runs, and nothing is to run. */
-export interface Idle {
-  is: 'Idle';
-  goal: Goal & { run: false };
-}
-
-/** Nothing runs: hosts have yet to go, or the state to start from cannot be found, or only files are left to remove. */
-export interface WithoutRun {
-  is: 'Releasing' | 'StateMissing' | 'Deleting';
-}
-
-type Pursuing = Planning | Preflight | Warming | Loading | Stopping | Copying | Starting | Running | Idle | WithoutRun;
+type Named =
+  /** The last run is ending. What it leaves decides what comes next. */
+  | { is: 'Concluding'; run: Run; evidence: Evidence }
+  /** The live run is given up, as after a failed trial. */
+  | { is: 'Abandoning'; run: Run; verdict: NonNullable<Run['verdict']> }
+  /** Flink lists a run whose submission it had refused: an earlier request for the same id has arrived after all. */
+  | { is: 'Reappearing'; run: Run }
+  /** The spec names a running job to take over. */
+  | { is: 'Adopting'; revision: string; wanted: NonNullable<FlinkJobSpec['adopt']> }
+  | Checking
+  | Preflight
+  | Warming
+  | Loading
+  /** The live run is not the goal, and all that can be done before it stops is done. */
+  | { is: 'Stopping'; goal: Goal; run: Run }
+  /** No run is live, and the next one has its host, on another cluster than the one that its state is on. */
+  | { is: 'Copying'; goal: RunGoal; plan: Plan; snapshot: Snapshot; cluster: string }
+  /** No run is live, and the next one has its host and its starting point. */
+  | { is: 'Starting'; plan: Plan; from: RestorePoint }
+  /** The run is noted, and Flink has not reported it yet. A newer spec is checked meanwhile. */
+  | { is: 'Submitting'; run: Run; meanwhile?: Checking }
+  /** The live run is the goal. */
+  | { is: 'Running'; run: Run }
+  /** Nothing runs, and nothing is to run. */
+  | { is: 'Idle'; goal: Goal & { run: false } }
+  /** Nothing runs: hosts have yet to go, or the state to start from cannot be found, or only files are left to remove. */
+  | { is: 'Releasing' | 'StateMissing' | 'Deleting' };
 
 /** Until there is a goal, nothing is started, stopped or released for the sake of the spec. */
-export type JobState = (Concluding | Abandoning | Reappearing | Adopting | Checking | Submitting | Pursuing) &
-  Partial<CheckedGoal>;
+export type JobState = Named & Partial<CheckedGoal>;
+export type In<Name extends JobState['is']> = Extract<Named, { is: Name }> & Partial<CheckedGoal>;
 
 /** In a later attempt, Flink 2 lists an application's job only once main() has come to it again. */
 const mayRecover = ({ now }: World, { applicationMode, attemptAt }: Host): boolean =>
@@ -130,7 +82,7 @@ function evidenceOfEnd(world: World, run: Run): Evidence | undefined {
   return cause && { by: 'refusal', cause };
 }
 
-function abandoning(world: World, run: Run): Abandoning | undefined {
+function abandoning(world: World, run: Run): JobState | undefined {
   // In a session, a run can be given up only once it has arrived there.
   if (run.ending || (run.stage === 'intended' && !hostOfRun(world, run).owned)) return undefined;
   const verdict = run.verdict ?? verdictOn(world, run);
@@ -170,7 +122,7 @@ function isSubmitting(world: World, run: Run, goal: Goal | undefined): boolean {
   return !(isUnwanted && owned && (applicationMode || world.now > run.since + MINUTE));
 }
 
-function startOrCopy({ ledger }: World, goal: RunGoal, plan: Plan, from: RestorePoint): Copying | Starting {
+function startOrCopy({ ledger }: World, goal: RunGoal, plan: Plan, from: RestorePoint): Named {
   const cluster = clusterOfState(ledger) ?? plan.host.cluster;
   if (typeof from !== 'object' || from !== stateLeft(ledger) || cluster === plan.host.cluster)
     return { is: 'Starting', plan, from };
@@ -182,7 +134,7 @@ function startOrCopy({ ledger }: World, goal: RunGoal, plan: Plan, from: Restore
 const awaitsSilentJobManager = (state: Preflight | Warming | Loading): boolean =>
   state.is === 'Warming' && state.awaits === 'jobManager' && state.host.address !== undefined;
 
-function towards(world: World, goal: Goal): Pursuing {
+function towards(world: World, goal: Goal): Named {
   const { plan } = world.ledger;
   const run = liveRun(world.ledger);
   if (run && isServing(world, wantedRevision(goal))) return { is: 'Running', run };

@@ -58,7 +58,7 @@ function phaseOf(world: World, report: Report): Phase {
   if (state === 'unknown' || reason === 'EndUnproven') return 'Unknown';
   if (reason === 'Succeeded' || reason === 'Suspended') return reason;
   if (run && healthOf(world, run) === 'working') return isUpgrading(world, report) ? 'Upgrading' : 'Running';
-  // It has not arrived until its cluster is gone.
+  // A job is not Succeeded or Suspended until its cluster is gone.
   if (state === 'progressing' && (isDone(world) || isSuspended(world))) return ledger.run ? 'Running' : 'Pending';
   return state !== 'stalled' || run || ledger.plan ? transition(world) : stalledPhase(world);
 }

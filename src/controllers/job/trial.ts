@@ -21,7 +21,7 @@ import { hostOfRun, onOurClock, summaryOf, type World } from './world.ts';
 /** The run before it was reading records, and this one has read none. */
 export const hasNotRead = ({ mustRead, hasRead }: Run): boolean => mustRead === true && !hasRead;
 
-/** Such a run is still on trial for its first record. */
+/** Whether the run must still read a record to become stable. */
 export const owesRecord = (run: Run): boolean => hasNotRead(run) && !run.stable;
 
 /** A source may simply have nothing to read, so this wait ends. */

@@ -28,7 +28,7 @@ function outageUnderStall(world: World, report: Report): Problem | undefined {
   return state === 'ready' || reason === 'Stabilising' || reason === report.reason ? undefined : down(message);
 }
 
-/** These come back until somebody changes a setting, so once is enough. */
+/** Failures of memory come back until somebody changes a setting, so once is enough. */
 const OF_MEMORY: Reason[] = ['KilledForMemory', 'OutOfHeap', 'OutOfMetaspace'];
 
 function repeatedFailures({ ledger, now }: World): Problem | undefined {

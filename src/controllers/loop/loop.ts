@@ -159,7 +159,7 @@ export class Loop<R extends Reconciled, L, W extends Moment & { ledger: L }> imp
     known?.redactor.forget(known.uid);
     const redactor = new Redactor(this.#context, resource.metadata.namespace);
     const tasks = new Tasks({ ...this.#context, log: redactor.log }, { kind: this.#kind.name, key }, (isBookkeeping) =>
-      // Such a pass is cheap only if it comes soon.
+      // A pass after bookkeeping is cheap only if it comes soon.
       isBookkeeping ? this.#queue.add(key, 'news') : this.#wake(key),
     );
     const last = new LastObservation<W>();

@@ -89,7 +89,7 @@ export class Pollers {
     this.#shared.delete(id);
   }
 
-  /** That of any watcher will do. There is none once the last has left. */
+  /** The poll of any watcher will do. There is none once the last has left. */
   #pollOf({ id, watchers: [key = ''] }: Shared): Poll | undefined {
     return this.#watched.get(key)?.find((poll) => poll.id === id);
   }

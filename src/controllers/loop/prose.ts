@@ -6,7 +6,7 @@ type Fields = Record<string, unknown>;
 export type Rewrite = (text: string, isWhole: boolean) => string;
 
 const MESSAGES = new Set(['message', 'failure', 'cause', 'diagnostics', 'note', 'leftOut']);
-/** These hold what a person has written, under keys that may be anything. A status has its ledger rewritten apart. */
+/** Fields that hold what a person has written, under keys that may be anything. A status has its ledger rewritten apart. */
 const VERBATIM = new Set(['spec', 'revisions', 'inputs', 'ledger']);
 /** A program names its jobs and its vertices. Those have an id, or stand in one of these. */
 const OF_VERTICES = new Set(['vertices', 'graph']);

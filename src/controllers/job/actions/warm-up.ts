@@ -10,7 +10,7 @@ import { follow } from './commands.ts';
 import { ensureJar, type Reachable } from './jars.ts';
 import { programOf } from './program.ts';
 
-/** It gets about half a minute, since in a session it may have to wait for TaskManagers. */
+/** The throwaway job gets about half a minute, since in a session it may have to wait for TaskManagers. */
 async function finish(ctx: ActionContext, flink: Flink, id: JobId): Promise<void> {
   const isLive = async (): Promise<boolean> => (await flink.jobs()).some((job) => job.id === id && !isTerminal(job));
   if (!(await follow(ctx, 600, isLive))) await flink.cancel(id);
@@ -42,7 +42,7 @@ async function runOn(ctx: ActionContext, host: Reachable, revision: Revision, { 
   await clients.hdfs.remove(folder);
 }
 
-/** It never fails: without it, the pause is only longer. */
+/** A warm-up never fails: without one, the pause is only longer. */
 export const warmUp = (host: Reachable, revision: Revision, job: WarmUp): Action<void> => ({
   key: `warm-up:${job.id}`,
   changes: 'anything',

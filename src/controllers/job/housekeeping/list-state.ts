@@ -8,7 +8,7 @@ import { type Action, failureOf, progress, retry, valueOf, wait, type Wait } fro
 import { isStateful } from '../policy.ts';
 import { hostOfRun, type World } from '../world.ts';
 
-/** It is done again once there is a checkpoint, since keys that may list need not be allowed to read. */
+/** The listing is done again once there is a checkpoint, since keys that may list need not be allowed to read. */
 const listState = (world: World, run: Run, folder: string): Action<true> => ({
   key: `list-state:${digest([folder, world.location, run.checkpointed])}`,
   changes: 'nothing',

@@ -97,7 +97,7 @@ function withinReach(
   };
 }
 
-/** Those of the folders that nothing kept needs. Where runs share files, it also removes the unneeded ones from the others. */
+/** Gives the folders that no kept snapshot needs. Where runs share files, it also removes the unneeded files from the other folders. */
 export async function unneededOf(
   ctx: ActionContext,
   ledger: Ledger,

@@ -43,7 +43,7 @@ export interface Survey {
   hasUntriedMain: boolean;
   /** Whether the site is a FlinkSession's host. */
   isOurSession: boolean;
-  /** That of the live JobManager, if it could try main() for a new host that starts only after the stop. */
+  /** The headroom of the live JobManager, if it could try main() for a new host that starts only after the stop. */
   standIn?: Headroom;
   /** Absent if there is no room for one. */
   preflightHost?: Host;

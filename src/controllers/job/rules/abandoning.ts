@@ -2,7 +2,7 @@ import { type Run, withFacts } from '../../../ledger/job/model.ts';
 import { SECOND } from '../../../runtime/clock.ts';
 import { pollDelay, progress, wait } from '../../loop/step.ts';
 import { cancelling } from '../cancel.ts';
-import type { Abandoning } from '../state.ts';
+import type { In } from '../state.ts';
 import { hostOfRun, type Step, summaryOf, type World } from '../world.ts';
 
 const LET_START = 30 * SECOND;
@@ -18,7 +18,7 @@ function untilStarted(world: World, run: Run): Step | undefined {
 }
 
 /** A run that we have given up is never savepointed, and goes before anything else: how it ended decides what follows. */
-export function abandon(world: World, { run, verdict }: Abandoning): Step {
+export function abandon(world: World, { run, verdict }: In<'Abandoning'>): Step {
   if (!run.verdict) return { ledger: withFacts(world.ledger, run, { verdict }) };
   const isDue = hostOfRun(world, run).owned || run.stage === 'cancelling';
   return (isDue ? undefined : untilStarted(world, run)) ?? cancelling(world, run);

@@ -3,11 +3,11 @@ import { revisionOf, withRevision } from '../../../ledger/job/model.ts';
 import { ask, progress } from '../../loop/step.ts';
 import { findJobToAdopt } from '../actions/adopt.ts';
 import { withoutPlan } from '../plan/steps.ts';
-import type { Adopting } from '../state.ts';
+import type { In } from '../state.ts';
 import type { Step, World } from '../world.ts';
 
 /** Seeds the ledger with a job that is running already. The spec is taken to describe it, so nothing restarts. */
-export function adopt(world: World, { revision, wanted }: Adopting): Step {
+export function adopt(world: World, { revision, wanted }: In<'Adopting'>): Step {
   const { ledger, now } = world;
   const described = revisionOf(ledger, revision);
   const doing = progress('Adopting', `Looking for the job in ${wanted.applicationId}.`);

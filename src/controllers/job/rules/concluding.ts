@@ -23,14 +23,14 @@ import { endingOf, type Finding, findingOf, withDiagnosis } from '../finding.ts'
 import { diagnose, unnotedFailures, withRestarts } from '../restarts.ts';
 import { isOwnSnapshot } from '../restore-point.ts';
 import { promoted, withoutFallback } from '../standing.ts';
-import type { Concluding } from '../state.ts';
+import type { In } from '../state.ts';
 import { hasRestoredOther } from '../trial.ts';
 import { hostOfRun, onOurClock, type Step, type World } from '../world.ts';
 
 const UNSENT: Problem = { reason: 'SavepointLost', message: 'The job ended before Flink was asked to stop it.' };
 
 function over({ ledger, now }: World, run: Run, { neverStopped, ...finding }: Finding): Ledger {
-  // Its folder is searched all the same, since Flink forgets a request within minutes.
+  // The stop's folder is searched all the same, since Flink forgets a request within minutes.
   const stop = run.stop && neverStopped ? { failure: UNSENT, ...run.stop } : run.stop;
   return withStage(ledger, { ...run, ...(stop && { stop }) }, { stage: 'ended', ending: endingOf(run, finding, now) });
 }
@@ -212,7 +212,7 @@ function findResumePoint(world: World, run: Run, ending: Ending): Step {
   return ask(world, search, doing, (found) => concluded(world, run, ending, found));
 }
 
-export function conclude(world: World, { run, evidence }: Concluding): Step {
+export function conclude(world: World, { run, evidence }: In<'Concluding'>): Step {
   if (evidence.by === 'ledger') return findResumePoint(world, run, evidence.ending);
   const host = hostOfRun(world, run);
   switch (evidence.by) {

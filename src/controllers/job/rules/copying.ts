@@ -6,10 +6,10 @@ import { ask, progress, refusalOf } from '../../loop/step.ts';
 import { bringState } from '../actions/bring-state.ts';
 import { failPlan } from '../failure.ts';
 import { withCopy, withoutPlan } from '../plan/steps.ts';
-import type { Copying } from '../state.ts';
+import type { In } from '../state.ts';
 import type { Step, World } from '../world.ts';
 
-export function copyState(world: World, { goal, plan, snapshot, cluster }: Copying): Step {
+export function copyState(world: World, { goal, plan, snapshot, cluster }: In<'Copying'>): Step {
   const { ledger } = world;
   const { otherState = [] } = ledger;
   const to = plan.host.cluster;

@@ -4,10 +4,9 @@ import { keyOf } from '../../../kube/store.ts';
 import { pathOf, type Run } from '../../../ledger/job/model.ts';
 import { SECOND } from '../../../runtime/clock.ts';
 import { type Action, ready, retry, stalled, type Wait, wait } from '../../loop/step.ts';
-import type { CheckedGoal } from '../check-spec.ts';
 import { deadlineOf } from '../goal.ts';
 import { knownState } from '../restore-point.ts';
-import type { Idle } from '../state.ts';
+import type { In } from '../state.ts';
 import type { Step, World } from '../world.ts';
 
 const expire: Action<void> = {
@@ -39,7 +38,7 @@ function suspended(world: World): Wait {
   return wait(ready('Suspended', `The job is suspended${by}.${state ? ` It will resume from ${state}.` : ''}`));
 }
 
-export function rest(world: World, { goal, obstacle }: Idle & Partial<CheckedGoal>): Step {
+export function rest(world: World, { goal, obstacle }: In<'Idle'>): Step {
   const { run, rejected } = world.ledger;
   if (run && goal.why === 'done') return done(world, run);
   if (goal.why === 'suspended' || !obstacle) return suspended(world);

@@ -1,12 +1,11 @@
 import { type Run, withStage } from '../../../ledger/job/model.ts';
 import { alongside } from '../../loop/step.ts';
-import type { CheckedGoal } from '../check-spec.ts';
 import { moveDue } from '../goal.ts';
 import { keepHouse } from '../housekeeping/chores.ts';
 import { reportOnRun } from '../run-report.ts';
 import { scaled } from '../scaling/rescale.ts';
 import { endProbation } from '../standing.ts';
-import type { Running } from '../state.ts';
+import type { In } from '../state.ts';
 import type { Step, World } from '../world.ts';
 
 /** A move that was put off is forgotten with its cause, and a wait for the job to work again with that wait. */
@@ -17,7 +16,7 @@ function forgetWaits(world: World, run: Run): Step | undefined {
 }
 
 /** Reports the run's health, keeps it at its size and its files in place, and removes what earlier runs left. */
-export const keepRunning = (world: World, { run, obstacle }: Running & Partial<CheckedGoal>): Step =>
+export const keepRunning = (world: World, { run, obstacle }: In<'Running'>): Step =>
   forgetWaits(world, run) ??
   alongside(
     scaled(world, reportOnRun(world, run)),

@@ -1,7 +1,6 @@
 /** Notes a new run, with its id and its starting point, before anything is submitted. */
-import { stateFolderOn, hostOf, withHost } from '../../../ledger/hosting.ts';
+import { hostOf, stateFolderOn, withHost } from '../../../ledger/hosting.ts';
 import { history, type Ledger, revisionOf, type Run } from '../../../ledger/job/model.ts';
-import type { CheckedGoal } from '../check-spec.ts';
 import { claims } from '../claim.ts';
 import { backOff } from '../failure.ts';
 import type { Goal } from '../goal.ts';
@@ -9,7 +8,7 @@ import { withoutPlan } from '../plan/steps.ts';
 import { policyOf } from '../policy.ts';
 import { isOwnSnapshot, isRedeploy, keepingDropped } from '../restore-point.ts';
 import { rollbackOnTrial, standingAtStart } from '../standing.ts';
-import type { Starting } from '../state.ts';
+import type { In } from '../state.ts';
 import { owesRecord } from '../trial.ts';
 import type { Step, World } from '../world.ts';
 
@@ -30,7 +29,7 @@ function mustRead({ run }: Ledger, goal: Goal | undefined): boolean {
 const otherStateAfter = ({ run, otherState }: Ledger, from: Run['from']): Ledger['otherState'] =>
   run || isOwnSnapshot(from) ? otherState : undefined;
 
-export function startRun(world: World, { plan, from, goal }: Starting & Partial<CheckedGoal>): Step {
+export function startRun(world: World, { plan, from, goal }: In<'Starting'>): Step {
   const { ledger, now } = world;
   const waiting = backOff(world);
   if (waiting) return waiting;

@@ -33,7 +33,7 @@ import { healthOf, liveRunWorks } from '../health.ts';
 import { policyOf, stableTimeoutOf } from '../policy.ts';
 import { carriesState, dropsState } from '../restore-point.ts';
 import { reportOnRun } from '../run-report.ts';
-import type { Stopping } from '../state.ts';
+import type { In } from '../state.ts';
 import { hostOfRun, onOurClock, type Step, summaryOf, type World } from '../world.ts';
 
 /** A stop for an edit goes by that edit's policy, and any other by the run's own. */
@@ -205,7 +205,7 @@ function isWorthCheckpointing(world: World, goal: Goal, run: Run): boolean {
   return isNeeded && run.stage === 'live' && keepsCheckpoints(run) && liveRunWorks(world);
 }
 
-export function stopRun(world: World, { goal, run }: Stopping): Step {
+export function stopRun(world: World, { goal, run }: In<'Stopping'>): Step {
   if (needsSavepoint(world, goal, run)) return savepointing(world, goal, run);
   return cancelling(world, run, isWorthCheckpointing(world, goal, run) || undefined);
 }

@@ -7,11 +7,11 @@ import { submit } from '../actions/commands.ts';
 import { open } from '../actions/gate.ts';
 import { launchHost } from '../actions/program.ts';
 import { isOnTrial } from '../standing.ts';
-import type { Submitting } from '../state.ts';
+import type { In } from '../state.ts';
 import { hostOfRun, type Step, type World } from '../world.ts';
 
 /** Submits a noted run until Flink has reported it. */
-export function submitRun(world: World, { run }: Submitting): Step {
+export function submitRun(world: World, { run }: In<'Submitting'>): Step {
   const { ledger } = world;
   const host = hostOfRun(world, run);
   const cause = isOnTrial(world, run) ? refusalOf(world, { key: launchKey(host.app) }) : undefined;

@@ -32,7 +32,7 @@ const shapeFromSizes = (submitted: number, vertices: JobVertex[]): Shape => ({
 
 export const SURVEY_LOADS = 2;
 
-/** It runs main(), twice, only with `mayPlan` and in a JobManager that has room for that. */
+/** The survey runs main(), twice, only with `mayPlan` and in a JobManager that has room for that. */
 export const survey = (
   { run, revision, host }: Subject,
   asSubmitted: JobVertex[],
@@ -63,7 +63,7 @@ export const survey = (
   },
 });
 
-/** One that arrives late is seen in the job's tasks, and corrected. */
+/** A rescale that arrives late is seen in the job's tasks, and corrected. */
 export const rescale = ({ run, host }: Subject, sizes: Sizes): Action<void> => ({
   key: `rescale:${run.id}:${digest(sizes)}`,
   changes: 'anything',
@@ -88,7 +88,7 @@ async function readAll(flink: Flink, job: string, vertices: JobVertex[]): Promis
   return found;
 }
 
-/** Its outcome is the history with one more sample, which the next of these carries on from. */
+/** Gives the history with one more sample. The next sampling carries on from that outcome. */
 export const sample = (subject: Subject, vertices: JobVertex[], spans: Spans, history: History): Action<History> => ({
   key: sampleKey(subject),
   changes: 'nothing',

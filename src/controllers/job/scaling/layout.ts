@@ -43,7 +43,7 @@ export function editedParallelism({ declared }: World, revision: Revision): numb
 export const autoscalerOf = (world: World): Policy['autoscaler'] =>
   policyOf(world, world.ledger.run?.revision).autoscaler;
 
-/** Such a run is surveyed before any edit needs that. */
+/** A run that is meant to scale is surveyed before any edit needs that. */
 export const isMeantToScale = (world: World, { host }: Subject): boolean =>
   autoscalerOf(world) !== undefined || host.origin?.adaptive === true;
 

@@ -208,7 +208,7 @@ function scaleUp(given: Case, { ceilings, narrows }: Limits): Sizes | undefined 
   const { settings, vertices, sizes, measurement } = given;
   const demand = demandsOf(vertices, measurement, settings.catchUpMs, narrows);
   const grown = sizesBy(sizable(given), (vertex) => {
-    // One that is busy and takes no record is stuck, and says nothing of its rate.
+    // A vertex that is busy and takes no record is stuck, and says nothing of its rate.
     const need = capacityOf(given, vertex) > 0 ? needed(settings, vertex, demand(vertex)) : 1;
     const size = sizeIn(sizes, vertex);
     const stride = subtasksFor(vertex, strength(vertex, Math.max(STEP * size, FREE_STEPS_UP_TO)));
@@ -238,7 +238,7 @@ function shrunk(given: Case, narrows: Sizes, windows: Measurement[]): Sizes | un
   return slotsFor(vertices, next) <= WORTHWHILE * slotsFor(vertices, sizes) ? next : undefined;
 }
 
-/** It is ten seconds or more behind, and more may wait in partitions that it has not got to. */
+/** The source is ten seconds or more behind, and more may wait in partitions that it has not got to. */
 const hidesBacklog = ({ backlog, recordsIn, unreadPartitions = 0 }: Rates): boolean =>
   unreadPartitions > 0 && backlog > 10 * Math.max(recordsIn, 10);
 

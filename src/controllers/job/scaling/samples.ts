@@ -104,7 +104,7 @@ function hasStoodStill(window: History, { id, inputs }: JobVertex): boolean {
   );
 }
 
-/** It has worked off what lay in the buffers, as after an unaligned checkpoint, while what feeds it was blocked. */
+/** The vertex has worked off what lay in the buffers, as after an unaligned checkpoint, while what feeds it was blocked. */
 function hasDrained(measurement: Measurement, { id, inputs }: JobVertex): boolean {
   if (inputs.length === 0 || inputs.some(({ by }) => by === 'BROADCAST')) return false;
   const fed = inputs.reduce((sum, input) => sum + (measurement[input.id]?.recordsOut ?? 0), 0);
