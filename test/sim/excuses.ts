@@ -51,14 +51,15 @@ export const EXCUSES = {
   'An unknown outcome': {
     promises: [7],
     scope:
-      'A job whose last run may have finished, and whose JobManager is gone without a record of that, until an edit says how it is to start again.',
-    applies({ line, world, versions, program, programSince }) {
+      'A job whose last run may have finished, and whose JobManager is gone without a record of that, until an accepted edit says how it is to start again.',
+    applies({ line, world, versions, version, program, programSince }) {
       const last = line.runs.at(-1);
       const { app, isMultiPart, isListening } = last?.manager ?? {};
       const isForgotten = app && world.yarn.application(app.id, app.cluster) === undefined;
       const isUnrecorded = app?.isForeign || (isForgotten && (last.isBatch || isMultiPart));
       const isUnseen = last && line.finished.has(last.program.label) && !app.isEndedByOperator;
-      const mayHaveFinished = isUnseen || (isUnrecorded && last.program.label === program.label);
+      const mayHaveFinished =
+        isUnseen || (isUnrecorded && (last.program.label === program.label || isUnusable(world, version)));
       // A submission may have been under way to a session that keeps no archive.
       const isGone = ({ spec: { session }, until }) =>
         until >= programSince &&
