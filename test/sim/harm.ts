@@ -212,8 +212,11 @@ export class Harm {
     const { app } = run.manager;
     if (run.isBatch || run.manager.isMultiPart) return false;
     const horizon = this.#horizon(run);
+    // A turn is for a host that is up or, if the job has none, for the one that is on its way to YARN.
+    const hostAt = (time) =>
+      this.world.yarn.history.find((each) => ownerOf(each) === run.program.name && !(each.endedAt < time));
     const hasTurn = ({ name, from, until = Number.POSITIVE_INFINITY }) =>
-      name === run.program.name && from >= app.report.startedTime && until >= horizon;
+      name === run.program.name && (from >= app.report.startedTime || hostAt(from) === app) && until >= horizon;
     const isWornOut =
       this.world.clock.now() >= app.report.startedTime + USABLE_LIFE * this.world.yarn.tokenLives.get(app.id) - STALE;
     const isDraining = [...(app.drainedFrom ?? [])].some((node) => node.isDraining || node.drainedUntil >= horizon);
