@@ -1,16 +1,21 @@
 /** The third promise: the operator stops a healthy run only for a cause that the design allows. */
 import { millisOf } from '../../src/api/fields.ts';
+import { MINUTE } from '../../src/runtime/clock.ts';
 import { isExcused } from './excuses.ts';
-import { factsOf, isHealthy, isTight, mayBeOverdue } from './facts.ts';
+import { factsOf, isHealthy, isLive, isTight, mayBeOverdue } from './facts.ts';
 import { STALE } from './hindrances.ts';
 import { hasFailed, ownFailures } from './line.ts';
 import { canonical } from '../../src/runtime/ids.ts';
 import { isUnusable, ownerOf } from './specs.ts';
+import { strikesOf } from './trials.ts';
 
 const PROMISE = 'Never harm a healthy run';
 
 /** The share of a launch token's life after which its host is left. */
 const USABLE_LIFE = 0.75;
+
+/** A job that Flink is restarting is waited for at least this long. */
+const RESTART_TIME = 2 * MINUTE - STALE;
 
 const jobsOf = (app) => app?.master?.process?.liveJobs ?? [];
 
@@ -45,7 +50,7 @@ export class Harm {
     for (const run of runs) {
       if (isReady && run.id === status.job?.id) {
         const last = this.specs.current(metadata.name);
-        run.ready = { first: run.ready?.first ?? last, last, until: undefined };
+        run.ready = { first: run.ready?.first ?? last, last, since: run.ready?.since ?? now, until: undefined };
       } else if (run.ready) run.ready.until ??= now;
     }
   }
@@ -54,11 +59,19 @@ export class Harm {
     const now = this.world.clock.now();
     const moving = (status?.inProgress ?? []).map(({ name }) => name);
     for (const turn of this.#turns.values()) if (turn.uid === uid && !moving.includes(turn.name)) turn.until ??= now;
+    for (const { name } of status?.failed ?? []) {
+      const turn = this.#turns.get(`${uid} ${name}`);
+      if (turn) turn.hasFailed = true;
+    }
     for (const name of moving) {
       const turn = this.#turns.get(`${uid} ${name}`) ?? { uid, name, from: now };
       if (turn.until) this.world.promises.break(PROMISE, `a rollout moves ${name} twice`);
       this.#turns.set(`${uid} ${name}`, turn);
     }
+  }
+
+  lastTurnOf(member) {
+    return [...this.#turns.values()].findLast(({ name }) => name === member);
   }
 
   tried({ label }, hasPassed) {
@@ -77,10 +90,13 @@ export class Harm {
     const { promises } = this.world;
     for (const run of (VICTIMS[call]?.(args, server) ?? []).filter(({ program }) => program.name)) {
       const what = `${call} hits ${run.id} of ${run.program.name}`;
-      if (isHealthy(run) && !this.#hasCause(run)) promises.break(PROMISE, `${what}, and nothing allows that`);
+      const isHarm = isHealthy(run) && !this.#hasCause(run);
+      if (isHarm) promises.break(PROMISE, `${what}, and nothing allows that`);
       run.wasAskedForSavepoint ||= call === 'flink.stop';
       if (call === 'flink.cancel' && this.#wouldLoseState(run)) {
         promises.break('Never without its state', `${what}, whose only snapshot is not retained`);
+      } else if (call === 'flink.cancel' && !isHarm && this.#owesSavepoint(run)) {
+        promises.break('Never without its state', `${what}, which is to stop with a savepoint`);
       }
     }
   }
@@ -245,6 +261,20 @@ export class Harm {
   #isMoveOff(run, versions) {
     const { passedAt = 0, failedAt = 0 } = this.#trials.get(run.program.label) ?? {};
     return failedAt > run.since && passedAt < run.since && versions.every((each) => this.#isTriedApart(each));
+  }
+
+  /** Every manifest asks for a savepoint, and the stable run works, or has not been down for long. */
+  #owesSavepoint(run) {
+    const line = this.#lineOf(run);
+    if (!run.ready || !run.checkpointedAt || run.state === 'CANCELLING' || !isLive(run)) return false;
+    const wantsOne = (version) =>
+      version.spec.job.upgradeMode === 'savepoint' &&
+      !(version.isStateless || version.isForced || line.isRedeploy(version)) &&
+      !(version.isDeleted && version.spec.deletionPolicy === 'cancel');
+    const versions = [...line.manifestsOf(run), ...this.specs.since(run.since - STALE, run.program.name)];
+    const pause = Math.max(run.longestPause, run.isSteady ? 0 : this.world.clock.now() - run.haltedAt);
+    const strikes = strikesOf(line.runs.filter(({ program }) => program.label === run.program.label));
+    return versions.every(wantsOne) && pause < RESTART_TIME && strikes < 3;
   }
 
   /** Only a manifest that has been accepted can give up a snapshot that a cancellation would delete. */

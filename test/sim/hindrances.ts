@@ -31,6 +31,10 @@ export class Hindrances {
     else this.#lasting.delete(key);
   }
 
+  isClearSince(time) {
+    return this.#lasting.size === 0 && this.#until < time;
+  }
+
   /** The operator has had its chance to learn, and to act on, all that happened before this time. */
   get horizon() {
     return (this.#isHindered ? this.#from : this.#clock.now()) - STALE;

@@ -6,7 +6,7 @@ import { adoptTogether, create, EDITS, MODES, SESSION } from './edits.ts';
 import { isExcused } from './excuses.ts';
 import { factsOf, isHealthy } from './facts.ts';
 import { crash, FAULTS, MISHAPS } from './faults.ts';
-import { complaintAboutPruning, leftovers } from './leftovers.ts';
+import { complaintAboutPruning, leftovers, neglectOf } from './leftovers.ts';
 import { MISHAP_KINDS, SIDE_EFFECTS } from './models/network.ts';
 import { programOf } from './models/program.ts';
 import { RandomUser } from './random-user.ts';
@@ -201,6 +201,8 @@ export async function rest(world, user, time) {
     ];
   });
   callOff();
+  if (promises.broken.length > 0) return;
+  for (const breach of resourcesOf(world).flatMap((each) => neglectOf(world, each))) promises.break(...breach);
 }
 
 async function settle(world, user) {

@@ -2,8 +2,10 @@
 import { MINUTE } from '../../src/runtime/clock.ts';
 import { isExcused } from './excuses.ts';
 import { factsOf, isHealthy } from './facts.ts';
-import { startOf } from './line.ts';
+import { STALE } from './hindrances.ts';
+import { hasFailed, startOf } from './line.ts';
 import { ownerOf } from './specs.ts';
+import { endOfProbation } from './trials.ts';
 import { LAKE, STATE_DIR } from './user.ts';
 
 const CLAIMS = 'hdfs://ns/user/flink/flink-yarn/_adoptions';
@@ -43,6 +45,39 @@ export function complaintAboutPruning(world, { metadata: { name } }) {
     ...(revisions && !isExcused('Old jars beside a refused one', facts) ? revisions : []),
   ];
   return litter && `FlinkJob ${name} has not pruned ${litter}`;
+}
+
+/** The files of the previous revision, if they have outlasted the probation. A host keeps those that it was launched from. */
+function outlastsProbation({ world, now, name, line, working, version }) {
+  const previous = line.runs.at(-2);
+  const versions = world.promises.specs.since(working.since, name);
+  const isEdited = versions.some(({ run }) => run !== version.run);
+  if (!previous || hasFailed(previous) || isEdited || !(now > endOfProbation(world, working) + MINUTE))
+    return undefined;
+  const { app } = working.manager;
+  const isHostOlder = world.promises.specs
+    .since(app.report.startedTime - STALE, name)
+    .some(({ run }) => run !== version.run);
+  const isFirstThere = [...app.jobs.values()].find(({ program }) => !program.isWarmUp) === working;
+  const needed = ownerOf(app) === name && isHostOlder && !isFirstThere ? 2 : 1;
+  const folders = world.hdfs
+    .leaves(`${STATE_DIR}/${name}/work`)
+    .flatMap((path) => /^.*\/files\/[^/]+/.exec(path) ?? []);
+  return new Set(folders).size > needed ? [...new Set(folders)].join(' or ') : undefined;
+}
+
+/** The breaches of a FlinkJob that is at rest, and whose stable run is all that its spec asks for. */
+export function neglectOf(world, { metadata: { name } }) {
+  const facts = factsOf(world, name);
+  const { now, working } = facts;
+  if (!working?.ready || working.ready.until || !isHealthy(working) || !(working.checkpointedAt < now - MINUTE))
+    return [];
+  const hasJournal = ROOTS.some((root) => world.hdfs.leaves(`${root}/${name}/runs`).length > 0);
+  const litter = outlastsProbation(facts);
+  return [
+    ...(hasJournal ? [] : [['Never two', `FlinkJob ${name} has not written its lost journal again`]]),
+    ...(litter ? [['Nothing left behind', `FlinkJob ${name} has not pruned ${litter}`]] : []),
+  ];
 }
 
 /** The FlinkJob, FlinkSession or FlinkBlueGreenJob that a file belongs to. */

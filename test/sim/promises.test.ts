@@ -18,6 +18,7 @@ async function brokenBy(stage, run, act) {
 
 const STATE = ['Never without its state'];
 const HARM = ['Never harm a healthy run'];
+const CANCELS = { job: { upgradeMode: 'last-state' } };
 
 describe('the promises', () => {
   const endings = {
@@ -36,8 +37,8 @@ describe('the promises', () => {
     ['an edit that does not bear on the run', { restartPolicy: { maxRestarts: 1 } }, undefined, HARM],
     ['a corrupt jar', { job: { jarURI: JARS.corrupt } }, [], HARM],
     ['a main() that throws', {}, ['--throw', 'No'], HARM],
-    ['a main() that throws, with no preflight', { upgrade: { preflight: false } }, ['--throw', 'No'], []],
-    ['a new program', {}, [], []],
+    ['a main() that throws, with no preflight', { ...CANCELS, upgrade: { preflight: false } }, ['--throw', 'No'], []],
+    ['a new program', CANCELS, [], []],
   ];
   for (const [name, patch, options, broken] of edits) {
     scenario(`take ${name} for ${broken === HARM ? 'no' : 'a'} cause`, async (stage) => {
@@ -158,6 +159,12 @@ describe('the promises', () => {
   scenario('catch a cancellation that deletes the only snapshot', async (stage) => {
     const run = await stage.deploy({}, ['--discards']);
     stage.edit({ job: { state: 'suspended' } });
+    assert.deepEqual(await brokenBy(stage, run, endings.cancellation(run)), STATE);
+  });
+
+  scenario('catch a cancellation in place of a stop with a savepoint', async (stage) => {
+    const run = await stage.deploy();
+    stage.edit({}, []);
     assert.deepEqual(await brokenBy(stage, run, endings.cancellation(run)), STATE);
   });
 

@@ -1,15 +1,19 @@
 import { PAUSED } from '../../src/api/annotations.ts';
 import { isTerminal } from '../../src/flink/flink.ts';
 import { hasEnded } from '../../src/hadoop/yarn.ts';
+import { MINUTE } from '../../src/runtime/clock.ts';
 import { Switches } from './blue-green.ts';
+import { complaintAboutLaunch } from './distributions.ts';
 import { isExcused } from './excuses.ts';
-import { factsOf } from './facts.ts';
+import { factsOf, isLive } from './facts.ts';
 import { Harm } from './harm.ts';
 import { Hindrances } from './hindrances.ts';
 import { Line, startOf } from './line.ts';
 import { isReadableOn } from './models/hdfs.ts';
 import { nameOf } from './models/snapshots.ts';
 import { Specs } from './specs.ts';
+import { complaintAboutReadiness } from './trials.ts';
+import { Waits } from './waits.ts';
 
 const OURS = /^hdfs:\/\/(ns|far)\/user\/flink\/(flink-yarn|moved|\.flink)\/./;
 
@@ -20,6 +24,9 @@ const NEW_ID = {
   'flink.stop': ([, request]) => request.trigger,
   'flink.triggerSavepoint': ([, request]) => request.trigger,
 };
+
+/** In one minute of a crash loop: the note of the fourth failure, one that was under way, and one of the later failures. */
+const MOST_NOTES = 3;
 
 const restartPoint = (run) => run.latest?.path ?? startOf(run);
 
@@ -38,6 +45,7 @@ export class Promises {
     this.hindrances = new Hindrances(world.clock);
     this.harm = new Harm(world, this.specs, this.hindrances);
     this.switches = new Switches(world);
+    this.waits = new Waits(world);
   }
 
   line(name) {
@@ -48,6 +56,10 @@ export class Promises {
   break(promise, how) {
     this.world.trace.note('BROKEN', `${promise}: ${how}`);
     this.broken.push(`${promise}: ${how}`);
+  }
+
+  #complain(promise, complaint) {
+    if (complaint) this.break(promise, complaint);
   }
 
   saved(status) {
@@ -69,6 +81,7 @@ export class Promises {
     const stranger = this.world.stranger;
     if (spec.adopt && stranger && status?.job?.id === stranger.id) this.#adopted(stranger, resource);
     this.harm.reported(resource, this.line(metadata.name).runs);
+    this.#complain('True status', complaintAboutReadiness(this.world, metadata.name));
   }
 
   /** Another restartNonce, or a return to an earlier program, asks for that program to run once more. */
@@ -97,6 +110,20 @@ export class Promises {
       this.break('Save before acting', `${call} uses ${id}, which no stored status has`);
     }
     this.harm.requested(call, args, server);
+    this.waits.requested(call, args, server);
+    if (call === 'yarn.submit') this.#complain('Check before you stop', complaintAboutLaunch(this.world, args[0]));
+    if (call === 'hdfs.create') this.#countNotes(...args);
+  }
+
+  /** After a run's fourth failure, its job's history is written once a minute. A write that is repeated counts once. */
+  #countNotes(uri, text) {
+    const [, name] = /\/([^/]+)\/work\/[^/]+\/history\//.exec(uri) ?? [];
+    const run = this.#lines.get(name)?.runs.at(-1);
+    if (!run || !isLive(run) || run.restarts < 4 || run.crashes > 0) return;
+    const now = this.world.clock.now();
+    (run.notes ??= new Map()).set(text, now);
+    const { length } = [...run.notes.values()].filter((at) => at > now - MINUTE);
+    if (length > MOST_NOTES) this.break('Quiet', `the crash loop of ${name} is noted ${length} times in a minute`);
   }
 
   submitted(job) {
@@ -115,6 +142,7 @@ export class Promises {
     const isUsers = line.isNamed(from) || line.runs.some((run) => run.isAdopted && from.includes(`/${run.id}/chk-`));
     if (job.request.claims && isUsers) this.break('Nothing else touched', `${from}, which is a user's, is claimed`);
     this.#checkBytes(line, job);
+    this.waits.submitted(job, line.runs.at(-1));
     line.runs.push(job);
   }
 
@@ -143,8 +171,7 @@ export class Promises {
     job.hasProcessed = true;
     this.world.trace.note('flink', `${job.id} processes records`);
     this.world.trace.count(`a run in ${job.manager.boots ? 'application mode' : 'a cluster that takes jars'}`);
-    const complaint = line.started(job);
-    if (complaint) this.break('Never without its state', complaint);
+    this.#complain('Never without its state', line.started(job));
     if (line.finished.delete(label) && line.repeats-- <= 0) {
       this.break('Never two', `${name} #${label} had finished, and runs again`);
     }

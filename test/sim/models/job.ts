@@ -20,6 +20,10 @@ export class JobModel {
   failures = [];
   /** The TaskManagers in which its tasks work. */
   workers = new Set();
+  /** When it ended its tasks without reaching each of these TaskManagers. */
+  unreached = new Map();
+  /** The longest time from an end of its tasks until they worked again. */
+  longestPause = 0;
   latest;
   /** The snapshot that it restored last. */
   restoredFrom;
@@ -150,6 +154,7 @@ export class JobModel {
       return;
     }
     this.phase = 'running';
+    if (this.haltedAt) this.longestPause = Math.max(this.longestPause, this.world.clock.now() - this.haltedAt);
     this.vertices.started();
     for (const taskManager of this.taskManagers) this.workers.add(taskManager);
     this.world.promises.processing(this);
@@ -260,6 +265,8 @@ export class JobModel {
     this.#attempt += 1;
     Object.assign(this, { phase: 'waiting', taskManagers: undefined, inProgress: 0, stopping: false });
     for (const worker of this.workers) if (this.manager.reaches(worker)) this.workers.delete(worker);
+    for (const worker of this.manager.isListening ? this.workers : [])
+      if (!this.unreached.has(worker)) this.unreached.set(worker, this.haltedAt);
   }
 
   fail(trace) {
