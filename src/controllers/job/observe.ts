@@ -101,7 +101,13 @@ async function observeRun(context: Context, world: HostingWorld<Ledger> & { reso
     knownVersion(world.resource, run) ?? bestEffort(flink.version()),
     isAborted ? observe(mayHaveLostTaskManager()) : undefined,
   ]);
-  const details = { ...read, flinkVersion, hasSilentNode: silence, clockLead: flinkNow && world.now - flinkNow };
+  const details = {
+    ...read,
+    run: run.id,
+    flinkVersion,
+    hasSilentNode: silence,
+    clockLead: flinkNow && world.now - flinkNow,
+  };
   if (!isAborted || !host.applicationMode) return details;
   const [mainFailure, output] = await Promise.all([
     job.state === 'CANCELED' ? bestEffort(flink.mainFailure()) : undefined,

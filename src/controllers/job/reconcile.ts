@@ -85,8 +85,14 @@ function nextStepOf(world: World): Step {
   return journaled(world, journalFormat, alongside(allowed, noteRestarts(world), keepHistory(world)));
 }
 
+/** The journal, or a start, can put another run in the ledger after the observation. Nothing is known of that one yet. */
+const withOwnDetails = (world: World): World =>
+  world.details.run === undefined || world.details.run === world.ledger.run?.id
+    ? world
+    : { ...world, details: {}, layout: undefined };
+
 export function reconcile(world: World): Step {
-  const step = nextStepOf(world);
+  const step = nextStepOf(withOwnDetails(world));
   // An entry of the journal is no rule's work.
   if (isNote(step) && step.ledger.journal === world.ledger.journal) assertInvariants(world.ledger, step.ledger);
   return step;

@@ -21,6 +21,8 @@ import type { Step as AnyStep } from '../loop/step.ts';
 
 /** What the JobManager says of the live run, beyond its summary. Each part is fetched only when it matters. */
 export interface RunDetails {
+  /** The id of the run that they are about. */
+  run?: string;
   /** How far the operator's clock is ahead of the JobManager's. */
   clockLead?: number;
   batch?: boolean;
