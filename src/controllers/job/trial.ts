@@ -84,7 +84,7 @@ const whyNotStarted = (world: World, host: Host): Problem | undefined =>
   host.address === undefined ? awaitJobManager(world, host).report : startFailureOf(world, host);
 
 function failedTrial(world: World, run: Run): Problem | undefined {
-  // A run that was noted in this very pass has not been looked at: the details are still those of the last.
+  // Only a run that Flink lists has failures to quote.
   const job = summaryOf(world, run);
   const isSeen = job !== undefined;
   const failure = isSeen ? lastFailure(world, run) : undefined;
@@ -101,7 +101,7 @@ function failedTrial(world: World, run: Run): Problem | undefined {
   return { reason: 'NotStable', message: `The job completed no checkpoint within ${stableTimeout}. ${why}` };
 }
 
-/** Why the run has failed its trial or its probation. No run has whose checkpoints would go with it. */
+/** Why the run has failed its trial or its probation. A run is never given up if its checkpoints would go with it. */
 function causeToRollBack(world: World, run: Run): Problem | undefined {
   const { ledger } = world;
   const hasState = (run.checkpointed || run.claims) && isStateful(world, run.revision);

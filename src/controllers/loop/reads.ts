@@ -40,7 +40,6 @@ export const FLINK_READS = [
   'offsets',
   'counters',
   'mainFailure',
-  'time',
   'vertices',
   'requirements',
   'flow',
