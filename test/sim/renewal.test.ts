@@ -80,4 +80,20 @@ describe('a launch token that nears its end', () => {
     await pass(9 * MINUTE);
     assert.deepEqual([runs().map(({ isProcessing }) => isProcessing), degraded()], [[false, true], undefined]);
   });
+
+  it('is counted from the launch, and not from a plan that had to wait', async () => {
+    const { world, user, runs, pass } = kerberised();
+    user.job('a', { upgrade: { strategy: 'stop-first' } });
+    await pass(MINUTE / 2);
+    world.savepoints = { fault: 'unwritable' };
+    user.job('a', { taskManager: { memory: '2g' } });
+    await pass(0.6 * LIFE);
+    world.savepoints = {};
+    await world.clock.advance(LIFE, () => runs().length === 2);
+    await pass(0.6 * LIFE);
+    assert.deepEqual(
+      runs().map(({ isProcessing }) => isProcessing),
+      [false, true],
+    );
+  });
 });

@@ -9,6 +9,13 @@ import type { HostingWorld } from './world.ts';
 /** Of the usual seven days, this leaves 42 hours for the handover. */
 export const USABLE_LIFE = 0.75;
 
+/** A drafted host, as it is about to be launched. Its token is issued then, however long its plan has waited. */
+export const launchedAt = (draft: Host, now: number): Host => ({
+  ...draft,
+  since: now,
+  ...(draft.renewal && { renewal: { at: draft.renewal.at - draft.since + now } }),
+});
+
 export const isWornOut = ({ now }: Moment, host: Host | undefined): boolean =>
   host?.renewal !== undefined && now >= host.renewal.at;
 

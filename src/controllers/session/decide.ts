@@ -14,7 +14,7 @@ import { finalize, FINISHED } from '../hosts/finalize.ts';
 import { homesWithout } from '../hosts/former-clusters.ts';
 import { findJournal, journaled, moveJournalTo } from '../hosts/journal.ts';
 import { causeToLeave, withFailedRollout } from '../hosts/moves.ts';
-import { untilRenewal } from '../hosts/renewal.ts';
+import { launchedAt, untilRenewal } from '../hosts/renewal.ts';
 import {
   awaitJobManager,
   bringUp,
@@ -81,7 +81,7 @@ function planHost(world: World, { hash, revision }: SessionState & { is: 'Planni
   }
   const drafting = inTurn(world, revision.spec.cluster, () => true, draftHost(world, hash, revision));
   const doing = progress('Preparing', 'Checking the spec against the cluster.');
-  return ask(world, drafting, doing, (host) => ({ ...withHost(ledger, { ...host, since: now }), successor: host.app }));
+  return ask(world, drafting, doing, (host) => ({ ...withHost(ledger, launchedAt(host, now)), successor: host.app }));
 }
 
 const fetchRevision = (world: World): Step =>

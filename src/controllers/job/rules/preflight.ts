@@ -3,6 +3,7 @@ import { withHost } from '../../../ledger/hosting.ts';
 import { revisionOf, stepOf } from '../../../ledger/job/model.ts';
 import { SECOND } from '../../../runtime/clock.ts';
 import { launchKey } from '../../hosts/actions.ts';
+import { launchedAt } from '../../hosts/renewal.ts';
 import { bringUp, released } from '../../hosts/rules.ts';
 import { answeringAt, viewOf } from '../../hosts/world.ts';
 import { ask, deadline, isNote, progress, refusalOf, RETRY, wait, type Wait } from '../../loop/step.ts';
@@ -57,7 +58,7 @@ export function preflight(world: World, state: Preflight): Step {
     return { ledger: withoutStep(world.ledger, 'preflight') };
   switch (state.awaits) {
     case 'application':
-      return backOff(world) ?? { ledger: withHost(world.ledger, { ...host, since: world.now }) };
+      return backOff(world) ?? { ledger: withHost(world.ledger, launchedAt(host, world.now)) };
     case 'jobManager':
       return awaitPreflightHost(world, state);
     case 'main':

@@ -1,6 +1,7 @@
 /** Notes a new run, with its id and its starting point, before anything is submitted. */
 import { hostOf, stateFolderOn, withHost } from '../../../ledger/hosting.ts';
 import { history, type Ledger, revisionOf, type Run } from '../../../ledger/job/model.ts';
+import { launchedAt } from '../../hosts/renewal.ts';
 import { claims } from '../claim.ts';
 import { backOff } from '../failure.ts';
 import type { Goal } from '../goal.ts';
@@ -34,7 +35,7 @@ export function startRun(world: World, { plan, from, goal }: In<'Starting'>): St
   const waiting = backOff(world);
   if (waiting) return waiting;
 
-  const host = hostOf(ledger, plan.host.app) ?? { ...plan.host, since: now };
+  const host = hostOf(ledger, plan.host.app) ?? launchedAt(plan.host, now);
   const id = host.gate?.job ?? unfencedId(ledger, host.app) ?? world.freshId;
   const policy = policyOf(world, plan.revision);
   const run: Run = {

@@ -3,6 +3,7 @@ import type { Host } from '../../../ledger/host.ts';
 import { stateFolderOn, withHost, workFolder } from '../../../ledger/hosting.ts';
 import { revisionOf, stepOf } from '../../../ledger/job/model.ts';
 import { ifPresent } from '../../../runtime/observation.ts';
+import { launchedAt } from '../../hosts/renewal.ts';
 import { bringUp } from '../../hosts/rules.ts';
 import { answeringAt, viewOf } from '../../hosts/world.ts';
 import { ask, isNote, pollDelay, progress, wait, type Wait } from '../../loop/step.ts';
@@ -38,7 +39,7 @@ export function warm(world: World, state: Warming): Step {
   const { host } = state;
   switch (state.awaits) {
     case 'application':
-      return backOff(world) ?? { ledger: withHost(ledger, { ...host, since: now }) };
+      return backOff(world) ?? { ledger: withHost(ledger, launchedAt(host, now)) };
     case 'jobManager': {
       const step = bringUp(world, host, launchHost(world, host));
       return isNote(step) ? step : untilTimeout(world, state, step);
