@@ -16,10 +16,10 @@ const signReport = (report: ApplicationReport | undefined): string =>
   report ? `${report.state} ${report.masterAddress} ${report.allocatedMb}` : 'absent';
 
 const jobsSigner =
-  (only: string | undefined) =>
+  (matters: (job: JobSummary) => boolean) =>
   (jobs: JobSummary[]): string =>
     jobs
-      .filter(({ id }) => only === undefined || id === only)
+      .filter(matters)
       .map(({ id, state, tasks, changedAt }) => `${id} ${state} ${changedAt} ${tasks.running}/${tasks.total}`)
       .sort()
       .join();
@@ -81,8 +81,12 @@ const noting =
   (): void =>
     sightings?.unchanged(uid, app);
 
-/** One list of applications for each tenant, and one list of jobs for each JobManager. `job` narrows the latter. */
-export function hostPolls(context: Context, world: HostingWorld, job?: string): Poll[] {
+/** One list of applications for each tenant, and one list of jobs for each JobManager. `matters` narrows the latter. */
+export function hostPolls(
+  context: Context,
+  world: HostingWorld,
+  matters: (job: JobSummary) => boolean = () => true,
+): Poll[] {
   const { namespace, uid } = world.resource.metadata;
   return world.ledger.hosts
     .filter((host) => !isReleased(host))
@@ -95,7 +99,7 @@ export function hostPolls(context: Context, world: HostingWorld, job?: string): 
         polls.push(drainPoll(context, namespace, host));
       const address = ifPresent(jobManager)?.address ?? lastKnown;
       if (jobManager.is === 'absent' || address === undefined) return polls;
-      const sign = jobsSigner(job);
+      const sign = jobsSigner(matters);
       const expected = jobManager.is === 'present' ? sign(jobManager.value.jobs) : jobManager.is;
       const poll = jobManagerPoll(context, { namespace, cluster, address }, sign, expected);
       return [...polls, jobManager.is === 'present' ? { ...poll, onExpected: noting(context, uid, app) } : poll];

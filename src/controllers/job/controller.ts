@@ -31,7 +31,7 @@ import { announceDecision } from './scaling/present.ts';
 import { remarksOnJob } from './script.ts';
 import { currentApp, present } from './status.ts';
 import { hasNotRead } from './trial.ts';
-import { isMultiPart, type World } from './world.ts';
+import { isHeldBack, isMultiPart, type World } from './world.ts';
 
 const signCheckpoints = (checkpoints: Checkpoints | undefined): string =>
   `${checkpoints?.latest !== undefined} ${(checkpoints?.failing?.count ?? 0) >= PATTERN}`;
@@ -77,13 +77,18 @@ function flowPoll(
   };
 }
 
+const hasId =
+  (id: string | undefined) =>
+  (job: JobSummary): boolean =>
+    job.id === id;
+
 function polls(context: Context, world: World): Poll[] {
   const { ledger, resource, details } = world;
   const run = liveRun(ledger);
   const cluster = hostOf(ledger, run?.app)?.cluster;
   const address = run && ifPresent(viewOf(world, run.app).jobManager)?.address;
   const ofHosts = [
-    ...hostPolls(context, world, run && !isMultiPart(ledger, run) ? run.id : ''),
+    ...hostPolls(context, world, run && isMultiPart(ledger, run) ? isHeldBack : hasId(run?.id)),
     ...outdatedPoll(context, servingJob(resource, ledger), world.differences),
     ...(run && awaitsTurn(world, run) ? [turnPoll(context, keyOf(resource))] : []),
   ];

@@ -5,7 +5,7 @@ import { isProcessing } from '../../flink/flink.ts';
 import { liveRun, type Run } from '../../ledger/job/model.ts';
 import { MINUTE, SECOND } from '../../runtime/clock.ts';
 import { countOf, PATTERN, recentFailures } from './incidents.ts';
-import { hostOfRun, isMultiPart, jobsOn, onOurClock, summaryOf, type World } from './world.ts';
+import { hostOfRun, isMultiPart, jobsOn, onOurClock, tellingJobOf, type World } from './world.ts';
 
 /** Flink restarts a job after a stop that failed, which says nothing about the job's health. */
 export const isAftermath = ({ stop }: Run, at: number): boolean => stop !== undefined && at < stop.at + 30 * SECOND;
@@ -29,7 +29,7 @@ const SETTLING = 20 * SECOND;
 
 export function healthOf(world: World, run: Run): Health {
   if (!jobsOn(world, run.app)) return hostOfRun(world, run).address === undefined ? 'starting' : 'unknown';
-  const job = summaryOf(world, run);
+  const job = tellingJobOf(world, run);
   if (!job) return isMultiPart(world.ledger, run) ? 'working' : 'starting';
   if (isCrashLooping(world, run)) return 'crashLooping';
   const failures = failureTimes(world, run);

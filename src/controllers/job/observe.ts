@@ -23,7 +23,7 @@ import { stopKey } from './actions/commands.ts';
 import { declaredSpec } from './declared.ts';
 import { withLayout } from './scaling/layout.ts';
 import { hasNotRead, isSlowToRestore } from './trial.ts';
-import { knownVersion, type RunDetails, summaryOf, type World } from './world.ts';
+import { knownVersion, type RunDetails, SLOW_SLOTS, summaryOf, tellingJobOf, type World } from './world.ts';
 
 /** A job that has just been submitted has nothing to tell yet, and its JobManager has better things to do. */
 const STARTING = 2 * SECOND;
@@ -117,14 +117,11 @@ async function observeRun(context: Context, world: HostingWorld<Ledger> & { reso
   return { ...details, mainFailure, output };
 }
 
-/** Until then, a TaskManager is most likely just starting. */
-const SLOW_SLOTS = 20 * SECOND;
-
 async function observeCrowding(context: Context, world: HostingWorld<Ledger>): Promise<string[]> {
   const { plan, hosts } = world.ledger;
   const run = liveRun(world.ledger);
   const waiting = [
-    run && summaryOf(world, run)?.tasks.waiting && world.now > run.since + SLOW_SLOTS ? run.app : undefined,
+    run && tellingJobOf(world, run)?.tasks.waiting && world.now > run.since + SLOW_SLOTS ? run.app : undefined,
     plan?.path === 'handover' && world.now > plan.host.since + SLOW_SLOTS ? plan.host.app : undefined,
   ];
   const crowded: string[] = [];

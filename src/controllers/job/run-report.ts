@@ -12,7 +12,7 @@ import { healthOf, lastFailure } from './health.ts';
 import { isOnTrial } from './standing.ts';
 import { awaitTaskManagers } from './task-managers.ts';
 import { awaitsRecord } from './trial.ts';
-import { hostOfRun, isMultiPart, onOurClock, summaryOf, type World } from './world.ts';
+import { hostOfRun, isMultiPart, onOurClock, tellingJobOf, type World } from './world.ts';
 
 function starting(world: World, run: Run, { state, tasks }: JobSummary): Report {
   if (state !== 'RUNNING' && state !== 'CREATED') return progress('StartingJob', `Job ${run.id} is ${state}.`);
@@ -68,7 +68,7 @@ export function reportOnRun(world: World, run: Run): Wait {
   if (address === undefined || !isUp(world, host))
     return awaitJobManager(world, host, run.stable ? WHILE_SILENT : undefined);
   const running = wait(ready('Running', `Job ${run.id} is running in ${run.app}.`));
-  const job = summaryOf(world, run);
+  const job = tellingJobOf(world, run);
   if (!job && isMultiPart(world.ledger, run)) return wait(ready('Running', `The program is running in ${run.app}.`));
   if (!job)
     return wait(progress('StartingJob', `A new JobManager runs main() again, to recover job ${run.id}.`), SECOND);

@@ -1,19 +1,21 @@
 import type { FlinkJob } from '../../api/flink-job.ts';
-import type {
-  Checkpoints,
-  CheckpointSettings,
-  Flow,
-  JobFailure,
-  JobResult,
-  JobSummary,
-  JobVertex,
-  Savepoint,
-  Sizes,
+import {
+  type Checkpoints,
+  type CheckpointSettings,
+  type Flow,
+  isTerminal,
+  type JobFailure,
+  type JobResult,
+  type JobSummary,
+  type JobVertex,
+  type Savepoint,
+  type Sizes,
 } from '../../flink/flink.ts';
 import type { Host } from '../../ledger/host.ts';
 import { hostOf } from '../../ledger/hosting.ts';
 import { type Ledger, revisionOf, type Run } from '../../ledger/job/model.ts';
 import type { RunSpec } from '../../ledger/revision.ts';
+import { SECOND } from '../../runtime/clock.ts';
 import { ifPresent, type Observation } from '../../runtime/observation.ts';
 import type { Taken } from '../../snapshots/catalogue.ts';
 import { type HostingWorld, viewOf } from '../hosts/world.ts';
@@ -89,6 +91,19 @@ export const isMultiPart = (ledger: Ledger, run: Run): boolean =>
 /** The run as Flink lists it. A multi-part program has no job of its own. */
 export const summaryOf = (world: HostingWorld, run: Run): JobSummary | undefined =>
   jobsOn(world, run.app)?.find(({ id }) => id === run.id);
+
+/** Until then, a TaskManager is most likely just starting. */
+export const SLOW_SLOTS = 20 * SECOND;
+
+/** Whether a job has had no running task for longer than a start takes. */
+export function isHeldBack(job: JobSummary): boolean {
+  const { tasks, changedAt = 0, reportedAt = 0 } = job;
+  return !isTerminal(job) && tasks.running === 0 && reportedAt > changedAt + SLOW_SLOTS;
+}
+
+/** The job that shows how a run is doing. The jobs of a multi-part program come and go, so only one that is held back does. */
+export const tellingJobOf = (world: HostingWorld<Ledger>, run: Run): JobSummary | undefined =>
+  isMultiPart(world.ledger, run) ? jobsOn(world, run.app)?.find(isHeldBack) : summaryOf(world, run);
 
 /** A JobManager is asked for its version once. */
 export const knownVersion = ({ status }: FlinkJob, { app }: Run): string | undefined =>

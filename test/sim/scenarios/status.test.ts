@@ -5,6 +5,17 @@ import { JARS } from '../user.ts';
 import { holds } from '../world.ts';
 
 describe('status', () => {
+  scenario('a multi-part program is not Ready while its job waits for TaskManagers', async (stage) => {
+    stage.yarn.capacity.default = 2048;
+    stage.edit({ mode: 'application', job: { multiPart: true } }, ['--records', '100000']);
+    await stage.wait(MINUTE);
+    assert.equal(stage.ready().reason, 'WaitingForTaskManagers');
+    assert.match(stage.ready().message, /has no room/);
+    stage.yarn.capacity.default = 8192;
+    stage.yarn.schedule();
+    await stage.untilReason('Running');
+  });
+
   scenario("a second attempt has a new port, and another job's JobManager takes the old one", async (stage) => {
     for (const node of stage.yarn.machines.slice(1)) node.isActive = false;
     const run = await stage.deploy({ flinkConfiguration: { 'high-availability.type': 'zookeeper' } });
