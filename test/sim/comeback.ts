@@ -27,10 +27,15 @@ function couldWork(facts, version) {
 /** The manifests of the revision that worked last, unless a later one has asked not to go back to that. */
 function fallbackOf({ world, line, versions, version: { born } }) {
   const run = line.runs.findLast((each) => each.checkpointedAt);
-  if (!run || run.isAdopted || run.since < versions[born].from || line.finished.size > 0) return [];
+  // A multi-part program never becomes stable, although its jobs may take checkpoints.
+  if (!run || run.isAdopted || run.manager.isMultiPart || run.since < versions[born].from || line.finished.size > 0)
+    return [];
   const manifests = line.manifestsOf(run);
-  const mayHaveRun = (version) =>
-    !manifests.includes(version) && !isUnusable(world, version) && !world.promises.harm.hasFailedPreflight(version);
+  // An edit gives a refused revision another try, and a job that is down gets no preflight.
+  const isRefused = (version) =>
+    world.promises.harm.hasFailedPreflight(version) &&
+    !(world.mains.get(version.program.label).startedAt > run.haltedAt);
+  const mayHaveRun = (version) => !manifests.includes(version) && !isUnusable(world, version) && !isRefused(version);
   const forbids = (version) => !version.spec.upgrade.rollback || line.isRedeploy(version) || version.isBatch;
   const isForbidden = versions.some((version) => version.until > run.since && mayHaveRun(version) && forbids(version));
   return isForbidden ? [] : manifests.filter((version) => !isUnusable(world, version));

@@ -8,6 +8,7 @@ import { MINUTE } from '../../src/runtime/clock.ts';
 import { isHealthy, isPreflight, lacksRoom } from './facts.ts';
 import { STALE } from './hindrances.ts';
 import { hasFailed } from './line.ts';
+import { FAR } from './models/hdfs.ts';
 import { LATEST } from './models/network.ts';
 import { isUnusable, ownerOf } from './specs.ts';
 
@@ -155,6 +156,17 @@ export const EXCUSES = {
       'The shared state files that a job wrote before Flink deleted its newest checkpoint. They stay, since they may help to get the state back.',
     applies: ({ line }, { path, madeAt }) =>
       path.includes('/shared/') && line.runs.some((run) => run.hasLostState && madeAt <= run.endedAt),
+  },
+  'Dropped state on a former cluster': {
+    promises: [6],
+    scope:
+      'The unused state files in the folders of claimed runs on a cluster that the job has left, for as long as dropped state is kept there.',
+    applies({ line }, { path }) {
+      const isOnFar = (uri) => uri.startsWith(`hdfs://${FAR}/`);
+      const isKeptThere = (snapshot) => isOnFar(snapshot) === isOnFar(path) && line.mayKeep(snapshot);
+      const hasLeft = isOnFar(path) !== (line.runs.at(-1)?.manager.app.cluster === FAR);
+      return path.includes('/shared/') && hasLeft && line.runs.some(({ latest }) => latest && isKeptThere(latest.path));
+    },
   },
   'An unfinished adoption': {
     promises: [6],

@@ -233,15 +233,20 @@ export class Harm {
       this.world.yarn.history.find((each) => ownerOf(each) === run.program.name && !(each.endedAt < time));
     const hasTurn = ({ name, from, until = Number.POSITIVE_INFINITY }) =>
       name === run.program.name && (from >= app.report.startedTime || hostAt(from) === app) && until >= horizon;
-    const isWornOut =
-      this.world.clock.now() >= app.report.startedTime + USABLE_LIFE * this.world.yarn.tokenLives.get(app.id) - STALE;
     const isDraining = [...(app.drainedFrom ?? [])].some((node) => node.isDraining || node.drainedUntil >= horizon);
     const isInSession =
       ownerOf(app) !== run.program.name && !(run.isAdopted && !this.specs.current(run.program.name).spec.session);
     return (
       [...this.#turns.values()].some(hasTurn) ||
-      (isInSession ? this.#hasSuccessor(app, horizon) : isWornOut || isDraining)
+      (isInSession ? this.#hasSuccessor(app, horizon) : this.#isWornOut(app) || isDraining)
     );
+  }
+
+  /** The operator counts a token's life from when it set out to launch the host, and a hindrance can hold the launch up. */
+  #isWornOut({ id, report }) {
+    const { draftedAt, life } = this.world.yarn.tokens.get(id) ?? {};
+    const delay = this.hindrances.lengthBetween(draftedAt, report.startedTime);
+    return this.world.clock.now() >= report.startedTime - delay + USABLE_LIFE * life - STALE;
   }
 
   #hasSuccessor(app, horizon) {

@@ -10,6 +10,8 @@ export class Hindrances {
   /** The last stretch of hindrances, with no gap longer than STALE in it. */
   #from = Number.NEGATIVE_INFINITY;
   #until = Number.NEGATIVE_INFINITY;
+  /** The stretches before it. */
+  #earlier = [];
 
   constructor(clock) {
     this.#clock = clock;
@@ -20,7 +22,10 @@ export class Hindrances {
   }
 
   note() {
-    if (!this.#isHindered) this.#from = this.#clock.now();
+    if (!this.#isHindered) {
+      this.#earlier.push([this.#from, this.#until]);
+      this.#from = this.#clock.now();
+    }
     this.#until = this.#clock.now();
   }
 
@@ -29,6 +34,12 @@ export class Hindrances {
     if (holds || this.#lasting.has(key)) this.note();
     if (holds) this.#lasting.add(key);
     else this.#lasting.delete(key);
+  }
+
+  /** For how much of the time between the two the operator was hindered. */
+  lengthBetween(start, end) {
+    const stretches = [...this.#earlier, [this.#from, this.#lasting.size > 0 ? end : this.#until]];
+    return stretches.reduce((sum, [from, until]) => sum + Math.max(Math.min(until, end) - Math.max(from, start), 0), 0);
   }
 
   isClearSince(time) {

@@ -17,6 +17,14 @@ const MOST_REVISIONS = 3;
 const snapshotsIn = (files) =>
   files.filter((path) => path.endsWith('/_metadata')).map((path) => path.replace(/\/_metadata$/, ''));
 
+function isFromBeforeTheJournal({ network: { effects }, hdfs }, facts, path) {
+  const [, line] = /\/work\/([^/]+)(\/files\b|$)/.exec(path) ?? [];
+  const mention = path.startsWith(CLAIMS) ? `"claim":"${path.replace(/\/\d+$/, '')}"` : line && `"line":"${line}"`;
+  const isJournaled =
+    !mention || effects.some(({ args: [uri, text], late }) => !late && /\/runs\//.test(uri) && text?.includes(mention));
+  return isExcused('Files from before the journal', facts, { madeAt: hdfs.status(path).modifiedAt, isJournaled });
+}
+
 /** Says what a FlinkJob has not pruned, although its run has been stable for a minute. */
 export function complaintAboutPruning(world, { metadata: { name } }) {
   const facts = factsOf(world, name);
@@ -37,7 +45,7 @@ export function complaintAboutPruning(world, { metadata: { name } }) {
   const work = (hdfs.list(`${STATE_DIR}/${name}/work`) ?? []).map((each) => `${STATE_DIR}/${name}/work/${each.name}`);
   const inside = (folder) => (hdfs.list(folder) ?? []).map((each) => `${folder}/${each.name}`);
   const revisions = work
-    .map((folder) => inside(`${folder}/files`))
+    .map((folder) => inside(`${folder}/files`).filter((path) => !isFromBeforeTheJournal(world, facts, path)))
     .find(({ length }) => length > MOST_REVISIONS + apps.length);
   const [litter] = [
     ...checkpoints,
@@ -48,7 +56,8 @@ export function complaintAboutPruning(world, { metadata: { name } }) {
 }
 
 /** The files of the previous revision, if they have outlasted the probation. A host keeps those that it was launched from. */
-function outlastsProbation({ world, now, name, line, working, version }) {
+function outlastsProbation(facts) {
+  const { world, now, name, line, working, version } = facts;
   const previous = line.runs.at(-2);
   const versions = world.promises.specs.since(working.since, name);
   const isEdited = versions.some(({ run }) => run !== version.run);
@@ -62,6 +71,7 @@ function outlastsProbation({ world, now, name, line, working, version }) {
   const needed = ownerOf(app) === name && isHostOlder && !isFirstThere ? 2 : 1;
   const folders = world.hdfs
     .leaves(`${STATE_DIR}/${name}/work`)
+    .filter((path) => !isFromBeforeTheJournal(world, facts, path))
     .flatMap((path) => /^.*\/files\/[^/]+/.exec(path) ?? []);
   return new Set(folders).size > needed ? [...new Set(folders)].join(' or ') : undefined;
 }
@@ -93,18 +103,15 @@ function isExcusedFile(world, path) {
   const { effects } = world.network;
   const facts = factsOf(world, nameIn(world, path));
   const madeAt = world.hdfs.status(path).modifiedAt;
-  const [, line] = /\/work\/([^/]+)(\/files\b|$)/.exec(path) ?? [];
-  const mention = path.startsWith(CLAIMS) ? `"claim":"${path.replace(/\/\d+$/, '')}"` : line && `"line":"${line}"`;
-  const isJournaled =
-    !mention || effects.some(({ args: [uri, text], late }) => !late && /\/runs\//.test(uri) && text?.includes(mention));
   const lastEffect = effects.findLast(
     ({ name, args: [uri] }) => uri === path || (name === 'hdfs.remove' && path.startsWith(`${uri}/`)),
   );
   return (
     isExcused('Files of lost state', facts, { path, madeAt }) ||
+    isExcused('Dropped state on a former cluster', facts, { path }) ||
     isExcused('An unfinished adoption', facts, { isClaim: path.startsWith(CLAIMS) }) ||
     isExcused('A late write', facts, { lastEffect }) ||
-    isExcused('Files from before the journal', facts, { madeAt, isJournaled }) ||
+    isFromBeforeTheJournal(world, facts, path) ||
     isExcused('A deletion without a finalizer', facts, madeAt)
   );
 }

@@ -54,8 +54,8 @@ export class YarnModel extends Server {
   /** Every application that ever was, forgotten ones too. */
   history = [];
   logs = new Map();
-  /** How long the launch token of each application lasts, by id. */
-  tokenLives = new Map();
+  /** By id: when each application was drafted, and the life of its launch token. */
+  tokens = new Map();
   /** How long the next kill takes to show in the report, and how long its containers outlive that. */
   nextKill = {};
   /** What a gateway blanks in the replies: `nodes`, and perhaps `containers` too. */
@@ -124,7 +124,8 @@ export class YarnModel extends Server {
 
   newApplication() {
     const id = `application_${this.epoch}_${String(++this.#issued).padStart(4, '0')}`;
-    void this.world.kerberos?.tokens.life().then((life) => this.tokenLives.set(id, life));
+    const draftedAt = this.world.clock.now();
+    void this.world.kerberos?.tokens.life().then((life) => this.tokens.set(id, { draftedAt, life }));
     return { id, maximum: MAXIMUM };
   }
 
