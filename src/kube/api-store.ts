@@ -42,11 +42,8 @@ export class ApiStore<R extends Resource> implements Store<R> {
     if (sameJson(status, resource.status)) return resource;
     // A label or annotation that is left out stays, but whoever applied it no longer owns it, and cannot remove it.
     const { apiVersion, kind, metadata } = resource;
-    return this.#write(resource, {
-      method: 'PUT',
-      path: `${this.#path(keyOf(resource))}/status`,
-      body: { apiVersion, kind, metadata, status },
-    });
+    const path = `${this.#path(keyOf(resource))}/status`;
+    return this.#write(resource, { method: 'PUT', path, body: { apiVersion, kind, metadata, status } }, status);
   }
 
   async setFinalizer(resource: R, present: boolean): Promise<R> {
@@ -95,9 +92,12 @@ export class ApiStore<R extends Resource> implements Store<R> {
     await this.fetch(keyOf(resource));
   }
 
-  async #write(resource: R, call: Call): Promise<R> {
-    const written = await this.#api.send<R>(call).then(slim, tolerate(404, 409));
-    if (written) {
+  /** The cache keeps our own spec and status where the reply has the same, since what is worked out from them is memoized. */
+  async #write(resource: R, call: Call, status = resource.status): Promise<R> {
+    const reply = await this.#api.send<R>(call).then(slim, tolerate(404, 409));
+    if (reply) {
+      const isAsSent = sameJson([reply.spec, reply.status], [resource.spec, status]);
+      const written = isAsSent ? { ...reply, spec: resource.spec, status } : reply;
       this.#cache.update(written);
       return written;
     }

@@ -1,5 +1,6 @@
 import type { z } from 'zod';
 import { sameJson } from '../runtime/ids.ts';
+import { memoized } from '../runtime/memoized.ts';
 
 /** Between a ledger as it is stored and as the rules see it. */
 export interface Codec<L> {
@@ -8,18 +9,27 @@ export interface Codec<L> {
   encode(this: void, ledger: L): Record<string, unknown>;
 }
 
-export const codecOf = <Stored extends Record<string, unknown>, L>(
+/** Most ledgers that the operator reads, it has just written. So a codec remembers both forms of each. */
+export function codecOf<Stored extends Record<string, unknown>, L extends object>(
   schema: z.ZodType<Stored>,
   decode: (stored: Stored) => L,
   encode: (ledger: L) => Stored,
-): Codec<L> => ({
-  decode(stored) {
+): Codec<L> {
+  const decoded = new WeakMap<object, L>();
+  function parse(stored: unknown): L | undefined {
     const copy = schema.safeParse(stored).data;
     // Ledgers are most of what a large fleet holds in memory, so an equal copy is not kept.
     return copy && decode(sameJson(copy, stored) ? (stored as Stored) : copy);
-  },
-  encode,
-});
+  }
+  return {
+    decode: (stored) => decoded.get(stored as object) ?? parse(stored),
+    encode: memoized((ledger: L) => {
+      const stored = encode(ledger);
+      decoded.set(stored, ledger);
+      return stored;
+    }),
+  };
+}
 
 /** For a ledger that the rules use as it is stored. */
 export const asStored = <L extends Record<string, unknown>>(schema: z.ZodType<L>): Codec<L> =>

@@ -1,3 +1,4 @@
+import { memoized } from '../runtime/memoized.ts';
 import { type Problem, Refused } from '../runtime/problem.ts';
 import type { Codec } from './codec.ts';
 
@@ -14,13 +15,10 @@ export interface LedgerReader<R, L> {
 
 /** Each version of a resource is parsed once, however many neighbours look at it. */
 export function ledgerReader<R extends Holder, L>({ decode }: Codec<L>, blank: (resource: R) => L): LedgerReader<R, L> {
-  const parsed = new WeakMap<R, L | undefined>();
-  const parse = (resource: R): L | undefined =>
-    resource.status?.ledger === undefined ? blank(resource) : decode(resource.status.ledger);
-  function readable(resource: R | undefined): L | undefined {
-    if (resource && !parsed.has(resource)) parsed.set(resource, parse(resource));
-    return resource && parsed.get(resource);
-  }
+  const parse = memoized((resource: R) =>
+    resource.status?.ledger === undefined ? blank(resource) : decode(resource.status.ledger),
+  );
+  const readable = (resource: R | undefined): L | undefined => resource && parse(resource);
 
   function own(resource: R): L {
     const ledger = readable(resource);

@@ -5,7 +5,9 @@ import { MINUTE } from '../../src/runtime/clock.ts';
 
 /** Every core has a simulator, so helper threads gain nothing. The code is large and has no hot loop to inline. */
 const V8_OPTIONS = [
-  '--max-semi-space-size=16',
+  '--min-semi-space-size=64',
+  '--max-semi-space-size=64',
+  '--initial-old-space-size=1024',
   '--no-turbo-inlining',
   '--single-threaded-gc',
   '--use-largepages=silent',

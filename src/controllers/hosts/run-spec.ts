@@ -2,6 +2,7 @@ import type { FlinkJobSpec } from '../../api/flink-job.ts';
 import { flatten } from '../../flink/settings.ts';
 import { tidyScript } from '../../flink/sql.ts';
 import { type Revision, type RunSpec, runSpec } from '../../ledger/revision.ts';
+import { memoized } from '../../runtime/memoized.ts';
 import { normalisedHost, isSame } from './revision.ts';
 
 export const runSpecOf = (spec: FlinkJobSpec, byDefault: RunSpec['mode'] = 'per-job'): RunSpec =>
@@ -47,14 +48,9 @@ const normalised = (spec: RunSpec, of: Revision): unknown => ({
 });
 
 /** A pass asks this many times of the same two. */
-const answers = new WeakMap<RunSpec, Map<Revision, boolean>>();
+const describedBy = memoized((spec: RunSpec) => memoized((of: Revision) => isSame(normalised, spec, of)));
 
-export function isRevisionOf(spec: RunSpec, of: Revision): boolean {
-  const known = answers.get(spec) ?? new Map<Revision, boolean>();
-  const answer = known.get(of) ?? isSame(normalised, spec, of);
-  answers.set(spec, known.set(of, answer));
-  return answer;
-}
+export const isRevisionOf = (spec: RunSpec, of: Revision): boolean => describedBy(spec)(of);
 
 /** A job that has succeeded runs again only if this is no longer so. */
 export const isSameProgram = (spec: RunSpec, of: Revision): boolean => isSame(normalisedProgram, spec, of);

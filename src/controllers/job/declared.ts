@@ -1,9 +1,19 @@
-import type { FlinkJob } from '../../api/flink-job.ts';
+import type { FlinkJob, FlinkJobSpec } from '../../api/flink-job.ts';
 import { mayAcceptJars } from '../../launch/protection.ts';
 import { type Ledger, liveRun, usedNonce } from '../../ledger/job/model.ts';
 import { highestOf, type RunSpec } from '../../ledger/revision.ts';
+import { memoized } from '../../runtime/memoized.ts';
 import type { Context } from '../context.ts';
 import { isRevisionOf, runSpecOf } from '../hosts/run-spec.ts';
+
+const asPerJob = memoized((spec: FlinkJobSpec) => runSpecOf(spec));
+const asApplication = memoized((spec: FlinkJobSpec) => runSpecOf(spec, 'application'));
+
+/** A redeploy is a one-time request, so a nonce that is no higher than the used one asks for nothing. */
+function afterRedeploys(ledger: Ledger, spec: RunSpec): RunSpec {
+  const redeployNonce = highestOf(spec.redeployNonce, usedNonce(ledger));
+  return redeployNonce === spec.redeployNonce ? spec : { ...spec, redeployNonce };
+}
 
 /**
  * What the spec asks to run, with its mode filled in. A kerberised tenant whose clusters may not accept jars gets application mode.
@@ -16,17 +26,11 @@ export function declaredSpec({ clusters }: Pick<Context, 'clusters'>, job: Flink
   const tenant = cluster?.spec.tenants.find(({ namespaces }) =>
     namespaces.some((name) => name === metadata.namespace || name === '*'),
   );
-  // A redeploy is a one-time request, so a nonce that is no higher than the used one asks for nothing.
-  const runSpecIn = (mode?: 'application'): RunSpec => ({
-    ...runSpecOf(spec, mode),
-    redeployNonce: highestOf(spec.job.savepointRedeployNonce, usedNonce(ledger)),
-  });
-  const perJob = runSpecIn();
+  const perJob = afterRedeploys(ledger, asPerJob(spec));
   const last = ledger.revisions[ledger.run?.revision ?? ''];
-  if (last?.spec.mode === 'application' && !last.spec.program.jarURI && !spec.job.jarURI)
-    return runSpecIn('application');
+  const application = afterRedeploys(ledger, asApplication(spec));
+  if (last?.spec.mode === 'application' && !last.spec.program.jarURI && !spec.job.jarURI) return application;
   if (!cluster || !tenant?.kerberos) return perJob;
-  const application = runSpecIn('application');
   if (last && isRevisionOf(application, last)) return application;
   const runsPerJob = last && liveRun(ledger) && isRevisionOf(perJob, last);
   return runsPerJob || mayAcceptJars(cluster, tenant) ? perJob : application;

@@ -5,6 +5,7 @@ import { declaredSettings } from '../../launch/settings.ts';
 import { type Ledger, liveRun, revisionOf, withFacts, withRevision } from '../../ledger/job/model.ts';
 import type { RunSpec } from '../../ledger/revision.ts';
 import { digest, sameJson } from '../../runtime/ids.ts';
+import { memoized } from '../../runtime/memoized.ts';
 import { type Problem, problemOf } from '../../runtime/problem.ts';
 import { specWithScript } from '../hosts/run-spec.ts';
 import { isDeleting } from '../hosts/world.ts';
@@ -14,10 +15,8 @@ import { declaredRevision, isSuspended } from './goal.ts';
 import { policyIn, policyOf } from './policy.ts';
 import type { World } from './world.ts';
 
-const digests = new WeakMap<FlinkJobSpec, string>();
-
 /** The defaults that were added after the first release are left out, since the API server adds them to stored specs. */
-function specDigest(spec: FlinkJobSpec): string {
+const specDigest = memoized((spec: FlinkJobSpec): string => {
   const { preflightOn, probation, ...older } = spec.upgrade;
   const upgrade = {
     ...older,
@@ -25,10 +24,8 @@ function specDigest(spec: FlinkJobSpec): string {
     ...(probation !== '10m' && { probation }),
   };
   const job = { ...spec.job, claimState: spec.job.claimState || undefined };
-  const known = digests.get(spec) ?? digest({ ...spec, upgrade, job });
-  digests.set(spec, known);
-  return known;
-}
+  return digest({ ...spec, upgrade, job });
+});
 
 /** A digest of what bears on a run. It is the stored one for as long as the spec is only another spelling of the same revision. */
 function runDigest(world: World): string {

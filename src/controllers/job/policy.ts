@@ -2,14 +2,12 @@
 import type { FlinkJobSpec } from '../../api/flink-job.ts';
 import { assumedPolicy } from '../../ledger/job/codec.ts';
 import type { Policy } from '../../ledger/revision.ts';
+import { memoized } from '../../runtime/memoized.ts';
 import type { World } from './world.ts';
 
-const policies = new WeakMap<FlinkJobSpec, Policy>();
-
-export function policyIn(spec: FlinkJobSpec): Policy {
-  const { job, upgrade, restartPolicy, savepoints, autoscaler } = spec;
+export const policyIn = memoized(({ job, upgrade, restartPolicy, savepoints, autoscaler }: FlinkJobSpec): Policy => {
   const { upgradeMode, claimState, allowNonRestoredState, initialSavepointPath, previousState } = job;
-  const policy = policies.get(spec) ?? {
+  return {
     stateful: upgradeMode !== 'stateless' && !job.multiPart,
     upgradeMode,
     claimState,
@@ -21,9 +19,7 @@ export function policyIn(spec: FlinkJobSpec): Policy {
     savepoints: { formatType: savepoints.formatType, keep: savepoints.keep },
     autoscaler,
   };
-  policies.set(spec, policy);
-  return policy;
-}
+});
 
 /** Without a revision, as before the first run, there is only the spec to go by. */
 export function policyOf({ ledger, resource }: Pick<World, 'ledger' | 'resource'>, hash: string | undefined): Policy {
