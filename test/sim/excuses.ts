@@ -4,6 +4,7 @@
  * another time than `scope` says.
  */
 import { millisOf } from '../../src/api/fields.ts';
+import { FENCE } from '../../src/hadoop/submission.ts';
 import { MINUTE } from '../../src/runtime/clock.ts';
 import { isHealthy, isPreflight, lacksRoom } from './facts.ts';
 import { STALE } from './hindrances.ts';
@@ -53,7 +54,7 @@ export const EXCUSES = {
     promises: [7],
     scope:
       'A job whose last run may have finished, and whose JobManager is gone without a record of that, until an accepted edit says how it is to start again.',
-    applies({ line, world, versions, version, program, programSince }) {
+    applies({ name, line, world, versions, version, program, programSince }) {
       const last = line.runs.at(-1);
       const { app, isMultiPart, isListening } = last?.manager ?? {};
       const isForgotten = app && world.yarn.application(app.id, app.cluster) === undefined;
@@ -66,7 +67,16 @@ export const EXCUSES = {
         until >= programSince &&
         session?.applicationId &&
         !world.yarn.live.some(({ id }) => id === session.applicationId);
-      return Boolean(mayHaveFinished && !isListening) || versions.some(isGone);
+      // Or to an application that YARN has forgotten, together with the fence that showed that it had never started.
+      const isForgottenLaunch = ({ id, cluster, report, endedAt }) =>
+        (report.type === FENCE || ownerOf({ report }) === name) &&
+        endedAt >= programSince &&
+        !world.yarn.application(id, cluster);
+      return (
+        Boolean(mayHaveFinished && !isListening) ||
+        versions.some(isGone) ||
+        (version.isBatch && world.yarn.history.some(isForgottenLaunch))
+      );
     },
   },
   'Lost files': {
@@ -161,11 +171,15 @@ export const EXCUSES = {
     promises: [6],
     scope:
       'The unused state files in the folders of claimed runs on a cluster that the job has left, for as long as dropped state is kept there.',
-    applies({ line }, { path }) {
-      const isOnFar = (uri) => uri.startsWith(`hdfs://${FAR}/`);
-      const isKeptThere = (snapshot) => isOnFar(snapshot) === isOnFar(path) && line.mayKeep(snapshot);
-      const hasLeft = isOnFar(path) !== (line.runs.at(-1)?.manager.app.cluster === FAR);
-      return path.includes('/shared/') && hasLeft && line.runs.some(({ latest }) => latest && isKeptThere(latest.path));
+    applies({ world, name, line }, { path }) {
+      const cluster = path.startsWith(`hdfs://${FAR}/`) ? FAR : 'default';
+      function isDropped({ manager, latest, since }) {
+        if ((manager.app.cluster ?? 'default') !== cluster || !latest || !world.hdfs.exists(latest.path)) return false;
+        const later = world.promises.specs.since(since, name);
+        const isAsked = line.mayKeep(latest.path) || later.some((each) => each.isStateless || line.isRedeploy(each));
+        return isAsked && later.some(({ spec }) => spec.cluster !== cluster);
+      }
+      return path.includes('/shared/') && line.runs.some(isDropped);
     },
   },
   'An unfinished adoption': {

@@ -1,11 +1,11 @@
 /** Gives a revision up, and says what the job goes back to. */
-import { type Ledger, liveRun } from '../../ledger/job/model.ts';
+import { type Ledger, liveRun, type Run } from '../../ledger/job/model.ts';
 import type { Problem } from '../../runtime/problem.ts';
-import { generationOf } from './goal.ts';
+import { declaredRevision, generationOf } from './goal.ts';
 import { withIncident } from './incidents.ts';
 import { withoutPlan } from './plan/steps.ts';
 import { rollbackOnTrial } from './standing.ts';
-import type { World } from './world.ts';
+import type { Step, World } from './world.ts';
 
 function describe(world: World, hash: string): string {
   const generation = generationOf(world, hash);
@@ -54,6 +54,15 @@ export function rejecting(world: World, revision: string, cause: Problem): Ledge
   if (!liveRun(ledger) && to !== undefined && to !== revision && !rejected[to])
     return rollingBack(world, { from: revision, to }, cause);
   return { ...withoutAttemptsAt(ledger, revision), rejected: { ...rejected, [revision]: cause } };
+}
+
+/** A revision can be rejected after the spec has moved on. Once the spec's own is stable, that only keeps its files. */
+export function forgetRejections(world: World, { revision, stable }: Run): Step | undefined {
+  const { ledger } = world;
+  if (!stable || revision !== declaredRevision(world) || ledger.rejected[revision]) return undefined;
+  if (Object.keys(ledger.rejected).length === 0) return undefined;
+  const rollback = ledger.rollback?.failure ? ledger.rollback : undefined;
+  return { ledger: { ...ledger, rejected: {}, rollback, needsPrune: true } };
 }
 
 /** For the condition RolledBack, from when the older revision has got to work. */

@@ -76,3 +76,32 @@ describe('an application with ZooKeeper that is killed', () => {
     assert.deepEqual(foldersOf(stage), [app]);
   });
 });
+
+describe('the copies of jars', () => {
+  const copiesOf = (stage) => stage.hdfs.leaves(`${stage.folder}/work`).filter((path) => path.includes('/files/'));
+
+  scenario('are pruned while a stop that has begun waits for the next plan', async (stage) => {
+    const run = await stage.deploy({ ...IN_SESSION, job: { upgradeMode: 'last-state' } });
+    stage.edit({}, []);
+    await stage.until(() => /about to be cancelled/.test(stage.ready()?.message));
+    stage.user.delete('flinksessions', SESSION);
+    for (let edits = 0; edits < 4; edits += 1) {
+      stage.edit({}, []);
+      await stage.wait(MINUTE);
+    }
+    assert.deepEqual([run.isProcessing, copiesOf(stage).length], [true, 2]);
+  });
+
+  scenario('are not kept for a rollback that a newer edit has overtaken', async (stage) => {
+    await stage.deploy({ mode: 'application', upgrade: { probation: '0s', strategy: 'stop-first' } });
+    stage.edit({}, ['--throw', 'No such topic']);
+    await stage.until(() => stage.apps().length === 2 && stage.apps()[1].master?.process);
+    stage.stopOperators();
+    await stage.wait(MINUTE);
+    stage.edit({}, []);
+    stage.startOperator();
+    await stage.untilReason('Running');
+    await stage.wait(MINUTE);
+    assert.equal(copiesOf(stage).length, 1);
+  });
+});

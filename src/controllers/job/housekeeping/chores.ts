@@ -15,14 +15,14 @@ type Chore = Note<Tidying> | Wait;
 
 const PRUNING = progress('Pruning', 'Removing old files.');
 
-function pruneOld(world: World, run: Run, isBlocked: boolean): Chore | undefined {
+function pruneOld(world: World, run: Run): Chore | undefined {
   const { ledger } = world;
   const dropped = stillKept(world);
   if (dropped.length < (ledger.dropped?.length ?? 0))
     return { ledger: { dropped: dropped.length > 0 ? dropped : undefined, needsPrune: true } };
   // While the spec is being fetched again and again, its files look like litter.
   const declared = declaredRevision(world);
-  const isFetching = isBlocked && declared === undefined;
+  const isFetching = declared === undefined;
   // A host that is still on its way out needs the files that it was launched from.
   const isAlone = ledger.hosts.every(({ app }) => app === run.app);
   if (!ledger.needsPrune || !isAlone) return undefined;
@@ -53,15 +53,9 @@ function keepFiles(world: World, run: Run): Chore | undefined {
   return { ...wait(doing), held: [action] };
 }
 
-/** `isBlocked`: the spec cannot run, and the run is that of an older revision. */
-export function keepHouse(world: World, run: Run, isBlocked: boolean): Step {
+export function keepHouse(world: World, run: Run): Step {
   const chores = run.stable
-    ? [
-        pruneOld(world, run, isBlocked),
-        pruneUnused(world, run),
-        keepFiles(world, run),
-        clearZnodes(world, hostOfRun(world, run)),
-      ]
+    ? [pruneOld(world, run), pruneUnused(world, run), keepFiles(world, run), clearZnodes(world, hostOfRun(world, run))]
     : [];
   const step = alongside<Tidying>(wait(PRUNING), ...chores, tryObjectStore(world, run));
   return isNote(step) ? { ...step, ledger: { ...world.ledger, ...step.ledger } } : step;

@@ -1,10 +1,11 @@
 import { hostOf, withHost } from '../../../ledger/hosting.ts';
 import { type Ledger, liveRun, withFacts } from '../../../ledger/job/model.ts';
 import { queueOf } from '../../admission/neighbours.ts';
-import { alongside, ask, progress, refusalOf, retry } from '../../loop/step.ts';
+import { alongside, ask, failureOf, progress, refusalOf } from '../../loop/step.ts';
 import type { Planning } from '../check-spec.ts';
 import { failPlan } from '../failure.ts';
 import { isMove, type RunGoal } from '../goal.ts';
+import { keepHouse } from '../housekeeping/chores.ts';
 import { mayWarm } from '../plan/choose.ts';
 import { makePlan, type Planned } from '../plan/make.ts';
 import { withPlan } from '../plan/steps.ts';
@@ -36,10 +37,10 @@ export function planRun(world: World, { target }: Planning): Step {
   const isFinal = target.cause === 'rollout' || target.revision === rollbackOnTrial(world.ledger);
   const failure = isFinal ? refusalOf(world, action) : undefined;
   if (failure) return { ledger: failPlan(world, world.ledger, target, failure), used: action.key };
-  // Any other move that is refused leaves the run as it is, and is checked again in the background.
-  const refusal = run && isMove(target) && refusalOfMove(world, run);
-  if (refusal) return alongside(reportOnRun(world, run), retry(world, action, refusal));
-  return ask(world, action, progress('Preparing', 'Checking the spec against the cluster.'), (planned) =>
-    notePlan(world, target, planned),
-  );
+  const doing = progress('Preparing', 'Checking the spec against the cluster.');
+  const planning = ask(world, action, doing, (planned) => notePlan(world, target, planned));
+  if (!run || !failureOf(world, action)) return planning;
+  // The run may go on like this for days. If only a move is refused, the run stays Ready.
+  const isReady = isMove(target) && refusalOfMove(world, run);
+  return alongside(isReady ? alongside(reportOnRun(world, run), planning) : planning, keepHouse(world, run));
 }

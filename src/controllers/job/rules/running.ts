@@ -2,6 +2,7 @@ import { type Run, withStage } from '../../../ledger/job/model.ts';
 import { alongside } from '../../loop/step.ts';
 import { moveDue } from '../goal.ts';
 import { keepHouse } from '../housekeeping/chores.ts';
+import { forgetRejections } from '../rollback.ts';
 import { reportOnRun } from '../run-report.ts';
 import { scaled } from '../scaling/rescale.ts';
 import { endProbation } from '../standing.ts';
@@ -16,10 +17,7 @@ function forgetWaits(world: World, run: Run): Step | undefined {
 }
 
 /** Reports the run's health, keeps it at its size and its files in place, and removes what earlier runs left. */
-export const keepRunning = (world: World, { run, obstacle }: In<'Running'>): Step =>
+export const keepRunning = (world: World, { run }: In<'Running'>): Step =>
   forgetWaits(world, run) ??
-  alongside(
-    scaled(world, reportOnRun(world, run)),
-    endProbation(world, run),
-    keepHouse(world, run, obstacle !== undefined),
-  );
+  forgetRejections(world, run) ??
+  alongside(scaled(world, reportOnRun(world, run)), endProbation(world, run), keepHouse(world, run));
