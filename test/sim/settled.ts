@@ -179,6 +179,9 @@ const hasRunOutOfMemory = (facts) =>
     ({ outOfMemoryAt }) => isRecent(facts, outOfMemoryAt),
   );
 
+const hasLostStaging = ({ live, blows }) =>
+  blows.some(({ kind, at }) => kind === 'work files' && at >= live.manager.app.report.startedTime);
+
 /** By the reason of a FlinkJob's condition Degraded. */
 const IS_TRUE_WARNING = {
   NotRunning: (facts) => !works(facts),
@@ -187,8 +190,7 @@ const IS_TRUE_WARNING = {
   OutOfHeap: hasRunOutOfMemory,
   OutOfMetaspace: hasRunOutOfMemory,
   NotReading: ({ live }) => live?.program.isDeaf,
-  FilesMissing: ({ live, blows }) =>
-    live && blows.some(({ kind, at }) => kind === 'work files' && at >= live.manager.app.report.startedTime),
+  FilesMissing: (facts) => facts.live && (hasLostStaging(facts) || hasLostFiles(facts)),
   HandoverFailed: ({ world, live }) => live && world.promises.harm.isDueToMove(live),
   NoRecoveryPoint: ({ live }) => live && !live.retains,
   Adopted: ({ live }) => live?.isAdopted,

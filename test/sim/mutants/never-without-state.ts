@@ -230,8 +230,8 @@ export const NEVER_WITHOUT_STATE = [
     edits: [
       [
         'controllers/job/declared.ts',
-        'highestOf(spec.job.savepointRedeployNonce, usedNonce(ledger))',
-        'spec.job.savepointRedeployNonce',
+        'highestOf(spec.redeployNonce, usedNonce(ledger))',
+        'spec.redeployNonce',
       ],
       [
         'controllers/job/restore-point.ts',

@@ -139,6 +139,18 @@ describe('stopping', () => {
     },
   );
 
+  scenario('a job loses a TaskManager between the note and the stop, and the node answers again', async (stage) => {
+    const old = await stage.deploy();
+    stage.edit({}, []);
+    await stage.until(() => stage.job().status.ledger.run.stop);
+    stage.stopOperators();
+    stage.yarn.cutOff(old.taskManagers[0].node, 6 * SECOND);
+    await stage.until(() => old.restarts === 1 && old.isSteady);
+    await stage.wait(SECOND);
+    stage.startOperator();
+    assert.equal((await stage.successorOf(old)).request.restoreFrom, old.stoppedWith);
+  });
+
   for (const [startMs, when, crashes] of [
     [3 * SECOND, 'once its tasks have started, which spares its neighbour', false],
     [10 * MINUTE, 'even if its tasks never start', true],

@@ -3,15 +3,14 @@ import { millisOf } from '../../../api/fields.ts';
 import { lostTaskManager } from '../../../flink/errors.ts';
 import type { JobSummary } from '../../../flink/flink.ts';
 import { hasSilentNode } from '../../../launch/leftover-containers.ts';
-import type { Host } from '../../../ledger/host.ts';
-import { type Run, type StopRequest, withStage } from '../../../ledger/job/model.ts';
+import { type Run, type RunAt, withStage } from '../../../ledger/job/model.ts';
 import type { Policy } from '../../../ledger/revision.ts';
 import { MiB } from '../../../runtime/bytes.ts';
 import { backoff, MINUTE, SECOND } from '../../../runtime/clock.ts';
-import { ifPresent } from '../../../runtime/observation.ts';
+import { bestEffort } from '../../../runtime/observation.ts';
 import type { Problem } from '../../../runtime/problem.ts';
 import { awaitJobManager } from '../../hosts/rules.ts';
-import { isDeleting, isUp, viewOf } from '../../hosts/world.ts';
+import { answeringAt, isDeleting, isUp } from '../../hosts/world.ts';
 import {
   type Action,
   alongside,
@@ -23,9 +22,9 @@ import {
   stalled,
   valueOf,
   wait,
-  type Wait,
 } from '../../loop/step.ts';
 import { stop } from '../actions/commands.ts';
+import type { Reachable } from '../actions/jars.ts';
 import { cancelling, keepsCheckpoints, survivesCancel } from '../cancel.ts';
 import { failPlan } from '../failure.ts';
 import { type Goal, isMove, wantedRevision } from '../goal.ts';
@@ -79,14 +78,13 @@ function progressOf(world: World, since: number): string {
   return world.now < since + MINUTE ? got : `${got} It is slow, as under back pressure. ${wayOut(world)}`.trim();
 }
 
-function following(world: World, run: Run, job: JobSummary, request: StopRequest): Step {
-  const host = hostOfRun(world, run);
+function following(world: World, run: RunAt<'savepointing'>, host: Reachable, job: JobSummary): Step {
+  const request = run.stop;
   const doing = progress(
     'Savepointing',
     `Stopping job ${run.id} with a savepoint. ${progressOf(world, request.at)}`.trim(),
   );
-  const address = ifPresent(viewOf(world, host.app).jobManager)?.address ?? '';
-  const action = stop({ ...host, address }, run, request);
+  const action = stop(host, run, request);
   if (world.attempts.get(action.key)?.running) return wait(doing);
   const savepoint = world.details.stop?.trigger === request.trigger ? world.details.stop.savepoint : undefined;
   if (savepoint?.is !== 'present') {
@@ -142,45 +140,49 @@ function untilStable(world: World, run: Run): Step | undefined {
   return alongside(waiting, reportOnRun(world, run));
 }
 
-const lookForSilentNode = (host: Host, changedAt: number): Action<boolean> => ({
-  key: `silent-node:${host.app}:${changedAt}`,
+/** Gives the time, on Flink's clock, at which the job may last have lost a TaskManager. */
+const lookForLoss = (host: Reachable, { id, changedAt = 0 }: JobSummary): Action<number> => ({
+  key: `lost-task-manager:${host.app}:${changedAt}`,
   changes: 'nothing',
-  run: async (ctx) => hasSilentNode(await ctx.clients(host.cluster), host, ctx.context.clock.now()),
+  async run(ctx) {
+    const clients = await ctx.clients(host.cluster);
+    const [isSilent, failures = []] = await Promise.all([
+      hasSilentNode(clients, host, ctx.context.clock.now()),
+      bestEffort(clients.flink(host.address).failures(id)),
+    ]);
+    return isSilent ? changedAt : (failures.find(({ trace }) => lostTaskManager(trace))?.at ?? 0);
+  },
 });
 
 /**
  * A TaskManager that the job has lost may work on. It is waited out before the stop, where that costs no pause. Flink
- * reports no loss that falls into a restart, so after any restart or rescale the nodes are asked.
+ * reports no loss that falls into a restart, so after any restart or rescale the nodes are asked too.
  */
-function untilLostTaskManagerStops(world: World, host: Host, { changedAt = 0 }: JobSummary): Step | undefined {
-  const { failures = [] } = world.details;
+function untilLostTaskManagerStops(world: World, host: Reachable, job: JobSummary): Step | undefined {
+  const timeLeft = (since = 0): number => onOurClock(world, since) + host.graceMs - world.now;
+  if (timeLeft(job.changedAt) <= 0) return undefined;
+  const looking = lookForLoss(host, job);
+  const lostAt = valueOf(world, looking);
+  if (lostAt === undefined)
+    return retry(world, looking, progress('Preparing', "Asking the job's nodes before it is stopped."));
   const message =
     "The job has just lost a TaskManager, which may still be working. It is stopped after Flink's timeouts.";
-  const waitOut = (at: number): Wait | undefined => {
-    const left = onOurClock(world, at) + host.graceMs - world.now;
-    return left > 0 ? wait(progress('WaitingForContainers', message), left) : undefined;
-  };
-  const afterLoss = waitOut(failures.find(({ trace }) => lostTaskManager(trace))?.at ?? 0);
-  const afterRestart = waitOut(changedAt);
-  if (afterLoss || !afterRestart) return afterLoss;
-  const looking = lookForSilentNode(host, changedAt);
-  const isSilent = valueOf(world, looking);
-  if (isSilent === undefined)
-    return retry(world, looking, progress('Preparing', "Asking the job's nodes before it is stopped."));
-  return isSilent ? { ...afterRestart, held: [looking] } : undefined;
+  const left = timeLeft(lostAt);
+  return left > 0 ? { ...wait(progress('WaitingForContainers', message), left), held: [looking] } : undefined;
 }
 
 function savepointing(world: World, goal: Goal, run: Run): Step {
   const { ledger, now } = world;
-  const host = hostOfRun(world, run);
+  const known = hostOfRun(world, run);
   const job = summaryOf(world, run);
   if (!job) {
-    const { report, after } = isUp(world, host)
+    const { report, after } = isUp(world, known)
       ? wait(progress('Stopping', `Looking for job ${run.id}.`), SECOND)
-      : awaitJobManager(world, host);
+      : awaitJobManager(world, known);
     return wait({ ...report, message: `${report.message} ${wayOut(world)}` }, after);
   }
-  if (run.stage === 'savepointing') return following(world, run, job, run.stop);
+  const host = { ...known, address: answeringAt(world, run.app) ?? '' };
+  if (run.stage === 'savepointing') return following(world, run, host, job);
 
   const revision = revisionAfter(goal, run);
   const works = healthOf(world, run) === 'working';
