@@ -173,7 +173,7 @@ export const NEVER_WITHOUT_STATE = [
   },
   {
     guard: 'a stop waits for a TaskManager that was lost after it was noted',
-    edits: [['controllers/job/rules/stopping.ts', 'onOurClock(world, job.changedAt ?? 0) > request.at', 'false']],
+    edits: [['controllers/job/rules/stopping.ts', 'untilLostTaskManagerStops(world, host, job) ?? sending', 'sending']],
     scenario: 'after its stop is noted and before it is sent',
     expect: /Never two/,
   },
@@ -228,11 +228,7 @@ export const NEVER_WITHOUT_STATE = [
   {
     guard: 'a nonce that has been used redeploys nothing',
     edits: [
-      [
-        'controllers/job/declared.ts',
-        'highestOf(spec.redeployNonce, usedNonce(ledger))',
-        'spec.redeployNonce',
-      ],
+      ['controllers/job/declared.ts', 'highestOf(spec.redeployNonce, usedNonce(ledger))', 'spec.redeployNonce'],
       [
         'controllers/job/restore-point.ts',
         'highestOf(revisionOf(ledger, hash).spec.redeployNonce, used)',

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { MINUTE, SECOND } from '../../../src/runtime/clock.ts';
 import { SESSION } from '../edits.ts';
 import { leftovers } from '../settled.ts';
-import { IN_SESSION, scenario } from '../stage.ts';
+import { IN_SESSION, NAME, scenario } from '../stage.ts';
 
 /** The JobManager hangs, so that only YARN can end the job, and YARN takes half a minute over it. */
 async function slowKill(stage, change) {
@@ -60,7 +60,10 @@ describe('stopping', () => {
     run.fail('Bad record');
     await stage.untilReason('CrashLooping');
     stage.user.delete('flinkjobs', 'orders');
-    assert.match((await stage.untilReason('SavepointFailed')).message, /set deletionPolicy to cancel/);
+    assert.match(
+      (await stage.untilReason('SavepointFailed', NAME, 15 * MINUTE)).message,
+      /set deletionPolicy to cancel/,
+    );
     stage.edit({ deletionPolicy: 'cancel' });
     await stage.until(() => !stage.job());
     assert.deepEqual([leftovers(stage), stage.hdfs.exists(run.latest.path)], [[], true]);
@@ -148,6 +151,15 @@ describe('stopping', () => {
     await stage.until(() => old.restarts === 1 && old.isSteady);
     await stage.wait(SECOND);
     stage.startOperator();
+    assert.equal((await stage.successorOf(old)).request.restoreFrom, old.stoppedWith);
+  });
+
+  scenario('a job loses a TaskManager while its stop waits for a reply', async (stage) => {
+    const old = await stage.deploy({ savepoints: { formatType: 'canonical' } });
+    stage.network.trap('late reply', 'flink.checkpointSettings');
+    stage.edit({}, []);
+    await stage.until(() => stage.trace.counts['late reply']);
+    old.fail('TimeoutException: Heartbeat of TaskManager with id container_1 timed out.');
     assert.equal((await stage.successorOf(old)).request.restoreFrom, old.stoppedWith);
   });
 

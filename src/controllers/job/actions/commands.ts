@@ -1,14 +1,14 @@
 /** What is asked of a JobManager. Each is safe to repeat, and safe if it arrives late. */
 import { untilCommitted } from '../../../flink/commits.ts';
-import { type Flink, isProcessing, type Program } from '../../../flink/flink.ts';
+import { type Flink, isProcessing, type JobSummary, type Program } from '../../../flink/flink.ts';
 import { formatFor } from '../../../flink/savepoint-format.ts';
 import { readOutput } from '../../../launch/exit.ts';
 import { runProgram } from '../../../launch/restore.ts';
 import type { Host } from '../../../ledger/host.ts';
-import type { Run, StopRequest } from '../../../ledger/job/model.ts';
+import type { Run, RunAt } from '../../../ledger/job/model.ts';
 import type { Revision } from '../../../ledger/revision.ts';
 import { SECOND, sleep } from '../../../runtime/clock.ts';
-import { Refused } from '../../../runtime/problem.ts';
+import { NotYet, Refused } from '../../../runtime/problem.ts';
 import type { Action, ActionContext } from '../../loop/step.ts';
 import { inPythonsWords } from '../driver.ts';
 import { ensureJar, type Reachable, removeJars } from './jars.ts';
@@ -67,16 +67,16 @@ export const submit = (host: Reachable, revision: Revision, run: Run): Action<'s
 export const stopKey = (trigger: string): string => `stop:${trigger}`;
 
 /** The job is paused from the moment that the savepoint begins, so a quick one is followed here rather than by passes. */
-export const stop = (host: Reachable, run: Run, { trigger, format }: StopRequest): Action<void> => ({
-  key: stopKey(trigger),
+export const stop = (host: Reachable, run: RunAt<'savepointing'>, seen: JobSummary): Action<void> => ({
+  key: stopKey(run.stop.trigger),
   changes: 'anything',
   async run(ctx) {
-    const flink = await flinkOf(ctx, host);
-    await flink.stop(run.id, {
-      trigger,
-      format: await formatFor(flink, run.id, format),
-      folder: `${run.stopsIn}/${trigger}`,
-    });
+    const [flink, { trigger }] = [await flinkOf(ctx, host), run.stop];
+    const format = await formatFor(flink, run.id, run.stop.format);
+    // A slow reply can make an observation old, and a job that has restarted since may have lost a TaskManager.
+    if (!(await flink.jobs()).some(({ id, changedAt }) => id === run.id && changedAt === seen.changedAt))
+      throw new NotYet('Savepointing', `Job ${run.id} has changed, so its stop is checked again.`);
+    await flink.stop(run.id, { trigger, format, folder: `${run.stopsIn}/${trigger}` });
     await follow(ctx, 30, async () => (await flink.savepoint(run.id, trigger))?.is === 'pending');
   },
 });

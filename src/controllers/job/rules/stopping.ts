@@ -84,15 +84,12 @@ function following(world: World, run: RunAt<'savepointing'>, host: Reachable, jo
     'Savepointing',
     `Stopping job ${run.id} with a savepoint. ${progressOf(world, request.at)}`.trim(),
   );
-  const action = stop(host, run, request);
+  const action = stop(host, run, job);
   if (world.attempts.get(action.key)?.running) return wait(doing);
   const savepoint = world.details.stop?.trigger === request.trigger ? world.details.stop.savepoint : undefined;
   if (savepoint?.is !== 'present') {
-    const hasRestartedSince = onOurClock(world, job.changedAt ?? 0) > request.at;
-    return (
-      (hasRestartedSince ? untilLostTaskManagerStops(world, host, job) : undefined) ??
-      retry(world, action, doing, SECOND)
-    );
+    const sending = { ...retry(world, action, doing, SECOND), held: [lookForLoss(host, job)] };
+    return untilLostTaskManagerStops(world, host, job) ?? sending;
   }
   return { ...wait(doing, savepoint.value.is === 'written' ? 10 : pollDelay(world, request.at)), held: [action] };
 }
