@@ -96,4 +96,16 @@ describe('a launch token that nears its end', () => {
       [false, true],
     );
   });
+
+  it('leaves a job whose move is refused in the care that any running job gets', async () => {
+    const { world, user, status, pass } = kerberised();
+    user.job('a', { upgrade: { probation: '7m' } });
+    await pass(MINUTE / 2);
+    user.job('a', {}, []);
+    await pass(MINUTE / 2);
+    world.kerberos.tokens.life = () => Promise.reject(new Refused('HdfsAccessDenied', 'No token today.'));
+    await pass(LIFE);
+    assert.equal(status().conditions.find(({ type }) => type === 'Degraded').reason, 'HandoverFailed');
+    assert.equal(status().ledger.probation, undefined);
+  });
 });

@@ -9,10 +9,10 @@ import { keepHouse } from '../housekeeping/chores.ts';
 import { mayWarm } from '../plan/choose.ts';
 import { makePlan, type Planned } from '../plan/make.ts';
 import { withPlan } from '../plan/steps.ts';
-import { reportOnRun } from '../run-report.ts';
 import { rollbackOnTrial } from '../standing.ts';
 import { refusalOfMove } from '../warnings.ts';
 import type { Step, World } from '../world.ts';
+import { keepRunning } from './running.ts';
 
 function notePlan(world: World, { cause }: RunGoal, { plan, site, isReading }: Planned): Ledger {
   const run = liveRun(world.ledger);
@@ -41,6 +41,7 @@ export function planRun(world: World, { target }: Planning): Step {
   const planning = ask(world, action, doing, (planned) => notePlan(world, target, planned));
   if (!run || !failureOf(world, action)) return planning;
   // The run may go on like this for days. If only a move is refused, the run stays Ready.
-  const isReady = isMove(target) && refusalOfMove(world, run);
-  return alongside(isReady ? alongside(reportOnRun(world, run), planning) : planning, keepHouse(world, run));
+  return isMove(target) && refusalOfMove(world, run)
+    ? alongside(keepRunning(world, { run }), planning)
+    : alongside(planning, keepHouse(world, run));
 }

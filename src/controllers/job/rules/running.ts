@@ -17,7 +17,7 @@ function forgetWaits(world: World, run: Run): Step | undefined {
 }
 
 /** Reports the run's health, keeps it at its size and its files in place, and removes what earlier runs left. */
-export const keepRunning = (world: World, { run }: In<'Running'>): Step =>
+export const keepRunning = (world: World, { run }: Pick<In<'Running'>, 'run'>): Step =>
   forgetWaits(world, run) ??
   forgetRejections(world, run) ??
   alongside(scaled(world, reportOnRun(world, run)), endProbation(world, run), keepHouse(world, run));
