@@ -1,16 +1,15 @@
 /** Stand-ins for Kubernetes and for clients, for commands that must write nothing. */
 import type { Resource } from '../api/resource.ts';
 import type { Context } from '../controllers/context.ts';
+import { refuse } from '../controllers/loop/reads.ts';
 import { type Connect, cachedTenants } from '../controllers/tenants.ts';
 import { diskSpool } from '../flink/spool.ts';
 import { type Core, keyOf, type Store } from '../kube/store.ts';
 import { systemClock as clock } from '../runtime/clock.ts';
 import { randomIds } from '../runtime/ids.ts';
 import type { Log } from '../runtime/log.ts';
-import { Refused } from '../runtime/problem.ts';
 
 const ignore = (): void => {};
-const refuse = (): Promise<never> => Promise.reject(new Refused('ReadOnly', 'This command changes nothing.'));
 
 export const SILENT: Log = { debug: ignore, info: ignore, warn: ignore, error: ignore };
 

@@ -31,7 +31,7 @@ import { announceDecision } from './scaling/present.ts';
 import { remarksOnJob } from './script.ts';
 import { currentApp, present } from './status.ts';
 import { hasNotRead } from './trial.ts';
-import { isHeldBack, isMultiPart, type World } from './world.ts';
+import { isHeldBack, isMultiPart, withOwnDetails, type World } from './world.ts';
 
 const signCheckpoints = (checkpoints: Checkpoints | undefined): string =>
   `${checkpoints?.latest !== undefined} ${(checkpoints?.failing?.count ?? 0) >= PATTERN}`;
@@ -127,8 +127,8 @@ export function jobController(context: Context): Controller {
     carryOver: (world, resource, attempts) => ({ ...world, resource, attempts, freshId: context.ids() }),
     reconcile,
     isHeldUp,
-    present,
-    polls: (world) => polls(context, world),
+    present: (world, report) => present(withOwnDetails(world), report),
+    polls: (world) => polls(context, withOwnDetails(world)),
     initialPoll: (job) => initialPoll(context, job),
     configMap: (world) => ({
       name: `${world.resource.metadata.name}-flink-client`,

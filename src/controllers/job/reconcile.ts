@@ -23,7 +23,7 @@ import { stillKept } from './restore-point.ts';
 import { noteRollout } from './rollout.ts';
 import { type JobState, stateOf } from './state.ts';
 import { noteProof } from './trial.ts';
-import type { Step, World } from './world.ts';
+import { type Step, withOwnDetails, type World } from './world.ts';
 
 /** A deletion that has nothing to do. */
 function letGo(world: World): Step | undefined {
@@ -84,12 +84,6 @@ function nextStepOf(world: World): Step {
   const allowed = unlessFrozen(world, step, isFindingOut ? ruled : undefined);
   return journaled(world, journalFormat, alongside(allowed, noteRestarts(world), keepHistory(world)));
 }
-
-/** The journal, or a start, can put another run in the ledger after the observation. Nothing is known of that one yet. */
-const withOwnDetails = (world: World): World =>
-  world.details.run === undefined || world.details.run === world.ledger.run?.id
-    ? world
-    : { ...world, details: {}, layout: undefined };
 
 export function reconcile(world: World): Step {
   const step = nextStepOf(withOwnDetails(world));

@@ -76,6 +76,12 @@ export interface World extends HostingWorld<Ledger> {
 
 export type Step = AnyStep<Ledger>;
 
+/** The journal, or a start, can put another run in the ledger after the observation. Nothing is known of that one yet. */
+export const withOwnDetails = (world: World): World =>
+  world.details.run === undefined || world.details.run === world.ledger.run?.id
+    ? world
+    : { ...world, details: {}, layout: undefined };
+
 export function hostOfRun({ ledger }: World, run: Run): Host {
   const host = hostOf(ledger, run.app);
   if (!host) throw new Error(`The ledger has no host ${run.app}`);

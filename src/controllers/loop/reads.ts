@@ -3,7 +3,7 @@ import type { Connection } from '../../launch/tenant-clients.ts';
 import { Refused } from '../../runtime/problem.ts';
 import type { ActionContext } from './step.ts';
 
-const refuse = (): Promise<never> => Promise.reject(new Refused('ReadOnly', 'This step changes nothing.'));
+export const refuse = (): Promise<never> => Promise.reject(new Refused('ReadOnly', 'This client may only read.'));
 
 /** The client with only the named methods and the replacements. Any other is refused, also one that is added later. */
 export const restricted = <T extends object>(client: T, allowed: readonly (keyof T)[], instead: Partial<T> = {}): T =>
