@@ -32,7 +32,7 @@ const autoscaler = (random) => ({ mode: 'apply', minParallelism: random.between(
 const hostEdit = (patchOf) => (user, name, random) =>
   user.get('flinkjobs', name).spec.session ? user.session(SESSION, patchOf(random)) : user.job(name, patchOf(random));
 
-const forAWhile = ({ world }, undo) => world.clock.after(world.random.between(1, 20) * SECOND, undo);
+const forAWhile = ({ world }, random, undo) => world.clock.after(random.between(1, 20) * SECOND, undo);
 
 const BAD_JARS = [JARS.corrupt, 'hdfs:///jobs/missing.jar'];
 const MULTI_PART = { mode: 'application', session: null, autoscaler: null };
@@ -57,11 +57,11 @@ export const EDITS = {
     ]);
     const jarURI = random.pick([...BAD_JARS, JARS.good]);
     user.job(name, { ...patch, job: { ...policy, jarURI } }, jarURI === JARS.good ? ['--throw', 'No such topic'] : []);
-    forAWhile(user, () =>
+    forAWhile(user, random, () =>
       user.world.promises
         .line(name)
         .runs.filter(isLive)
-        .forEach((run) => crash(run, user.world)),
+        .forEach((run) => crash(run, user.world, random)),
     );
   },
   revert: (user, name, random) => user.revert(name, random.pick(user.earlierManifests(name))),
@@ -83,7 +83,7 @@ export const EDITS = {
     const metadata = { namespace: NAMESPACE, name: `manual-${nonce(user)}` };
     trace.note('user', `creates ${metadata.name} of ${name}`);
     kubernetes.apply('flinksavepoints', { metadata, spec: { jobName: name, disposeOnDelete: random.chance(0.5) } });
-    if (random.chance(0.3)) forAWhile(user, () => user.delete('flinksavepoints', metadata.name));
+    if (random.chance(0.3)) forAWhile(user, random, () => user.delete('flinksavepoints', metadata.name));
   },
   'savepoints to keep': (user, name, random) => user.job(name, { savepoints: { keep: random.between(1, 2) } }),
   'throwing main': (user, name) => user.job(name, {}, ['--throw', 'No such topic']),
@@ -170,24 +170,24 @@ export const EDITS = {
     const isMissing = random.chance(0.2);
     const path = user.world.publish(random.pick(['1.20.3', '1.20.4']));
     user.patchFlink(isMissing ? 'hdfs:///flink/missing' : path);
-    if (isMissing) forAWhile(user, () => user.patchFlink(path));
+    if (isMissing) forAWhile(user, random, () => user.patchFlink(path));
     const [name, paused] = [`rollout-${nonce(user)}`, random.chance(0.2)];
     const limits = { maxConcurrent: random.pick([1, '100%']), maxFailures: random.between(0, 2) };
     user.rollout(name, { ...limits, paused, only: random.pick(['outdated', 'all']) });
-    if (paused) forAWhile(user, () => user.rollout(name, { paused: false }));
+    if (paused) forAWhile(user, random, () => user.rollout(name, { paused: false }));
   },
   'session deletion': (user) => user.delete('flinksessions', SESSION),
   maintenance(user, _name, random) {
     user.cluster({ maintenance: random.pick(['hold', 'suspend']) });
-    forAWhile(user, () => user.cluster({ maintenance: null }));
+    forAWhile(user, random, () => user.cluster({ maintenance: null }));
   },
-  'another ResourceManager'(user) {
+  'another ResourceManager'(user, _name, random) {
     user.cluster({ endpoints: { resourceManagers: [OtherYarnModel.ADDRESS] } });
-    forAWhile(user, () => user.cluster({ endpoints: null }));
+    forAWhile(user, random, () => user.cluster({ endpoints: null }));
   },
-  pause(user, name) {
+  pause(user, name, random) {
     user.annotate('flinkjobs', name, { [PAUSED]: 'true' });
-    forAWhile(user, () => user.get('flinkjobs', name) && user.annotate('flinkjobs', name, { [PAUSED]: null }));
+    forAWhile(user, random, () => user.get('flinkjobs', name) && user.annotate('flinkjobs', name, { [PAUSED]: null }));
   },
   deletion: (user, name) => user.delete('flinkjobs', name),
 };
@@ -207,10 +207,10 @@ export function create(user, name, random) {
 }
 
 /** Creates FlinkJobs that all adopt one job. After a while, those that did not get it are told to run their own. */
-export function adoptTogether(user, names, { id, manager, program }) {
+export function adoptTogether(user, names, { id, manager, program }, random) {
   const adopt = { applicationId: manager.app.id, jobId: id };
   for (const name of names) user.job(name, { adopt, upgrade: { stableTimeout: '1m' } });
-  forAWhile(user, () => {
+  forAWhile(user, random, () => {
     const losers = names.filter((name) => program.name && name !== program.name && user.get('flinkjobs', name));
     for (const name of losers) user.job(name, { adopt: null });
   });

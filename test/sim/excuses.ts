@@ -93,9 +93,11 @@ export const EXCUSES = {
       'A job that has failed more than `restartPolicy.maxRestarts` times within `restartPolicy.window`, until its spec is edited.',
     applies(facts) {
       const times = failureTimes(facts);
+      const last = Math.max(...times);
+      // A restart counts from when it is made, and a hindrance puts that off.
+      const ages = times.map((at) => last - at - facts.world.promises.hindrances.lengthBetween(at, last));
       const isOver = ({ spec: { restartPolicy } }) =>
-        times.filter((at) => at > Math.max(...times) - millisOf(restartPolicy.window)).length >
-        restartPolicy.maxRestarts;
+        ages.filter((age) => age < millisOf(restartPolicy.window)).length > restartPolicy.maxRestarts;
       return facts.versions.some(isOver);
     },
   },
@@ -159,6 +161,16 @@ export const EXCUSES = {
     scope:
       "The copies of a job's earlier jars, for as long as its spec names a jar that cannot be fetched or read. They are pruned after that.",
     applies: ({ world, version }) => isUnusable(world, version),
+  },
+  'A copy after the pruning': {
+    promises: [6],
+    scope:
+      "A copy of a job's jar that a delayed request, or one of two leaders, writes after the job's last pruning, until its next one.",
+    applies: ({ world }, folder) =>
+      world.network.effects.some(
+        ({ name, args: [uri], late, hasRival }) =>
+          name === 'hdfs.create' && uri.startsWith(`${folder}/`) && (late || hasRival),
+      ),
   },
   'Files of lost state': {
     promises: [6],

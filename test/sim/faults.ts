@@ -57,7 +57,7 @@ export const MISHAPS = Object.fromEntries(
 );
 
 /** Ends a run at one stroke: its JobManager dies, its application is killed, or Flink gives it up. */
-export function crash(run, { yarn, trace, random }) {
+export function crash(run, { yarn, trace }, random) {
   const { app, container } = run.manager;
   const how = random.pick(app.isForeign ? ['job'] : ['job', 'JobManager', 'application']);
   trace.note('fault', `the ${how} of ${run.id} dies`);

@@ -244,9 +244,9 @@ export class Harm {
 
   /** The operator counts a token's life from when it set out to launch the host, and a hindrance can hold the launch up. */
   #isWornOut({ id, report }) {
-    const { draftedAt, life } = this.world.yarn.tokens.get(id) ?? {};
-    const delay = this.hindrances.lengthBetween(draftedAt, report.startedTime);
-    return this.world.clock.now() >= report.startedTime - delay + USABLE_LIFE * life - STALE;
+    const { issuedAt, tokenLives } = this.world.yarn;
+    const delay = this.hindrances.lengthBetween(issuedAt.get(id), report.startedTime);
+    return this.world.clock.now() >= report.startedTime - delay + USABLE_LIFE * tokenLives.get(id) - STALE;
   }
 
   #hasSuccessor(app, horizon) {

@@ -62,30 +62,30 @@ function startBystander(world) {
 const someOf = (kinds, random, share) => Object.entries(kinds).filter(() => random.chance(share));
 
 async function disturb(world, user) {
-  const { random, trace, clock, promises } = world;
-  const edits = [['good program', EDITS['good program']], ...someOf(EDITS, random, 0.4)];
-  const faults = [...someOf(MISHAPS, random, 0.5), ...someOf(FAULTS, random, random.pick([0.1, 0.3]))];
-  const adopts = random.chance(0.08);
-  const names = NAMES.slice(0, adopts ? 2 : random.pick([1, 1, 2]));
-  if (adopts) adoptTogether(user, names, await startStranger(world));
+  const { story, trace, clock, promises } = world;
+  const edits = [['good program', EDITS['good program']], ...someOf(EDITS, story, 0.4)];
+  const faults = [...someOf(MISHAPS, story, 0.5), ...someOf(FAULTS, story, story.pick([0.1, 0.3]))];
+  const adopts = story.chance(0.08);
+  const names = NAMES.slice(0, adopts ? 2 : story.pick([1, 1, 2]));
+  if (adopts) adoptTogether(user, names, await startStranger(world), story);
   // In a busy history troubles pile up. In a calm one, each meets a job that has got somewhere.
-  const calmness = random.pick([1, 2, 4, 4]);
+  const calmness = story.pick([1, 2, 4, 4]);
   // A trap that is set by chance seldom meets one of the rarer calls.
-  if (random.chance(0.3)) {
-    for (const call of SIDE_EFFECTS) world.network.trap(random.pick(['crash before', 'crash after']), call);
+  if (story.chance(0.3)) {
+    for (const call of SIDE_EFFECTS) world.network.trap(story.pick(['crash before', 'crash after']), call);
   }
 
-  const pairEdits = random.chance(0.2) && [Object.entries(PAIR_EDITS)[0], ...someOf(PAIR_EDITS, random, 0.4)];
+  const pairEdits = story.chance(0.2) && [Object.entries(PAIR_EDITS)[0], ...someOf(PAIR_EDITS, story, 0.4)];
 
-  function editPair() {
+  function editPair(random) {
     if (!user.get(PLURAL, PAIR)) return user.blueGreen(PAIR);
     const [kind, change] = random.pick(pairEdits);
     trace.count(kind);
     return change(user, random);
   }
 
-  function edit() {
-    if (pairEdits && random.chance(0.6)) return editPair();
+  function edit(random) {
+    if (pairEdits && random.chance(0.6)) return editPair(random);
     const name = random.pick(names);
     const job = user.get('flinkjobs', name);
     if (!world.yarn.live.some(({ isForeign }) => isForeign)) startBystander(world);
@@ -96,17 +96,17 @@ async function disturb(world, user) {
     return change(user, name, random);
   }
 
-  async function fault() {
+  async function fault(random) {
     const [kind, strike] = random.pick(faults) ?? [];
     if (kind in FAULTS) trace.note('fault', kind);
     if (strike && (await strike(world, random, user)) !== false) trace.count(kind);
   }
 
   for (let step = 0; step < STEPS && promises.broken.length === 0; step += 1) {
-    const draw = random.next() * calmness;
-    if (step < 3 || draw < 0.1) edit();
-    else if (draw < 0.25) await fault();
-    await clock.advance(random.between(0, random.pick([20, 200, 200, 1000, 2000])));
+    const [draw, random] = [story.next() * calmness, story.fork()];
+    if (step < 3 || draw < 0.1) edit(random);
+    else if (draw < 0.25) await fault(random);
+    await clock.advance(story.between(0, story.pick([20, 200, 200, 1000, 2000])));
   }
 }
 
@@ -216,11 +216,11 @@ async function settle(world, user) {
 
 /** Whatever the edits have left in the spec, a job that works has to come back from a crash, with its state. */
 async function crashOnceMore(world, user) {
-  const victim = world.random.pick(NAMES.flatMap((name) => world.promises.line(name).runs.filter(isHealthy)));
+  const victim = world.story.pick(NAMES.flatMap((name) => world.promises.line(name).runs.filter(isHealthy)));
   const isStalled = victim && victim.program.label !== world.promises.specs.current(victim.program.name).program.label;
-  if (!victim || !(isStalled || world.random.chance(0.3))) return;
+  if (!victim || !(isStalled || world.story.chance(0.3))) return;
   world.trace.count('a settled job crashes');
-  crash(victim, world);
+  crash(victim, world, world.story);
   await rest(world, user, AFTER_A_CRASH);
 }
 
@@ -250,7 +250,7 @@ export async function deleteEverything(world, user) {
 
 /** Some histories have tokens that wear out within them, and in some the operator's clock is off. */
 function setUp(world) {
-  const { random, trace } = world;
+  const { story: random, trace } = world;
   world.hasPython = true;
   for (const version of ['1.20.3', '2.3.0']) world.publish(version);
   if (random.chance(0.12)) {

@@ -2,7 +2,6 @@
 import { MINUTE } from '../../src/runtime/clock.ts';
 import { isExcused } from './excuses.ts';
 import { factsOf, isHealthy } from './facts.ts';
-import { STALE } from './hindrances.ts';
 import { hasFailed, startOf } from './line.ts';
 import { ownerOf } from './specs.ts';
 import { endOfProbation } from './trials.ts';
@@ -25,6 +24,9 @@ function isFromBeforeTheJournal({ network: { effects }, hdfs }, facts, path) {
   return isExcused('Files from before the journal', facts, { madeAt: hdfs.status(path).modifiedAt, isJournaled });
 }
 
+const isUnpruned = (world, facts, folder) =>
+  !isFromBeforeTheJournal(world, facts, folder) && !isExcused('A copy after the pruning', facts, folder);
+
 /** Says what a FlinkJob has not pruned, although its run has been stable for a minute. */
 export function complaintAboutPruning(world, { metadata: { name } }) {
   const facts = factsOf(world, name);
@@ -45,7 +47,7 @@ export function complaintAboutPruning(world, { metadata: { name } }) {
   const work = (hdfs.list(`${STATE_DIR}/${name}/work`) ?? []).map((each) => `${STATE_DIR}/${name}/work/${each.name}`);
   const inside = (folder) => (hdfs.list(folder) ?? []).map((each) => `${folder}/${each.name}`);
   const revisions = work
-    .map((folder) => inside(`${folder}/files`).filter((path) => !isFromBeforeTheJournal(world, facts, path)))
+    .map((folder) => inside(`${folder}/files`).filter((path) => isUnpruned(world, facts, path)))
     .find(({ length }) => length > MOST_REVISIONS + apps.length);
   const [litter] = [
     ...checkpoints,
@@ -64,15 +66,12 @@ function outlastsProbation(facts) {
   if (!previous || hasFailed(previous) || isEdited || !(now > endOfProbation(world, working) + MINUTE))
     return undefined;
   const { app } = working.manager;
-  const isHostOlder = world.promises.specs
-    .since(app.report.startedTime - STALE, name)
-    .some(({ run }) => run !== version.run);
-  const isFirstThere = [...app.jobs.values()].find(({ program }) => !program.isWarmUp) === working;
-  const needed = ownerOf(app) === name && isHostOlder && !isFirstThere ? 2 : 1;
   const folders = world.hdfs
     .leaves(`${STATE_DIR}/${name}/work`)
-    .filter((path) => !isFromBeforeTheJournal(world, facts, path))
-    .flatMap((path) => /^.*\/files\/[^/]+/.exec(path) ?? []);
+    .flatMap((path) => /^.*\/files\/[^/]+/.exec(path) ?? [])
+    .filter((folder) => isUnpruned(world, facts, folder));
+  const fetchedAt = Math.max(...folders.map((folder) => world.hdfs.status(folder).modifiedAt));
+  const needed = ownerOf(app) === name && world.yarn.issuedAt.get(app.id) < fetchedAt ? 2 : 1;
   return new Set(folders).size > needed ? [...new Set(folders)].join(' or ') : undefined;
 }
 

@@ -14,6 +14,11 @@ export class Random {
     return ((mixed ^ (mixed >>> 14)) >>> 0) / 2 ** 32;
   }
 
+  /** Another source. However much is drawn from that, this one goes on in the same way. */
+  fork() {
+    return new Random(this.between(0, 0xffffffff));
+  }
+
   between(least, most) {
     return least + Math.floor(this.next() * (most - least + 1));
   }

@@ -39,6 +39,8 @@ export class World {
 
   constructor(seed) {
     this.random = new Random(seed);
+    /** Chance for edits and faults. It is apart from the models', so that one more call by the operator leaves the story as it was. */
+    this.story = new Random(~seed);
     this.promises = new Promises(this);
     this.network = new Network(this);
     this.kubernetes = new KubernetesModel(this);

@@ -160,7 +160,8 @@ export class Network {
   #deliver(sender, server, { name, verb, args, late }) {
     if (EFFECTS.has(name)) {
       const isDeposed = sender !== this.world.operators.at(-1);
-      this.effects.push({ name, args, late, server, isDeposed, at: this.world.clock.now() });
+      const hasRival = this.world.operators.some((each) => each.alive && each !== sender);
+      this.effects.push({ name, args, late, server, isDeposed, hasRival, at: this.world.clock.now() });
       this.world.promises.touching(name, args, server);
       // The trace shows a status when it changes.
       const isTelling = late || verb !== 'writeStatus';

@@ -54,8 +54,9 @@ export class YarnModel extends Server {
   /** Every application that ever was, forgotten ones too. */
   history = [];
   logs = new Map();
-  /** By id: when each application was drafted, and the life of its launch token. */
-  tokens = new Map();
+  /** When each application's id was given out, and how long its launch token lasts. */
+  issuedAt = new Map();
+  tokenLives = new Map();
   /** How long the next kill takes to show in the report, and how long its containers outlive that. */
   nextKill = {};
   /** What a gateway blanks in the replies: `nodes`, and perhaps `containers` too. */
@@ -124,8 +125,8 @@ export class YarnModel extends Server {
 
   newApplication() {
     const id = `application_${this.epoch}_${String(++this.#issued).padStart(4, '0')}`;
-    const draftedAt = this.world.clock.now();
-    void this.world.kerberos?.tokens.life().then((life) => this.tokens.set(id, { draftedAt, life }));
+    this.issuedAt.set(id, this.world.clock.now());
+    void this.world.kerberos?.tokens.life().then((life) => this.tokenLives.set(id, life));
     return { id, maximum: MAXIMUM };
   }
 
