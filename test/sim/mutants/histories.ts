@@ -16,16 +16,6 @@ export function textOf(record, guards) {
 
 export const writeRecord = (record, guards) => writeFileSync(FILE, textOf(record, guards));
 
-/** The result of a seed that fails on the `mutant` simulator and passes on the `intact` one. `likely` is tried first. */
-export async function findCatch({ mutant, intact }, histories, likely) {
-  const fixed = Array.from({ length: histories }, (_, index) => index + 1);
-  for (const seed of new Set([likely ?? 1, ...fixed])) {
-    const result = await mutant.run(seed);
-    if (result.broken && !(await intact.run(seed)).broken) return result;
-  }
-  return undefined;
-}
-
 /** How many of the guards have a seed, and what is wrong with that count, if anything. */
 export function judge(record, guards) {
   const count = countOf(record, guards);

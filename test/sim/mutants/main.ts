@@ -7,8 +7,9 @@ import PQueue from 'p-queue';
 import { bundle } from '../bundle.ts';
 import { Simulator } from '../simulator.ts';
 import { GUARDS } from './guards.ts';
-import { findCatch, judge, readRecord, writeRecord } from './histories.ts';
+import { judge, readRecord, writeRecord } from './histories.ts';
 import { complaintAbout, runScenarios } from './scenarios.ts';
+import { catches, search } from './search.ts';
 
 const [word = '', mode] = process.argv.slice(2);
 const isRecording = mode === 'record';
@@ -32,23 +33,37 @@ async function tryScenarios() {
   return caught === chosen.length;
 }
 
+let bundles = 0;
+const start = async (guards) =>
+  new Simulator(
+    await bundle(
+      `histories-${bundles++ % 64}`,
+      ['worker.ts'],
+      guards.flatMap(({ edits }) => edits),
+    ),
+  );
+
 async function tryHistories() {
   const record = readRecord();
-  const { seeds, histories } = record;
-  const simulatorOf = async (name, edits) => new Simulator(await bundle(`histories-${name}`, ['worker.ts'], edits));
-  const intact = await simulatorOf('intact', []);
-  // A search that finds nothing runs every seed, so guards that have never been caught are tried only on request.
-  const tried = chosen.filter(({ guard }) => isRecording || guard in seeds);
-  await inParallel(tried, async ({ guard, edits }, index) => {
-    const mutant = await simulatorOf(index, edits);
-    const found = await findCatch({ mutant, intact }, histories, seeds[guard]);
-    mutant.stop();
-    const how = found ? `Seed ${found.seed}: ${found.broken.split('\n')[0]}` : `None of ${histories} seeds notices.`;
-    console.log(`${found ? '✓' : '-'} ${guard}\n    ${how}`);
-    seeds[guard] = found?.seed;
+  const bench = { start, intact: new Simulator(await bundle('histories-intact', ['worker.ts'])) };
+  const goesOn = () => isRecording || judge(record, GUARDS).complaint !== undefined;
+  function onCatch({ guard }, seed, broken) {
+    console.log(`✓ ${guard}\n    Seed ${seed}: ${broken.split('\n')[0]}`);
+    record.seeds[guard] = seed;
     if (isRecording) writeRecord(record, GUARDS);
+    return goesOn();
+  }
+  await inParallel(chosen, async (each) => {
+    const seed = record.seeds[each.guard];
+    const broken = seed && (await catches(bench, each, seed));
+    if (broken) onCatch(each, seed, broken);
+    else delete record.seeds[each.guard];
   });
-  intact.stop();
+  const wanted = new Set(chosen.filter(({ guard }) => goesOn() && !(guard in record.seeds)));
+  const seeds = Array.from({ length: record.histories }, (_, index) => index + 1).values();
+  await Promise.all(Array.from({ length: availableParallelism() }, () => search(bench, { seeds, wanted, onCatch })));
+  bench.intact.stop();
+  if (isRecording) writeRecord(record, GUARDS);
   const { count, complaint } = judge(record, GUARDS);
   const untried = chosen.length < GUARDS.length ? `, if the record still holds for those without "${word}"` : '';
   console.log(`Random histories catch ${count} of ${GUARDS.length} guards${untried}`);
