@@ -105,9 +105,9 @@ export const EXCUSES = {
     promises: [7],
     scope:
       'A revision whose `main()`, host or run has failed before the revision was stable or in its probation, even if a fault of something else was the cause, until the spec is edited.',
-    applies({ world, tries, pastApps, program, programSince }) {
+    applies({ world, tries, pastApps, program, isForProgram }) {
       const { hasThrown, kills } = world.mains.get(program.label) ?? {};
-      const hasLostHost = pastApps.some((app) => app.hasCrashed && app.report.startedTime >= programSince);
+      const hasLostHost = pastApps.some((app) => app.hasCrashed && isForProgram(app));
       return Boolean(hasThrown) || kills > 0 || hasLostHost || tries.some(hasFailed);
     },
   },

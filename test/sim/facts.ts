@@ -1,6 +1,7 @@
 /** What the models know about one FlinkJob or FlinkSession. Nothing here reads a status. */
 import { isTerminal } from '../../src/flink/flink.ts';
 import { hasEnded } from '../../src/hadoop/yarn.ts';
+import { STALE } from './hindrances.ts';
 import { ownerOf } from './specs.ts';
 
 const isUp = (app) => app.master?.process?.isListening && !hasEnded(app.report) && !app.isBeingKilled;
@@ -32,6 +33,11 @@ export function factsOf(world, name) {
     program: version?.program,
     /** Since when the spec has had its present program. */
     programSince: versions[versions.findLastIndex(({ program }) => program?.label !== label) + 1]?.from,
+    /** Whether an application may have been launched for that program, also before a revert brought it back. */
+    isForProgram: ({ report: { startedTime } }) =>
+      versions.some(
+        ({ program, from, until }) => program?.label === label && from <= startedTime && startedTime <= until + STALE,
+      ),
     /** What a history has done to this resource, or to all of them. */
     blows: world.blows.filter((blow) => (blow.name ?? name) === name),
     working: line.runs.find(({ isProcessing }) => isProcessing),

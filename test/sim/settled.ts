@@ -55,8 +55,8 @@ function namesItsRun({ working, status: { job, application, jobManager } }) {
   return (manager.isMultiPart || job.id === id) && (isAdopted || isThere);
 }
 
-const hasCrashedSince = ({ pastApps, programSince }, fits = (_app) => true) =>
-  pastApps.some((app) => app.hasCrashed && app.endedAt >= programSince && fits(app));
+const hasCrashedSince = ({ pastApps, programSince, isForProgram }, fits = (_app) => true) =>
+  pastApps.some((app) => app.hasCrashed && (app.endedAt >= programSince || isForProgram(app)) && fits(app));
 /** A run or a host of the present program has failed. A shutdown after its end is no failure. */
 const hasBroken = (facts) => facts.tries.some(hasFailed) || hasCrashedSince(facts);
 const isIdle = ({ working, apps }) => !working && apps.length === 0;
