@@ -43,12 +43,12 @@ export class Switches {
     this.world.trace.count('a cutover');
     const { label } = programOf(undefined, resource.spec.template.spec.job.args);
     const runs = this.runs.filter(({ side, program }) => side === active && program.label === label);
-    const hasCaughtUp = ({ latest, backlog, hasRead, program }) =>
-      latest &&
+    const hasCaughtUp = ({ checkpointedAt, backlog, hasRead, program }) =>
+      checkpointedAt &&
       (hasRead || isExcused('An idle source', factsOf(this.world, PAIR), this.runs)) &&
       backlog + program.buffers <= resource.spec.cutover.maxPendingRecords;
     const isAlone = !this.working.some(({ side }) => side !== active);
-    if (!runs.some((run) => hasCaughtUp(run) || (isAlone && run.latest)))
+    if (!runs.some((run) => hasCaughtUp(run) || (isAlone && run.checkpointedAt)))
       this.world.promises.break('Check before you stop', `${active} takes over before it has caught up`);
     for (const run of runs) run.wasActive = true;
   }
