@@ -15,11 +15,20 @@ export function causeToLeave(world: HostingWorld, host: Host | undefined): 'roll
 
 type WithRevisions = HostingLedger & { revisions: Record<string, HostRevision> };
 
-function keeping<L extends WithRevisions>(ledger: L, hash: string, kept: HostRevision['keptDistribution']): L {
-  const revision = ledger.revisions[hash];
-  return revision
-    ? { ...ledger, revisions: { ...ledger.revisions, [hash]: { ...revision, keptDistribution: kept } } }
-    : ledger;
+/** A rollback must not bring in the distribution that has failed, so every revision that names it keeps the same. */
+function keeping<L extends WithRevisions>(
+  ledger: L,
+  hash: string,
+  keptDistribution: HostRevision['keptDistribution'],
+): L {
+  const moved = ledger.revisions[hash];
+  const isAlike = ({ distribution, spec }: HostRevision): boolean =>
+    distribution === moved?.distribution && spec.cluster === moved.spec.cluster;
+  const revisions = Object.entries(ledger.revisions).map(([key, each]): [string, HostRevision] => [
+    key,
+    isAlike(each) ? { ...each, keptDistribution } : each,
+  ]);
+  return { ...ledger, revisions: Object.fromEntries(revisions) };
 }
 
 /** Takes a turn that a FlinkRollout has given for this host. A failure stays in the ledger until its rollout has seen it. */

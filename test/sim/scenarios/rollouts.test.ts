@@ -291,3 +291,17 @@ describe('a FlinkRollout', () => {
     assert.match((await until(stage, 'ClusterNotFound')).conditions[0].message, /no YarnCluster "typo"/);
   });
 });
+
+describe('a job whose move has failed', () => {
+  scenario('keeps its distribution when its probation fails too', async (stage) => {
+    await stage.deploy({ mode: 'application' });
+    const run = await stage.deploy();
+    stage.user.patchFlink('hdfs:///flink/missing');
+    stage.user.rollout('patch', { maxFailures: 1 });
+    await until(stage, 'Completed');
+    patch(stage, FAULTY_FLINK);
+    run.abort('Unrecoverable');
+    const { program, manager } = await stage.successorOf(run);
+    assert.deepEqual([program.label, manager.release], [1, '1.20.3']);
+  });
+});
