@@ -168,7 +168,12 @@ export class Line {
 
   /** Whether the operator has cause to keep a snapshot as state that was dropped. */
   mayKeep(path) {
-    return this.#leftBehind.has(path);
+    // A stateful run that has got nowhere leaves the snapshot that it was sent, even that of a stateless run.
+    const passesOn = (run) => startOf(run) === path && !run.checkpointedAt && !this.manifestsOf(run).every(isStateless);
+    return (
+      this.#leftBehind.has(path) ||
+      this.runs.slice(0, -1).some((run, index) => passesOn(run) && startOf(this.runs[index + 1]) !== path)
+    );
   }
 
   /** The snapshots whose state has been dropped on request, and which can still be had back. */

@@ -136,3 +136,15 @@ describe('a start that drops state', () => {
     assert.deepEqual([dropEvents(stage), stage.calls('flink.stop')], [[], []]);
   });
 });
+
+describe('a suspended job that is made stateless, and deleted', () => {
+  scenario('leaves the state that no run has started without', async (stage) => {
+    const run = await stage.deploy({ job: { upgradeMode: 'last-state' } });
+    stage.edit({ job: { state: 'suspended' } });
+    await stage.untilReason('Suspended');
+    stage.editInPlace({ job: { upgradeMode: 'stateless' } });
+    await stage.untilReason('Suspended');
+    await stage.deleteJob();
+    assert.ok(stage.hdfs.exists(run.latest.path));
+  });
+});

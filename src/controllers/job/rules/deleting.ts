@@ -3,7 +3,7 @@ import { clusterOfState, history, stateLeft } from '../../../ledger/job/model.ts
 import { finalize } from '../../hosts/finalize.ts';
 import type { ActionContext } from '../../loop/step.ts';
 import { ownCheckpoints, removeFolders, sharesFiles, unneededOf } from '../housekeeping/prune.ts';
-import { isStateful, policyOf } from '../policy.ts';
+import { policyOf } from '../policy.ts';
 import { isOwnSnapshot, stillKept } from '../restore-point.ts';
 import type { Step, World } from '../world.ts';
 
@@ -12,7 +12,7 @@ export function finishDeletion(world: World): Step {
   const { ledger } = world;
   const { run, lastSavepoint, adoptionLock, stateFolders } = ledger;
   const [past, left, dropped] = [history(ledger), stateLeft(ledger), stillKept(world)];
-  const isResumable = (left === 'missing' || isOwnSnapshot(left)) && (!run || isStateful(world, run.revision));
+  const isResumable = (left === 'missing' || isOwnSnapshot(left)) && (!run || run.stateful === true);
   const snapshots = [...(isResumable && isOwnSnapshot(left) ? [left] : []), ...dropped.map(({ snapshot }) => snapshot)];
   const folders = [...new Set([...past.flatMap((each) => ownCheckpoints(each) ?? []), ...(ledger.otherState ?? [])])];
   const cluster = clusterOfState(ledger);
