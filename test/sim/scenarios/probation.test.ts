@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { MINUTE, SECOND } from '../../../src/runtime/clock.ts';
-import { inEachMode, scenario } from '../stage.ts';
+import { SESSION } from '../edits.ts';
+import { IN_SESSION, inEachMode, scenario } from '../stage.ts';
 import { JARS } from '../user.ts';
 
 const LATE = ['--fail', 'The cache has overflowed', '--fail-after', '30000'];
@@ -202,5 +203,18 @@ describe('a new revision of a job that was reading', () => {
     stage.edit({}, []);
     await stage.untilReason('Running', undefined, MINUTE);
     assert.equal(stage.condition('Degraded'), undefined);
+  });
+});
+
+describe('a rollback to a session that has gone', () => {
+  scenario('fails, and the job returns to its own cluster', async (stage) => {
+    await stage.deploy(IN_SESSION);
+    const run = await stage.deploy({ session: null });
+    stage.user.delete('flinksessions', SESSION);
+    await stage.until(() => !stage.user.get('flinksessions', SESSION));
+    run.abort('Unrecoverable');
+    assert.equal((await stage.successorOf(run, 2 * MINUTE)).program.label, run.program.label);
+    await stage.untilReason('Running');
+    assert.match(stage.condition('Degraded').message, /could not be rolled back.*FlinkSession shared/);
   });
 });

@@ -1,7 +1,9 @@
 import { hostOf, withHost } from '../../../ledger/hosting.ts';
 import { type Ledger, liveRun, withFacts } from '../../../ledger/job/model.ts';
+import { MINUTE } from '../../../runtime/clock.ts';
+import type { Problem } from '../../../runtime/problem.ts';
 import { queueOf } from '../../admission/neighbours.ts';
-import { alongside, ask, failureOf, progress, refusalOf } from '../../loop/step.ts';
+import { type Action, alongside, ask, deadline, failureOf, progress, refusalOf } from '../../loop/step.ts';
 import type { Planning } from '../check-spec.ts';
 import { failPlan } from '../failure.ts';
 import { isMove, type RunGoal } from '../goal.ts';
@@ -29,13 +31,24 @@ function notePlan(world: World, { cause }: RunGoal, { plan, site, isReading }: P
   return plan.path === 'handover' && !mayWarm(cause, site, others()) ? ledger : withPlan(ledger, plan);
 }
 
+/** How long a rollback waits for its FlinkSession, which may have been deleted since the job left it. */
+const SESSION_TIME = MINUTE;
+
+/** Most failures are obstacles, which may go away. A rollout, and a rollback from probation, have a revision that can run. */
+function finalFailure(world: World, { cause, revision }: RunGoal, action: Action): Problem | undefined {
+  const { ledger, now } = world;
+  const rollback = revision === rollbackOnTrial(ledger) ? ledger.rollback : undefined;
+  if (!rollback) return cause === 'rollout' ? refusalOf(world, action) : undefined;
+  const failure = failureOf(world, action);
+  const isLate = failure?.reason === 'WaitingForSession' && now >= deadline(world, rollback.at, SESSION_TIME);
+  return isLate ? failure : refusalOf(world, action);
+}
+
 /** Checks the revision against the cluster, and notes how its run is to get a host. */
 export function planRun(world: World, { target }: Planning): Step {
   const action = makePlan(world, target);
   const run = liveRun(world.ledger);
-  // Whatever else is refused is an obstacle, which may go away. These have something better to do than to wait.
-  const isFinal = target.cause === 'rollout' || target.revision === rollbackOnTrial(world.ledger);
-  const failure = isFinal ? refusalOf(world, action) : undefined;
+  const failure = finalFailure(world, target, action);
   if (failure) return { ledger: failPlan(world, world.ledger, target, failure), used: action.key };
   const doing = progress('Preparing', 'Checking the spec against the cluster.');
   const planning = ask(world, action, doing, (planned) => notePlan(world, target, planned));
