@@ -54,7 +54,7 @@ export const EXCUSES = {
     promises: [7],
     scope:
       'A job whose last run may have finished, and whose JobManager is gone without a record of that, until an accepted edit says how it is to start again.',
-    applies({ name, line, world, versions, version, program, programSince }) {
+    applies({ name, line, world, versions, version, program, programSince, isForProgram }) {
       const last = line.runs.at(-1);
       const { app, isMultiPart, isListening } = last?.manager ?? {};
       const isForgotten = app && world.yarn.application(app.id, app.cluster) === undefined;
@@ -70,7 +70,7 @@ export const EXCUSES = {
       // Or to an application that YARN has forgotten, together with the fence that showed that it had never started.
       const isForgottenLaunch = ({ id, cluster, report, endedAt }) =>
         (report.type === FENCE || ownerOf({ report }) === name) &&
-        endedAt >= programSince &&
+        (endedAt >= programSince || isForProgram({ report })) &&
         !world.yarn.application(id, cluster);
       return (
         Boolean(mayHaveFinished && !isListening) ||
