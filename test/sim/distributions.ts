@@ -19,6 +19,9 @@ export function complaintAboutLaunch({ promises, yarn }, submission) {
     (app) => isOwn(app) && app.report.startedTime < turn.from && !(app.endedAt < turn.from),
   );
   if (!host || others.length > 0 || yarn.history.some(({ id }) => id === submission.id)) return undefined;
+  // A session has moved once its successor is up. Its turn can still fail, for a job that does not follow.
+  const isSuccessor = (app) => isOwn(app) && app.report.startedTime >= turn.from && app.upAt <= turn.until;
+  if (promises.specs.of(name, 'FlinkSession').length > 0 && yarn.history.some(isSuccessor)) return undefined;
   const since = Math.min(host.report.startedTime, turn.from - STALE);
   const [first, ...later] = ['FlinkJob', 'FlinkSession'].flatMap((kind) => promises.specs.since(since, name, kind));
   const isEdited = later.some(

@@ -202,8 +202,9 @@ export const EXCUSES = {
   'A late write': {
     promises: [6],
     scope:
-      "A file in a job's folder that a delayed request or a cut-off JobManager writes after the operator has removed it.",
-    applies: (_facts, { lastEffect }) => lastEffect?.late === true || lastEffect?.name === 'hdfs.remove',
+      "A file in a job's folder that a delayed request, a former leader or a cut-off JobManager writes after the operator has removed it.",
+    applies: (_facts, { lastEffect }) =>
+      Boolean(lastEffect?.late || lastEffect?.isDeposed) || lastEffect?.name === 'hdfs.remove',
   },
   "A former leader's upload": {
     promises: [6],

@@ -102,14 +102,14 @@ export class Harm {
   }
 
   /** A main() that the operator has run kills its JobManager, with whatever else runs there. */
-  killed(manager, { name, label, leaksMb }, verb) {
+  killed(manager, { program: { name, label, leaksMb }, verb, at }) {
     const versions = this.specs.of(name).filter(({ program }) => program.label === label);
     // A leak harms no job in the one run of its main() that a preflight can try.
     if (versions.length === 0 || (leaksMb > 0 && verb !== 'plan') || isTight(manager.app.queue)) return;
     if (!versions.every((version) => this.#isTriedApart(version))) return;
-    // A session that was empty when the edit came had no job to protect.
+    // A session that was empty when the edit came had no job to protect, and nor had a job that was down when main() ran.
     const isProtected = ({ program, since }) =>
-      program.name && program.label !== label && (program.name === name || since < versions[0].from);
+      program.name && program.label !== label && since < (program.name === name ? at : versions[0].from);
     const victim = manager.liveJobs.find((run) => isHealthy(run) && isProtected(run));
     if (victim)
       this.world.promises.break(PROMISE, `the main() of ${name} #${label} kills the JobManager of ${victim.id}`);

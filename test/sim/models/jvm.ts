@@ -60,10 +60,11 @@ export class Jvm {
 
   #outcome(program, verb, past) {
     const { clock, trace } = this.manager.world;
+    const call = { program, verb, at: clock.now() };
     this.#leakedMb += program.leaksMb;
     if (program.leaksMb > 0 && this.#isFull('jobmanager', this.#leakedMb)) {
       past.kills += 1;
-      return this.#die(program, verb, 'java.lang.OutOfMemoryError: Metaspace');
+      return this.#die(call, 'java.lang.OutOfMemoryError: Metaspace');
     }
     if (past.runs === program.throwsOn) {
       trace.count('a main() fails once');
@@ -72,19 +73,20 @@ export class Jvm {
     if (program.killsAfter === undefined) return program;
     if (past.kills >= MOST_KILLS && verb === 'run') return { ...program, throws: 'Java heap space' };
     past.kills += 1;
-    const kill = () => this.#die(program, verb, 'java.lang.OutOfMemoryError: Java heap space');
+    const kill = () => this.#die(call, 'java.lang.OutOfMemoryError: Java heap space');
     if (program.killsAfter === 0) return kill();
     clock.after(program.killsAfter, kill);
     return program;
   }
 
-  #die(program, verb, error) {
+  #die(call, error) {
+    const { program } = call;
     const { world, container, app, isListening } = this.manager;
     if (!isListening) return undefined;
     world.trace.count('a main() kills its JobManager');
     world.trace.note('flink', `the main() of ${program.name} #${program.label} kills ${app.id}: ${error}`);
     app.outOfMemoryAt = world.clock.now();
-    world.promises.harm.killed(this.manager, program, verb);
+    world.promises.harm.killed(this.manager, call);
     const entry = '2026-01-01 00:00:00,000 ERROR org.apache.flink.util.FatalExitExceptionHandler [] - FATAL: Stopping.';
     world.yarn.logs.set(container.id, `${entry}\n${error}\n\tat jobs.Counter.main(Counter.java:1)\n`);
     world.yarn.exit(container, 'exitCode: 239');

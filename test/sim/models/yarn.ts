@@ -269,7 +269,9 @@ export class YarnModel extends Server {
   }
 
   register(app, masterAddress) {
-    if (!hasEnded(app.report)) Object.assign(app.report, { state: 'RUNNING', masterAddress });
+    if (hasEnded(app.report)) return;
+    Object.assign(app.report, { state: 'RUNNING', masterAddress });
+    app.upAt ??= this.world.clock.now();
   }
 
   end(app, state, finalStatus, diagnostics = '') {
