@@ -5,7 +5,8 @@ import { programOf } from './program.ts';
 export function boot(manager, jar) {
   const { settings, world, app } = manager;
   const request = {
-    id: settings['$internal.pipeline.job-id'] ?? world.random.hex(32),
+    // With high availability, Flink derives the id from that of the cluster, so each attempt has the same.
+    id: settings['$internal.pipeline.job-id'] ?? (app.bootedId ??= world.random.hex(32)),
     args: settings['$internal.application.program-args'],
     parallelism: Number(settings['parallelism.default']),
     ...restoreOf(settings),
