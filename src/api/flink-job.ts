@@ -198,7 +198,7 @@ export const flinkJobSpec = hostSpec
         rule: '!self.job.multiPart || !has(self.autoscaler)',
         message: 'the autoscaler is for streaming jobs, and job.multiPart for bounded ones: remove one of the two',
       },
-      ...['jobManager', 'taskManager', 'yarn', 'logConfiguration', 'flinkVersion'].map(belongsToSession),
+      ...['jobManager', 'taskManager', 'yarn', 'logConfiguration', 'flinkVersion', 'recovery'].map(belongsToSession),
       { ...belongsToSession('files'), rule: '!(has(self.session) && has(self.files)) || has(self.job.python)' },
     ),
   );
@@ -209,7 +209,7 @@ const outcome = {
   accumulators: z.record(z.string(), z.string()).optional().describe('The final values of its accumulators.'),
 };
 
-const health = z.enum(['starting', 'working', 'restarting', 'crashLooping', 'unknown']);
+const health = z.enum(['starting', 'working', 'stuck', 'restarting', 'crashLooping', 'unknown']);
 export type Health = z.output<typeof health>;
 
 export const flinkJobStatus = hostStatus.extend({

@@ -71,6 +71,21 @@ const logConfiguration = z.record(z.string(), z.string()).meta({
   ...rules({ rule: `self.all(name, name.matches('${FILE_NAME}'))`, message: `each key must be ${FILE_NAME_HINT}` }),
 });
 
+export const takeoverAfter = text(32).meta(
+  rules({
+    rule: "self == 'never' || (self.matches('^([0-9]{1,6}[smhd])+$') && !self.matches('^(0+[smhd])*0*[0-9]s(0+[smhd])*$') && !self.matches('^(0+[smhd])+$'))",
+    message: 'must be never, or a duration of at least 10s, such as 15s or 2m',
+  }),
+);
+
+const recovery = z.object({
+  takeoverAfter: takeoverAfter
+    .optional()
+    .describe(
+      "The length of the lease, or never. A JVM that reaches neither HDFS nor YARN for so long halts, so that a silent node's job can resume elsewhere. Default: the YarnCluster's, or else heartbeat.timeout and 10s more.",
+    ),
+});
+
 /** What describes a Flink cluster on YARN: the fields that FlinkJob and FlinkSession share. */
 export const hostSpec = z.object({
   cluster: objectName.default('default').describe('The YarnCluster to run on.'),
@@ -99,6 +114,7 @@ export const hostSpec = z.object({
     .optional()
     .describe("Each TaskManager's container."),
   yarn: yarn.optional().describe('How YARN schedules and shows the application.'),
+  recovery: recovery.optional().describe('How the cluster is replaced when its node falls silent.'),
   files: z
     .array(fileSpec)
     .max(1000)

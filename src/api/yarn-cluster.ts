@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { FREE_FORM, flinkConfiguration, nonce, objectName, rules, text, uniqueBy, uri } from './fields.ts';
+import { takeoverAfter } from './host-spec.ts';
 import { ageColumn, column, type Kind, messageColumn, readyColumns } from './kind.ts';
 import type { Resource } from './resource.ts';
 import { commonStatus } from './status.ts';
@@ -151,6 +152,14 @@ export const yarnClusterSpec = z.object({
     .optional()
     .meta({ default: true })
     .describe('Moves jobs and sessions off nodes that YARN is decommissioning.'),
+  recovery: z
+    .object({
+      takeoverAfter: takeoverAfter
+        .optional()
+        .describe('The default for its jobs and sessions. Default: heartbeat.timeout and 10s more.'),
+    })
+    .optional()
+    .describe('How a Flink cluster is replaced when its node falls silent.'),
   ownerId: text(63)
     .regex(/^[A-Za-z0-9][A-Za-z0-9._-]*$/)
     .optional()

@@ -196,8 +196,13 @@ export function tellingLines(log: string): string {
   return [...new Set([...logged, ...plain])].slice(-TELLING_LINES).join('\n');
 }
 
+/** Flink has two heartbeats with each TaskManager, and words their timeouts differently. */
+const HEARTBEAT = /heartbeat of TaskManager with id .{1,300}timed out/i;
+
+export const missedHeartbeats = (trace: string): boolean => HEARTBEAT.test(trace);
+
 const LOST_TASK_MANAGER =
-  /(Heartbeat of TaskManager with id \S+ +timed out|TaskManager with id \S+ +is no longer reachable|Lost connection to task manager|Connection unexpectedly closed by remote task manager)/;
+  /(TaskManager with id \S+ +is no longer reachable|Lost connection to task manager|Connection unexpectedly closed by remote task manager)/;
 
 /** Whether a failure says that a TaskManager fell silent, in which case its tasks may still be running. */
-export const lostTaskManager = (trace: string): boolean => LOST_TASK_MANAGER.test(trace);
+export const lostTaskManager = (trace: string): boolean => missedHeartbeats(trace) || LOST_TASK_MANAGER.test(trace);

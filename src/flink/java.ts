@@ -16,7 +16,9 @@ export const EMPTY_JAR: Buffer = Buffer.from('504b0506'.padEnd(44, '0'), 'hex');
 
 /** The classes that each one uses. */
 const CLASSES = {
+  Compile: [],
   Gate: ['Preflight', 'Program', 'Restore', 'WarmUp'],
+  Lease: ['Witnesses'],
   Preflight: ['Program'],
   Restore: ['Program'],
   Sql: ['SqlPreflight', 'ConnectorBlocker'],
@@ -26,24 +28,30 @@ const CLASSES = {
 
 type JavaClass = keyof typeof CLASSES;
 
-function bodyOf(name: JavaClass): string {
+/** The imports of a class and of those that it uses, and then the classes. */
+function readSource(name: JavaClass): string {
   const lines = [name, ...CLASSES[name]].flatMap((each) =>
     readFileSync(new URL(`../../java/${each}.java`, import.meta.url), 'utf8').split('\n'),
   );
   const isImport = (line: string): boolean => line.startsWith('import ');
-  return [
-    ...new Set(lines.filter(isImport)),
-    ...lines.filter((line) => !isImport(line)).map((line) => line.replace(/^final class/, 'static $&')),
-    `public static void main(String[] args) throws Throwable { ${name}.main(args); }`,
-  ].join('\n');
+  return [...new Set(lines.filter(isImport)), ...lines.filter((line) => !isImport(line))].join('\n');
 }
 
-const bodies = new Map<JavaClass, string>();
+const sources = new Map<JavaClass, string>();
+
+function sourceOf(name: JavaClass): string {
+  const source = sources.get(name) ?? readSource(name);
+  sources.set(name, source);
+  return source;
+}
+
+/** One file to compile. */
+export const packageOf = (packageName: string, name: JavaClass): string => `package ${packageName};\n${sourceOf(name)}`;
 
 export function callJava(name: JavaClass, args: string[] = []): Call {
-  const body = bodies.get(name) ?? bodyOf(name);
-  bodies.set(name, body);
-  return { entryClass: COMPILER, args: [body, ...args] };
+  const classes = sourceOf(name).replace(/^final class/gm, 'static $&');
+  const main = `public static void main(String[] args) throws Throwable { ${name}.main(args); }`;
+  return { entryClass: COMPILER, args: [`${classes}\n${main}`, ...args] };
 }
 
 /** A call as the arguments of a class that wraps it. If Flink saw a `-py` among those, it would call Python's driver itself. */

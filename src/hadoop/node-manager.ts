@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { SECOND } from '../runtime/clock.ts';
 import type { Http, HttpRequest, Service } from '../runtime/http.ts';
 import { bestEffort } from '../runtime/observation.ts';
 import { Unreachable } from '../runtime/problem.ts';
@@ -23,6 +24,9 @@ const KILLED_BY_MASTER = [-105, -106];
 /** Room for the header and trailer around a log. */
 const LOG_WRAPPING = 64 * 1024;
 
+/** Whether a node is silent decides a takeover, so it gets no longer than a JobManager does. */
+const PROMPT = { timeout: 5 * SECOND };
+
 export function nodeManagers(
   http: Http,
   { nodeManagerScheme: scheme, logServers = [] }: HadoopSettings,
@@ -38,7 +42,10 @@ export function nodeManagers(
   return {
     async node(address) {
       // In this order, a restart that emptied the list shows in the start time.
-      const { containers } = parse(accepted(await get(address, '/containers'), 'list containers'), containersReply);
+      const { containers } = parse(
+        accepted(await get(address, '/containers', PROMPT), 'list containers'),
+        containersReply,
+      );
       const info = accepted(await get(address, '/info'), 'describe itself');
       const uptimeMs = timeOf(info) - parse(info, infoReply).nodeInfo.nmStartupTime;
       return {

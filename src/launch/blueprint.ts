@@ -11,9 +11,10 @@ import { digest } from '../runtime/ids.ts';
 import { Refused } from '../runtime/problem.ts';
 import { checksumOf, type Shipped, suffixOf } from './artifacts.ts';
 import { type FlinkFiles, pickDistribution } from './distribution.ts';
-import { type PythonOrSql, readFlinkFor, readVariables, type Variables } from './driver.ts';
+import { hasCompiler, type PythonOrSql, readFlinkFor, readVariables, type Variables } from './driver.ts';
 import { plainFilesOf } from './folders.ts';
 import { digestInputs, inheritedLogging } from './inputs.ts';
+import { leaseLengthOf, takeoverAfterOf } from './lease.ts';
 import { ENDED_CONTAINERS, log4jProperties } from './logging.ts';
 import { place, type Placement } from './placement.ts';
 import { loginDefaults, protectionOf } from './protection.ts';
@@ -52,6 +53,8 @@ export interface Blueprint {
   slots: number;
   /** How many it starts with, and never gives back: all of them, unless the job can be rescaled. */
   keptSlots: number;
+  /** The length of its lease, if it gets one. */
+  leaseMillis?: number;
 }
 
 export const USER_JAR = 'yarn.classpath.include-user-jar';
@@ -177,6 +180,9 @@ export async function drawBlueprint(
     distribution,
     hadoopClasspath: distribution.hadoopClasspath ?? clients.hadoop.classpath,
     user: clients.tenant.user,
+    leaseMillis: hasCompiler(flink)
+      ? leaseLengthOf(takeoverAfterOf(clients, request.spec), resolved.settings)
+      : undefined,
     placement: { ...placement, tags: [...protection.tags, ...placement.tags] },
   };
   const hash = digest({

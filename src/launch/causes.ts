@@ -1,8 +1,10 @@
 /** What we know of the ways in which a Flink process fails on YARN. The tests provoke each cause on real services. */
 import { rootCause } from '../flink/errors.ts';
+import type { Host } from '../ledger/host.ts';
 import type { Problem } from '../runtime/problem.ts';
 import type { Reason } from '../runtime/reason.ts';
 import { shorten } from '../runtime/shorten.ts';
+import { EXIT_CODE } from './lease.ts';
 
 export type Process = 'JobManager' | 'TaskManager';
 
@@ -29,6 +31,14 @@ interface KnownCause {
   /** `found` are the pattern's groups. */
   explain(subject: Subject, ...found: string[]): string;
 }
+
+const TAKEOVERS = {
+  node: 'Taken over by flink-yarn-operator: the JobManager and its node have stopped answering.',
+  jobManager: 'Taken over by flink-yarn-operator: the JobManager has stopped answering, although its node does.',
+};
+
+/** The diagnostics with which a silent host is killed. The jobs of a session learn the cause from these. */
+export const takeoverOf = ({ lease }: Host): string | undefined => lease?.silent && TAKEOVERS[lease.silent];
 
 /** The first that matches applies. YARN's word comes first, since a process that it kills only says that it is ending. */
 const CAUSES: KnownCause[] = [
@@ -57,6 +67,18 @@ const CAUSES: KnownCause[] = [
     in: 'diagnostics',
     pattern: /exit ?code: ?-10[016]\b|\*lost\* node/i,
     explain: ({ process }) => `The node of the ${process} was lost, or YARN took it out of service.`,
+  },
+  {
+    reason: 'NodeLost',
+    in: 'diagnostics',
+    pattern: new RegExp(TAKEOVERS.node),
+    explain: () => 'The JobManager and its node stopped answering, so the operator ended the application.',
+  },
+  {
+    reason: 'LeaseExpired',
+    in: 'diagnostics',
+    pattern: new RegExp(`exit ?code: ?${EXIT_CODE}\\b`, 'i'),
+    explain: ({ process }) => `The ${process} halted itself, since neither HDFS nor YARN confirmed its lease.`,
   },
   {
     reason: 'ProcessKilled',
@@ -113,6 +135,8 @@ export function knownCause({ process, diagnostics = '', output = '' }: Clues): P
   return undefined;
 }
 
-/** YARN's own doing, which says nothing against the program. */
+const OF_THE_CLUSTER: Reason[] = ['Preempted', 'NodeLost', 'LeaseExpired', 'TaskManagerSilent'];
+
+/** The doing of YARN, a machine or the network, which says nothing against the program. */
 export const isClustersFault = (cause: Problem | undefined): boolean =>
-  cause?.reason === 'Preempted' || cause?.reason === 'NodeLost';
+  cause !== undefined && OF_THE_CLUSTER.includes(cause.reason);

@@ -55,11 +55,12 @@ export async function readOutput(clients: TenantClients, report: Master | undefi
   return logged || bestEffort(clients.yarn.log(report.masterContainer, 'jobmanager.out', 256 * 1024));
 }
 
-/** By YARN's own doing: pre-emption, a lost node or a failed disk. */
+/** By the cluster's own doing: pre-emption, a lost node, a failed disk or a lease that has run out. */
 export function wasLost(report: ApplicationReport | undefined): boolean {
   if (!report || report.type === FENCE) return true;
   return (
-    report.state === 'FAILED' && isClustersFault(knownCause({ process: 'JobManager', diagnostics: report.diagnostics }))
+    report.state !== 'FINISHED' &&
+    isClustersFault(knownCause({ process: 'JobManager', diagnostics: report.diagnostics }))
   );
 }
 
@@ -78,7 +79,7 @@ async function crashOf({ yarn }: TenantClients, report: ApplicationReport): Prom
   const { id, state, finalStatus, masterContainer: master } = report;
   const output = master && !wasLost(report) ? await readTellingLines(yarn, master, 'JobManager') : '';
   // An application that Flink has ended itself has a stack trace for its diagnostics.
-  const [diagnostics, trace] = state === 'FAILED' ? [report.diagnostics, ''] : ['', report.diagnostics];
+  const [diagnostics, trace] = state === 'FINISHED' ? ['', report.diagnostics] : [report.diagnostics, ''];
   const known = knownCause({ process: 'JobManager', diagnostics, output: `${output}\n${trace}` });
   const why =
     known?.message ?? `${firstLines(report.diagnostics)}${output && `\nThe JobManager's log says:\n${output}`}`;
@@ -95,7 +96,7 @@ export async function causeOfExit(
   if (!report) return because('ApplicationForgotten', `YARN no longer knows application ${app}.`);
   if (report.type === FENCE)
     return because('LaunchExpired', `The launch of ${app} was held up, so its id was given up unused.`);
-  if (report.state === 'KILLED')
+  if (report.state === 'KILLED' && !wasLost(report))
     return because('ApplicationKilled', `Application ${app} was killed. ${firstLines(report.diagnostics)}`);
   if (report.finalStatus === 'SUCCEEDED')
     return because('ClusterShutDown', `Somebody shut down the Flink cluster of application ${app}.`);

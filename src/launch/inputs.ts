@@ -1,10 +1,12 @@
 /** What a host takes from outside its spec. None of it restarts anything when it changes, so it is noted and compared. */
+import { millisOf } from '../api/fields.ts';
 import type { HostSpec } from '../api/host-spec.ts';
 import type { SqlSpec } from '../api/programs.ts';
 import { hasSaltedDigest } from '../flink/settings.ts';
 import type { Inputs } from '../ledger/host.ts';
 import type { Stored } from '../ledger/revision.ts';
 import { digest } from '../runtime/ids.ts';
+import { takeoverAfterOf } from './lease.ts';
 import type { References } from './references.ts';
 import { secretsOf } from './secrets.ts';
 import { declaredSettings, inheritedSettings } from './settings.ts';
@@ -60,11 +62,13 @@ export async function digestInputs(
     ]),
   );
   const logging = Object.entries(inheritedLogging(clients, spec)).filter(([name]) => !spec.logConfiguration?.[name]);
+  const takeoverAfter = takeoverAfterOf(clients, spec);
   const others = [
     ...versions,
     ...logging.map(([name, content]) => [`logConfiguration ${name}`, content]),
     ['the keytab', kerberos?.version],
     ['the key of the REST port', restTls?.version],
+    ['the lease', takeoverAfter === 'never' ? undefined : millisOf(takeoverAfter ?? '')],
     ['the default queue', spec.yarn?.queue === undefined ? tenant.queues?.[0] : undefined],
   ];
   return Object.fromEntries([

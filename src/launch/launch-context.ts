@@ -5,10 +5,11 @@ import { jobManagerMemory } from '../flink/memory.ts';
 import { parseDuration } from '../flink/settings.ts';
 import { describeResource, renderConfig, withDefaultJvmOptions } from '../flink/versions.ts';
 import type { AppId, LocalResource, Submission } from '../hadoop/yarn.ts';
-import { APPLICATION_TYPE, flinkClusterId } from '../ledger/host.ts';
+import { APPLICATION_TYPE, flinkClusterId, type Lease } from '../ledger/host.ts';
 import type { Shipped } from './artifacts.ts';
 import { type Blueprint, userJarPlace } from './blueprint.ts';
 import { type Boot, bootingOf } from './boot.ts';
+import { type Leasing, leasingOf } from './lease.ts';
 import { jobManagerSize } from './placement.ts';
 import { KEYTAB } from './protection.ts';
 import { reporterLabels } from './reporters.ts';
@@ -23,6 +24,7 @@ export interface Launch {
   archive: string;
   /** The job that an application-mode host starts by itself. */
   boot?: Boot;
+  lease?: Lease;
 }
 
 /** Flink deletes this folder when it shuts down, so nothing that we need afterwards may be in it. */
@@ -35,7 +37,11 @@ export const stagingFolder = ({ folder }: { folder: string }): string => `${fold
 const SECURITY_MANAGER_FLAG = `$(grep -qsE '^JAVA_VERSION=.(1[89]|2[0-3])' "$JAVA_HOME/release" && echo -Djava.security.manager=allow)`;
 
 /** Without `exec`, YARN watches a shell and calls the container gone while its JVM still works. */
-const TASK_MANAGER_COMMAND = `exec %java% ${SECURITY_MANAGER_FLAG} %jvmmem% %jvmopts% %logging% %class% %args% %redirects%`;
+const taskManagerCommand = ({ prelude, mainClass }: Leasing): string =>
+  `${prelude}exec %java% ${SECURITY_MANAGER_FLAG} %jvmmem% %jvmopts% %logging% ${mainClass}%class% %args% %redirects%`;
+
+const leasingFor = ({ flink }: Blueprint, { lease }: Launch): Leasing =>
+  lease ? leasingOf(lease, flink) : { settings: {}, files: [], prelude: '', mainClass: '' };
 
 const isHighlyAvailable = (settings: Settings): boolean =>
   (settings['high-availability.type'] ?? 'none').trim().toLowerCase() !== 'none';
@@ -53,6 +59,7 @@ const withoutStockPort = (settings: Settings): Settings =>
 function hostSettings(blueprint: Blueprint, launch: Launch): Settings {
   const { settings, dialect, distribution, keptSlots } = blueprint;
   const { javaHome, hadoopClasspath } = distribution;
+  const leasing = leasingFor(blueprint, launch);
   return withDefaultJvmOptions(dialect, {
     ...(keptSlots > 0 && { 'slotmanager.number-of-slots.min': String(keptSlots) }),
     ...(javaHome && {
@@ -61,13 +68,16 @@ function hostSettings(blueprint: Blueprint, launch: Launch): Settings {
     }),
     // By default, the first record of a new run could take ten seconds to show. Flink fetches only when it is asked.
     'metrics.fetcher.update-interval': '1000',
+    // Flink 1.18 would show only eight frames of a task that hangs.
+    'cluster.thread-dump.stacktrace-max-depth': '50',
     ...withoutStockPort(settings),
     ...reporterLabels(settings, { namespace: launch.owner.namespace, name: launch.owner.name }),
     ...((hadoopClasspath || HADOOP_CLASSPATH in settings) && {
       [HADOOP_CLASSPATH]: hadoopClasspathOf(blueprint).join(),
     }),
     ...(!launch.boot && { 'execution.target': 'yarn-session', 'web.submit.enable': 'true' }),
-    'yarn.container-start-command-template': TASK_MANAGER_COMMAND,
+    ...leasing.settings,
+    'yarn.container-start-command-template': taskManagerCommand(leasing),
     'high-availability.cluster-id': launch.app,
     'cluster.id': flinkClusterId(launch.app),
     'jobmanager.archive.fs.dir': launch.archive,
@@ -90,6 +100,7 @@ export function filesOf(blueprint: Blueprint, launch: Launch): Shipped[] {
   return [
     { key: blueprint.dialect.configFile, as: 'file', source: { content, suffix: '' }, version: '' },
     ...blueprint.files,
+    ...leasingFor(blueprint, launch).files,
     ...(booting?.files ?? []),
   ];
 }
@@ -163,8 +174,9 @@ function command(blueprint: Blueprint, launch: Launch): string {
   const settings = hostSettings(blueprint, launch);
   const { jvmFlags, dynamicProperties } = jobManagerMemory(settings);
   const options = ['default-opts.all', 'opts.all', 'default-opts.jobmanager', 'opts.jobmanager'];
+  const { prelude, mainClass } = leasingFor(blueprint, launch);
   return [
-    'exec $JAVA_HOME/bin/java',
+    `${prelude}exec $JAVA_HOME/bin/java`,
     SECURITY_MANAGER_FLAG,
     ...jvmFlags,
     ...options.flatMap((name) => settings[`env.java.${name}`] ?? []),
@@ -172,7 +184,7 @@ function command(blueprint: Blueprint, launch: Launch): string {
     ...Object.entries(LOGGING_FLAGS).flatMap(([name, flags]) =>
       blueprint.files.some(({ key }) => key === name) ? flags : [],
     ),
-    `org.apache.flink.yarn.entrypoint.${launch.boot ? 'YarnApplicationClusterEntryPoint' : 'YarnSessionClusterEntrypoint'}`,
+    `${mainClass}org.apache.flink.yarn.entrypoint.${launch.boot ? 'YarnApplicationClusterEntryPoint' : 'YarnSessionClusterEntrypoint'}`,
     ...dynamicProperties,
     '1> <LOG_DIR>/jobmanager.out 2> <LOG_DIR>/jobmanager.err',
   ].join(' ');

@@ -1,9 +1,8 @@
 /** YARN calls an application ended while its processes still work. Only its NodeManagers know when they have stopped. */
 import type { Flink } from '../flink/flink.ts';
-import { type ApplicationReport, belongsTo, epochOf } from '../hadoop/yarn.ts';
+import { type ApplicationReport, belongsTo, type Container, epochOf } from '../hadoop/yarn.ts';
 import type { Host } from '../ledger/host.ts';
 import { MINUTE, SECOND } from '../runtime/clock.ts';
-import { bestEffort } from '../runtime/observation.ts';
 import { askAll, type NodeView } from './node-scans.ts';
 import type { TenantClients } from './tenant-clients.ts';
 
@@ -43,27 +42,51 @@ const nodesOf = ({ nodes, left, graceMs }: Host, now: number): string[] => [
 const workersOf = (host: Host, now: number): string[] =>
   [...new Set(nodesOf(host, now))].filter((node) => node !== host.master?.node);
 
+const knowsAll = async (flink: Flink, containers: Container[]): Promise<boolean> =>
+  (await flink.overview()).taskManagers >= containers.length - 1;
+
 /** Whether YARN and Flink agree that a running host has every TaskManager that it had. */
 export async function isWhole({ yarn }: TenantClients, host: Host, flink: Flink, now: number): Promise<boolean> {
   const workers = workersOf(host, now);
   if (workers.length === 0) return true;
-  const { taskManagers } = await flink.overview();
   const containers = await yarn.containers(host.app, host.master?.id);
-  return (
-    taskManagers >= containers.length - 1 && workers.every((node) => containers.some((each) => each.node === node))
-  );
+  return workers.every((node) => containers.some((each) => each.node === node)) && knowsAll(flink, containers);
 }
 
-/** Whether a node with one of a running host's TaskManagers does not answer. */
-export async function hasSilentNode({ yarn, nodeScans }: TenantClients, host: Host, now: number): Promise<boolean> {
-  const workers = workersOf(host, now);
-  if (workers.length === 0) return false;
+/** What each of a running host's nodes says. Nothing for one that is silent, or that YARN does not vouch for. */
+async function askNodes(
+  { yarn, nodeScans }: TenantClients,
+  host: Host,
+  nodes: string[],
+): Promise<(NodeView | undefined)[]> {
+  if (nodes.length === 0) return [];
   const listed = await nodeScans.active();
   // Knox blanks the list of nodes, but not that of a running application's containers.
   const active =
     listed.length > 0 ? listed : (await yarn.containers(host.app, host.master?.id)).map(({ node }) => node);
-  const answers = await askAll(workers, async (node) => active.includes(node) && bestEffort(yarn.node(node)));
-  return answers.some((answer) => !answer);
+  return askAll(nodes, async (node) => (active.includes(node) ? nodeScans.node(node) : undefined));
+}
+
+/** Whether a node with one of a running host's TaskManagers does not answer. */
+export const hasSilentNode = async (clients: TenantClients, host: Host, now: number): Promise<boolean> =>
+  (await askNodes(clients, host, workersOf(host, now))).includes(undefined);
+
+/** Whether a running host may have a TaskManager that it has given up: a node is silent, or runs a container that YARN does not count. */
+export async function mayHaveStray(clients: TenantClients, host: Host, now: number): Promise<boolean> {
+  const answers = await askNodes(clients, host, workersOf(host, now));
+  if (answers.includes(undefined)) return true;
+  const running = answers.flatMap((answer) => answer?.containers ?? []).filter((id) => belongsTo(id, host.app));
+  // In this order, a container that has only just been given out is counted already.
+  const counted = running.length > 0 ? await clients.yarn.containers(host.app, host.master?.id) : [];
+  return counted.length > 0 && running.some((id) => !counted.some((each) => each.id === id));
+}
+
+/** Whether YARN counts no TaskManager but those that Flink still has, on nodes that answer. */
+export async function hasLetGo(clients: TenantClients, host: Host, flink: Flink): Promise<boolean> {
+  const containers = await clients.yarn.containers(host.app, host.master?.id);
+  if (containers.length === 0 || !(await knowsAll(flink, containers))) return false;
+  const workers = [...new Set(containers.map(({ node }) => node))].filter((node) => node !== host.master?.node);
+  return !(await askNodes(clients, host, workers)).includes(undefined);
 }
 
 /** Two polls. For a task to move to another node, it has to fail, and a new TaskManager has to start there. */

@@ -6,6 +6,7 @@ import PQueue from 'p-queue';
 import type { AppId, ApplicationReport, Yarn } from '../hadoop/yarn.ts';
 import { type Clock, MINUTE, SECOND, sleep } from '../runtime/clock.ts';
 import { bestEffort } from '../runtime/observation.ts';
+import { Silences } from './silences.ts';
 
 export interface NodeView {
   /** The NodeManager started no later than this. */
@@ -44,6 +45,8 @@ export const askAll = <T>(
 ): Promise<T[]> => queue.addAll(nodes.map((node) => () => ask(node)));
 
 export class NodeScans {
+  /** Of NodeManagers and JobManagers. */
+  readonly silences: Silences;
   readonly #clock: Clock;
   readonly #yarn: Yarn;
   #list?: { at: number; nodes: Promise<string[]> };
@@ -59,6 +62,7 @@ export class NodeScans {
   constructor(clock: Clock, yarn: Yarn) {
     this.#clock = clock;
     this.#yarn = yarn;
+    this.silences = new Silences(clock);
   }
 
   /** The nodes that were in touch with the ResourceManager a moment ago. */
@@ -77,7 +81,7 @@ export class NodeScans {
 
   /** Nothing if the node does not answer. */
   async node(address: string): Promise<NodeView | undefined> {
-    const report = await bestEffort(this.#yarn.node(address));
+    const report = await bestEffort(this.silences.ask(address, () => this.#yarn.node(address)));
     return report && { startedBy: this.#clock.now() - report.uptimeMs, containers: report.containers };
   }
 

@@ -63,7 +63,9 @@ async function observeJobManager(
 ): Promise<JobManager | undefined> {
   if (address === undefined) return undefined;
   const flink = clients.flink(address);
-  const [settings, jobs, overview] = await Promise.all([flink.configuration(), flink.jobs(), flink.overview()]);
+  const [settings, jobs, overview] = await clients.nodeScans.silences.ask(address, () =>
+    Promise.all([flink.configuration(), flink.jobs(), flink.overview()]),
+  );
   return areSettingsOf(settings, app)
     ? { address, jobs, ...overview, zooKeeper: zooKeeperOf(settings, app) }
     : undefined;

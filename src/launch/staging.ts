@@ -3,6 +3,7 @@ import type { Stored } from '../ledger/revision.ts';
 import { put, type Shipped } from './artifacts.ts';
 import type { Blueprint } from './blueprint.ts';
 import { filesOf, type Launch, stagingFolder, submission } from './launch-context.ts';
+import { grant } from './lease.ts';
 import type { TenantClients } from './tenant-clients.ts';
 
 const resourceOf = ({ as }: Shipped, { uri, size, modifiedAt }: Omit<Stored, 'sha256'>): LocalResource => ({
@@ -19,13 +20,15 @@ export const urisOf = ({ localResources }: Submission): string[] => Object.value
 
 /** Writes the host's small files to its own folder. The submission is void once that folder is removed. */
 export async function stage(clients: TenantClients, blueprint: Blueprint, launch: Launch): Promise<Submission> {
-  const resources = await Promise.all(
-    filesOf(blueprint, launch).map(async (file): Promise<[string, LocalResource]> => {
-      const { key, source } = file;
-      const copy = 'content' in source ? await put(clients, uriOf(launch, key, source.suffix), source.content) : source;
-      return [key, resourceOf(file, copy)];
-    }),
-  );
+  const write = async (file: Shipped): Promise<[string, LocalResource]> => {
+    const { key, source } = file;
+    const copy = 'content' in source ? await put(clients, uriOf(launch, key, source.suffix), source.content) : source;
+    return [key, resourceOf(file, copy)];
+  };
+  const [resources] = await Promise.all([
+    Promise.all(filesOf(blueprint, launch).map(write)),
+    launch.lease && grant(clients.hdfs, launch.lease),
+  ]);
   const staged = submission(blueprint, launch, Object.fromEntries(resources));
   return clients.kerberos ? { ...staged, tokens: await clients.kerberos.tokens.issue(urisOf(staged)) } : staged;
 }

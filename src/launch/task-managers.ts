@@ -1,5 +1,5 @@
 /** Why a host's TaskManagers end, or do not start. The JobManager's log has YARN's word on each, and their own files the rest. */
-import { lostTaskManager, rootCause } from '../flink/errors.ts';
+import { lostTaskManager, missedHeartbeats, rootCause } from '../flink/errors.ts';
 import type { JobFailure } from '../flink/flink.ts';
 import type { Container } from '../hadoop/yarn.ts';
 import type { Host } from '../ledger/host.ts';
@@ -94,7 +94,12 @@ async function diagnoseLoss(
     reason: 'TaskManagerLost',
     message: `A TaskManager has ended. ${output || rootCause(trace)}`,
   };
-  return knownCause({ process: 'TaskManager', diagnostics, output }) ?? lost;
+  const known = knownCause({ process: 'TaskManager', diagnostics, output });
+  // YARN kills a container that Flink has given up, which is no cause.
+  const isSilent = missedHeartbeats(trace) && (known === undefined || known.reason === 'ProcessKilled');
+  return isSilent
+    ? { reason: 'TaskManagerSilent', message: `A TaskManager has stopped answering. ${rootCause(trace)}` }
+    : (known ?? lost);
 }
 
 /** Why a job failed, if more can be said than its trace's own words. What cannot be read is done without. */

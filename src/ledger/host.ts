@@ -8,6 +8,21 @@ export const APPLICATION_TYPE = 'Apache Flink';
 const inputs = z.object({ distribution, flinkVersion: z.string(), digests: z.record(z.string(), z.string()) });
 export type Inputs = z.output<typeof inputs>;
 
+/** What the operator knows of the lease with which a host's JVMs fence themselves. */
+const lease = z.object({
+  folder: z.string(),
+  millis: z.number(),
+  /** Set while its JobManager may have the long lease of a maintenance hold. */
+  hold: z.enum(['beginning', 'begun', 'ending']).optional(),
+  /** A TaskManager that has missed the end of the last hold has the long lease until then. */
+  heldUntil: z.number().optional(),
+  /** Why the host was taken over. */
+  silent: z.enum(['node', 'jobManager']).optional(),
+  /** Neither HDFS nor YARN has confirmed the lease since then. */
+  revokedAt: z.number().optional(),
+});
+export type Lease = z.output<typeof lease>;
+
 /** A YARN application that runs a Flink cluster, as a ledger records it. */
 export const host = z.object({
   app: z.string().regex(/^application_\d+_\d+$/),
@@ -45,6 +60,8 @@ export const host = z.object({
   zooKeeper: z.object({ storageDir: z.string().optional() }).optional(),
   /** How long a TaskManager can go on working after it has lost its JobManager. */
   graceMs: z.number(),
+  /** Absent if the host was adopted, launched by an older release, or told to do without. */
+  lease: lease.optional(),
   /** When to replace the host, because the token that its new containers need is nearing its end. Only the first release wrote `failure`. */
   renewal: z.object({ at: z.number(), failure: z.string().optional() }).optional(),
   /** While YARN decommissions one of its nodes: when we expect YARN to stop waiting for it. */

@@ -133,6 +133,7 @@ type BadRun =
   | 'LaunchExpired'
   | 'LedgerUnreadable'
   | 'NotCaughtUp'
+  | 'NotProgressing'
   | 'NotRunning'
   | 'NotStable'
   | 'OutcomeUnknown'
@@ -152,6 +153,7 @@ type Incident =
   | 'ClassConflict'
   | 'JobRestarted'
   | 'KilledForMemory'
+  | 'LeaseExpired'
   | 'NodeLost'
   | 'OutOfHeap'
   | 'OutOfMetaspace'
@@ -163,7 +165,8 @@ type Incident =
   | 'StateDropped'
   | 'StateMismatch'
   | 'TaskManagerCannotStart'
-  | 'TaskManagerLost';
+  | 'TaskManagerLost'
+  | 'TaskManagerSilent';
 
 /** It runs all the same. */
 type Warning =

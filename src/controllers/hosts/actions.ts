@@ -28,11 +28,11 @@ export interface Design {
 
 export function launchOf(
   { resource }: ActionContext,
-  { app, origin, archive }: Launchable,
+  { app, origin, archive, lease }: Launchable,
   boot: Launch['boot'],
 ): Launch {
   const { namespace, name, uid } = resource.metadata;
-  return { app, owner: { kind: resource.kind, namespace, name, uid }, folder: origin.folder, archive, boot };
+  return { app, owner: { kind: resource.kind, namespace, name, uid }, folder: origin.folder, archive, boot, lease };
 }
 
 /** A host that has an id and has passed every check, but that YARN has not heard of. */
@@ -42,7 +42,7 @@ export async function draft(
   { blueprint, boot }: Design,
   { revision, work, keepsArchive = false }: { revision: string; work: string; keepsArchive?: boolean },
 ): Promise<Launchable> {
-  const { hash, inputs, settings, keptSlots: slots, placement } = blueprint;
+  const { hash, inputs, settings, keptSlots: slots, placement, leaseMillis } = blueprint;
   const { name, deletionTimestamp } = clients.cluster.metadata;
   if (deletionTimestamp)
     throw new Refused('ClusterDeleting', `YarnCluster ${name} is being deleted, and starts nothing new.`);
@@ -73,6 +73,7 @@ export async function draft(
     archive: settings['jobmanager.archive.fs.dir'] ?? (keepsArchive ? `${work}/archive` : `${folder}/archive`),
     zooKeeper: zooKeeperOf(settings, app),
     graceMs: graceOf(settings),
+    lease: leaseMillis === undefined ? undefined : { folder: `${folder}/lease`, millis: leaseMillis },
     loads: 0,
     nodes: [],
   };

@@ -70,7 +70,10 @@ export function jobManagerPoll(
   return {
     id: `jobs ${cluster} ${address}`,
     every: EVERY,
-    read: async () => (await tenants.get(cluster, namespace)).flink(address).jobs(),
+    async read() {
+      const clients = await tenants.get(cluster, namespace);
+      return clients.nodeScans.silences.watch(address, clients.flink(address).jobs());
+    },
     sign: (answer: Observation<JobSummary[]>) => (answer.is === 'present' ? sign(answer.value) : answer.is),
     expected,
   };

@@ -1,3 +1,4 @@
+import { millisOf } from '../../api/fields.ts';
 import { type FileSpec, type HostSpec, hostSpec } from '../../api/host-spec.ts';
 import { sameSpec } from '../../api/resource.ts';
 import { type ArtifactStore, hasName, storeFile } from '../../launch/artifacts.ts';
@@ -24,6 +25,7 @@ export const normalisedHost = (spec: HostSpec, revision: HostRevision): unknown 
   secrets: spec.flinkConfigurationFrom ?? [],
   logging: spec.logConfiguration ?? {},
   yarn: spec.yarn ?? {},
+  takeoverAfter: spec.recovery?.takeoverAfter && millisOf(spec.recovery.takeoverAfter),
   files: (spec.files ?? []).map((file) => ({
     ...file,
     sha256: file.sha256?.toLowerCase() ?? revision.files[file.name]?.sha256,

@@ -2,6 +2,7 @@
 import { assumeEndedHint, PAUSED } from '../../api/annotations.ts';
 import type { ApplicationReport } from '../../hadoop/yarn.ts';
 import type { Report } from '../../kube/conditions.ts';
+import { takeoverOf } from '../../launch/causes.ts';
 import { track } from '../../launch/life.ts';
 import { addressTaken, type HostView, isEnded } from '../../launch/observe.ts';
 import type { Host } from '../../ledger/host.ts';
@@ -137,7 +138,8 @@ export function dismantle<L extends HostingLedger>(
     const hint = reason === 'AnotherCluster' ? '' : ` ${assumeEndedHint(host.app)}`;
     return wait(unknown({ reason, message: message + hint }), RETRY);
   }
-  if (view.report.is !== 'unreachable' && !isEnded(host, view)) return end(world, host, view, failure);
+  if (view.report.is !== 'unreachable' && !isEnded(host, view))
+    return end(world, host, view, takeoverOf(host) ?? failure);
   const lingers = ifPresent(view.leftoverContainers)?.is === 'live' && !isAssumedEnded(world, host.app);
   if (inUse || lingers) return wait(doing, soon);
   const isOnLostCluster = isAssumedEnded(world, host.app) && host.cluster !== world.resource.spec.cluster;

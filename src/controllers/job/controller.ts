@@ -1,4 +1,5 @@
 import type { FlinkJob } from '../../api/flink-job.ts';
+import type { FlinkSession } from '../../api/flink-session.ts';
 import { type Checkpoints, type Flow, isProcessing, type JobSummary } from '../../flink/flink.ts';
 import { measureFlow } from '../../flink/flow.ts';
 import { keyOf } from '../../kube/store.ts';
@@ -115,6 +116,11 @@ function initialPoll(context: Context, job: FlinkJob): Poll | undefined {
   return jobManagerPoll(context, { namespace: job.metadata.namespace, cluster, address }, sign, 'true');
 }
 
+function signOffer(session: FlinkSession): string {
+  const host = offerOf(session)?.host;
+  return `${host?.app} ${host?.lease?.hold}`;
+}
+
 export function jobController(context: Context): Controller {
   const { jobs, sessions, clusters } = context;
   const loop = new Loop<FlinkJob, Ledger, World>(context, {
@@ -147,7 +153,7 @@ export function jobController(context: Context): Controller {
   });
   sessions.onChange((now, before) => {
     const { namespace, name } = (now ?? before)?.metadata ?? {};
-    if (now && before && offerOf(now)?.host.app === offerOf(before)?.host.app) return;
+    if (now && before && signOffer(now) === signOffer(before)) return;
     loop.wakeAll(
       (job) =>
         job.metadata.namespace === namespace &&

@@ -26,7 +26,11 @@ import type { Step, World } from './world.ts';
 export function decide(world: World, state: JobState = stateOf(world)): Step {
   switch (state.is) {
     case 'Concluding':
-      return conclude(world, state);
+      return alongside(
+        conclude(world, state),
+        state.meanwhile && decide(world, state.meanwhile),
+        state.meanwhile?.obstacle,
+      );
     case 'Abandoning':
       return abandon(world, state);
     case 'Reappearing':

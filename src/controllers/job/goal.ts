@@ -8,7 +8,7 @@ import { isRevisionOf, isSameProgram } from '../hosts/run-spec.ts';
 import { isOnTrial, isRollingOut, rollbackOnTrial } from './standing.ts';
 import type { World } from './world.ts';
 
-type PlannedMove = 'session-move' | 'renewal' | 'rollout' | 'drain';
+type PlannedMove = 'session-move' | 'renewal' | 'rollout' | 'drain' | 'takeover';
 
 /** Why a revision is to run. `heal` is also that of a run which only has to go on. */
 export type Cause = 'edit' | 'heal' | 'rollback' | PlannedMove;
@@ -50,11 +50,12 @@ export function declaredRevision({ ledger, declared }: World): string | undefine
 export const generationOf = (world: World, hash: string): number | undefined =>
   hash === declaredRevision(world) ? world.resource.metadata.generation : world.ledger.revisions[hash]?.generation;
 
-/** The planned move that a run is due for: its session offers a successor, or its own host is to be left. */
+/** The planned move that a run is due for: its host's lease is running out, its session offers a successor, or its own host is to be left. */
 export function moveDue(world: World, run: Run): PlannedMove | undefined {
   const { ledger, sessions } = world;
   // A batch job would have to start again, so it is left to finish.
   if (run.batch) return undefined;
+  if (hostOf(ledger, run.app)?.lease?.revokedAt !== undefined) return 'takeover';
   const cause = run.stage === 'live' ? causeToLeave(world, hostOf(ledger, run.app)) : undefined;
   const offered = sessions[revisionOf(ledger, run.revision).spec.session?.name ?? ''] ?? run.app;
   return cause ?? (offered === run.app ? undefined : 'session-move');

@@ -1,13 +1,14 @@
 import type { FlinkJob } from '../../api/flink-job.ts';
+import type { FlinkSession } from '../../api/flink-session.ts';
 import { type Flink, isProcessing, isTerminal, type JobSummary } from '../../flink/flink.ts';
 import { readOutput } from '../../launch/exit.ts';
-import { hasSilentNode, isWhole } from '../../launch/leftover-containers.ts';
+import { isWhole, mayHaveStray } from '../../launch/leftover-containers.ts';
 import { lacksSlots } from '../../launch/room.ts';
 import type { Host } from '../../ledger/host.ts';
 import { hostOf } from '../../ledger/hosting.ts';
 import { ledgerOf } from '../../ledger/job/codec.ts';
 import { isStopping, type Ledger, liveRun, revisionOf, type Run } from '../../ledger/job/model.ts';
-import { offerOf } from '../../ledger/session.ts';
+import { offerOf, readableLedgerOf as sessionLedgerOf } from '../../ledger/session.ts';
 import { SECOND } from '../../runtime/clock.ts';
 import { bestEffort, ifPresent, observe } from '../../runtime/observation.ts';
 import { newest, savepointsOf, takenBy } from '../../snapshots/catalogue.ts';
@@ -93,7 +94,7 @@ async function observeRun(context: Context, world: HostingWorld<Ledger> & { reso
   const mayHaveLostTaskManager = async (): Promise<boolean> => {
     const hasWaited =
       job.state === 'CANCELED' && hasWaitedForAll(world.ledger, host, await reading, (await timing) ?? 0);
-    return !(hasWaited && (await isWhole(clients, host, flink, world.now))) && hasSilentNode(clients, host, world.now);
+    return !(hasWaited && (await isWhole(clients, host, flink, world.now))) && mayHaveStray(clients, host, world.now);
   };
   const [read, flinkNow, flinkVersion, silence] = await Promise.all([
     reading,
@@ -105,7 +106,7 @@ async function observeRun(context: Context, world: HostingWorld<Ledger> & { reso
     ...read,
     run: run.id,
     flinkVersion,
-    hasSilentNode: silence,
+    mayHaveStray: silence,
     clockLead: flinkNow && world.now - flinkNow,
   };
   if (!isAborted || !host.applicationMode) return details;
@@ -135,12 +136,18 @@ async function observeCrowding(context: Context, world: HostingWorld<Ledger>): P
   return crowded;
 }
 
-function observeSessions({ sessions }: Context, job: FlinkJob, ledger: Ledger): World['sessions'] {
+function sessionsOf({ sessions }: Context, job: FlinkJob, ledger: Ledger): [string, FlinkSession | undefined][] {
   const specs = [job.spec, ...Object.values(ledger.revisions).map(({ spec }) => spec)];
   const names = specs.flatMap(({ session }) => session?.name ?? []);
-  return Object.fromEntries(
-    names.map((name) => [name, offerOf(sessions.get(`${job.metadata.namespace}/${name}`))?.host.app]),
-  );
+  return names.map((name) => [name, sessions.get(`${job.metadata.namespace}/${name}`)]);
+}
+
+const observeSessions = (context: Context, job: FlinkJob, ledger: Ledger): World['sessions'] =>
+  Object.fromEntries(sessionsOf(context, job, ledger).map(([name, session]) => [name, offerOf(session)?.host.app]));
+
+function observeSessionLeases(context: Context, job: FlinkJob, ledger: Ledger): World['sessionLeases'] {
+  const hosts = sessionsOf(context, job, ledger).flatMap(([, session]) => sessionLedgerOf(session)?.hosts ?? []);
+  return Object.fromEntries(hosts.map(({ app, lease }) => [app, lease]));
 }
 
 export async function observeJob(context: Context, resource: FlinkJob, attempts: Moment['attempts']): Promise<World> {
@@ -166,6 +173,7 @@ export async function observeJob(context: Context, resource: FlinkJob, attempts:
     mayMove: mayMove(context, resource),
     requested: newest(savepointsOf(context.savepoints, resource).map(takenBy)),
     sessions: observeSessions(context, resource, ledger),
+    sessionLeases: observeSessionLeases(context, resource, ledger),
     canList: (folder) => !clients || isListable(clients, folder),
     isSuspending: (cluster) => context.clusters.get(cluster)?.spec.maintenance === 'suspend',
     warming: () => (liveRun(ledger) ? warmingQueues(context, resource) : []),

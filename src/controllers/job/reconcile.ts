@@ -7,6 +7,7 @@ import { Refused } from '../../runtime/problem.ts';
 import { scheduleOf } from '../../snapshots/schedule.ts';
 import { FINISHED } from '../hosts/finalize.ts';
 import { findJournal, journaled } from '../hosts/journal.ts';
+import { keepLeases } from '../hosts/lease.ts';
 import { untilRenewal } from '../hosts/renewal.ts';
 import { hasNoStateFolder, unlessFrozen } from '../hosts/rules.ts';
 import { isDeleting } from '../hosts/world.ts';
@@ -14,6 +15,7 @@ import { alongside, isNote, progress, stalled, wait, type Wait } from '../loop/s
 import { decide } from './decide.ts';
 import { noteEdits } from './edits.ts';
 import { deadlineOf } from './goal.ts';
+import { watchProgress } from './hangs.ts';
 import { keepHistory } from './housekeeping/history.ts';
 import { recentFailures, RECOVERY } from './incidents.ts';
 import { record } from './record.ts';
@@ -82,7 +84,11 @@ function nextStepOf(world: World): Step {
   const isFindingOut =
     (state.is === 'Concluding' || state.is === 'Reappearing') && (isNote(ruled) || ruled.wants.length > 0);
   const allowed = unlessFrozen(world, step, isFindingOut ? ruled : undefined);
-  return journaled(world, journalFormat, alongside(allowed, noteRestarts(world), keepHistory(world)));
+  return journaled(
+    world,
+    journalFormat,
+    alongside(allowed, keepLeases(world), watchProgress(world), noteRestarts(world), keepHistory(world)),
+  );
 }
 
 export function reconcile(world: World): Step {

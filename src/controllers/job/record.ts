@@ -89,4 +89,15 @@ function noteRun(world: World): Note<Ledger> | undefined {
   return ledger && { ledger };
 }
 
-export const record = (world: World): Step | undefined => trackHosts(world) ?? noteRun(world);
+/** Only the FlinkSession tells its JVMs of a hold, and a job that has to prove their end must know of that. */
+function noteSessionHolds({ ledger, sessionLeases }: World): Note<Ledger> | undefined {
+  const hosts = ledger.hosts.map((host) => {
+    const [own, offered] = [host.lease, sessionLeases[host.app]];
+    const isFollowed = own && offered && own.revokedAt === undefined;
+    return isFollowed ? { ...host, lease: { ...own, hold: offered.hold, heldUntil: offered.heldUntil } } : host;
+  });
+  return sameJson(hosts, ledger.hosts) ? undefined : { ledger: { ...ledger, hosts } };
+}
+
+export const record = (world: World): Step | undefined =>
+  trackHosts(world) ?? noteSessionHolds(world) ?? noteRun(world);

@@ -8,11 +8,11 @@ import { clusterOfState, liveRun, type Plan, type Run, stateLeft } from '../../l
 import type { Ending, RestorePoint, Snapshot } from '../../ledger/job/stored.ts';
 import { MINUTE } from '../../runtime/clock.ts';
 import type { Problem } from '../../runtime/problem.ts';
-import { isAssumedEnded, isDeleting, viewOf } from '../hosts/world.ts';
+import { isAssumedEnded, isDeleting, isFrozen, viewOf } from '../hosts/world.ts';
 import { refusalOf } from '../loop/step.ts';
 import { submitKey } from './actions/commands.ts';
 import { type CheckedGoal, type Checking, checkSpec, needsPlan } from './check-spec.ts';
-import { declaredRevision, type Goal, isServing, type RunGoal, wantedRevision } from './goal.ts';
+import { declaredRevision, type Goal, isServing, moveDue, type RunGoal, wantedRevision } from './goal.ts';
 import { type Loading, nextStep, type Preflight, type Warming } from './plan/next-step.ts';
 import { hasHostsToRelease } from './release.ts';
 import { startingPoint } from './restore-point.ts';
@@ -32,8 +32,8 @@ export type Evidence =
   | { by: 'ledger'; ending: Ending };
 
 type Named =
-  /** The last run is ending. What it leaves decides what comes next. */
-  | { is: 'Concluding'; run: Run; evidence: Evidence }
+  /** The last run is ending. What it leaves decides what comes next. While its lease runs out, the next host is got ready. */
+  | { is: 'Concluding'; run: Run; evidence: Evidence; meanwhile?: JobState }
   /** The live run is given up, as after a failed trial. */
   | { is: 'Abandoning'; run: Run; verdict: NonNullable<Run['verdict']> }
   /** Flink lists a run whose submission it had refused: an earlier request for the same id has arrived after all. */
@@ -154,13 +154,23 @@ function towards(world: World, goal: Goal): Named {
   return goal.why === 'deleted' ? { is: 'Deleting' } : { is: 'Idle', goal };
 }
 
-export function stateOf(world: World): JobState {
-  const first = unfinished(world);
-  if (first) return first;
+function stateBySpec(world: World): JobState {
   const run = liveRun(world.ledger);
   const checked = checkSpec(world);
   if ('is' in checked)
     return run && isSubmitting(world, run, undefined) ? { is: 'Submitting', run, meanwhile: checked } : checked;
   if (run && isSubmitting(world, run, checked.goal)) return { ...checked, is: 'Submitting', run };
   return { ...checked, ...towards(world, checked.goal) };
+}
+
+/** The states that do nothing to the run that is in the ledger. */
+const PREPARING: JobState['is'][] = ['Resolving', 'Planning', 'Preflight', 'Warming', 'Loading'];
+
+export function stateOf(world: World): JobState {
+  const first = unfinished(world);
+  if (!first) return stateBySpec(world);
+  const isWaitingForLease =
+    first.is === 'Concluding' && first.evidence.by === 'yarn' && moveDue(world, first.run) === 'takeover';
+  const meanwhile = isWaitingForLease && !isFrozen(world) ? stateBySpec(world) : undefined;
+  return first.is === 'Concluding' && meanwhile && PREPARING.includes(meanwhile.is) ? { ...first, meanwhile } : first;
 }

@@ -68,7 +68,7 @@ const NEEDS = {
 function failedMove(world: World, run: Run): Problem | undefined {
   const failure = refusalOfMove(world, run)?.message ?? run.postponed?.failure;
   const move = moveDue(world, run);
-  if (failure === undefined || move === undefined || move === 'rollout') return undefined;
+  if (failure === undefined || move === undefined || move === 'rollout' || move === 'takeover') return undefined;
   const need = NEEDS[move];
   return { reason: 'HandoverFailed', message: `The job needs ${need}, and the last try failed. ${failure}` };
 }

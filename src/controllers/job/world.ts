@@ -39,7 +39,7 @@ export interface RunDetails {
   output?: string;
   result?: Observation<JobResult>;
   /** For a job that was cancelled or has failed: whether a TaskManager may not have heard of that. */
-  hasSilentNode?: Observation<boolean>;
+  mayHaveStray?: Observation<boolean>;
   stop?: { trigger: string; savepoint: Observation<Savepoint> };
 }
 
@@ -60,6 +60,8 @@ export interface World extends HostingWorld<Ledger> {
   layout?: Layout;
   /** The applications that the FlinkSessions in question offer, by name. */
   sessions: Record<string, string | undefined>;
+  /** The leases of their applications. */
+  sessionLeases: Record<string, Host['lease']>;
   /** Whether it is this job's turn to follow its session, or to leave a node that is being decommissioned. */
   mayMove: boolean;
   /** The hosts that lack slots because their queue is full. */

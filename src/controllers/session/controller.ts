@@ -61,7 +61,7 @@ function present(world: World, report: Report): FlinkSessionStatus {
 function visitOf(job: FlinkJob | undefined): string[] {
   const { run, plan, hosts = [] } = jobLedgerOf(job) ?? {};
   return hosts.some(({ owned }) => !owned)
-    ? [run?.app ?? '', plan?.host.app ?? '', `${run?.id} ${run?.ending !== undefined}`]
+    ? [run?.app ?? '', plan?.host.app ?? '', `${run?.id} ${run?.ending !== undefined} ${run?.blocksSession}`]
     : [];
 }
 

@@ -13,7 +13,8 @@ import { inTurn } from '../admission/launch-turn.ts';
 import { finalize, FINISHED } from '../hosts/finalize.ts';
 import { homesWithout } from '../hosts/former-clusters.ts';
 import { findJournal, journaled, moveJournalTo } from '../hosts/journal.ts';
-import { causeToLeave, withFailedRollout } from '../hosts/moves.ts';
+import { keepLeases } from '../hosts/lease.ts';
+import { withFailedRollout } from '../hosts/moves.ts';
 import { launchedAt, untilRenewal } from '../hosts/renewal.ts';
 import {
   awaitJobManager,
@@ -41,7 +42,7 @@ import {
 } from '../loop/step.ts';
 import { diagnoseExit, draftHost, launchOf, prune, pruneSessionArchives, resolve } from './actions.ts';
 import { noteRollout, unlessMoveFails } from './rollout.ts';
-import { declaredRevision, hostFor, type SessionState, stateOf, stateTowards } from './state.ts';
+import { declaredRevision, hostFor, isToBeLeft, type SessionState, stateOf, stateTowards } from './state.ts';
 import { jobsKeeping, type Step, type World } from './world.ts';
 
 /** The revisions of the session's hosts, the last revision that was up, and the given one. */
@@ -186,7 +187,7 @@ function withUpkeep(world: World, step: Step): Step {
   const isStalled = !isNote(step) && step.report.state === 'stalled';
   const fallback = isStalled && stable !== hash ? stateTowards(world, stable) : undefined;
   const healing = fallback && fallback.is !== 'Running' ? follow(world, fallback) : undefined;
-  const needsHost = current === undefined || causeToLeave(world, hostOf(ledger, current));
+  const needsHost = current === undefined || isToBeLeft(world, hostOf(ledger, current));
   const wanted = [current, hostFor(world, hash)?.app, needsHost ? hostFor(world, stable)?.app : undefined];
   return alongside(step, healing, endHosts(world, wanted), untilRenewal(world));
 }
@@ -201,5 +202,6 @@ export function decide(world: World): Step {
   // The cause of a death is looked for even while the session is paused or on hold.
   if (state.is === 'Concluding') return journaled(world, journalFormat, step);
   const isToRun = state.is !== 'Deleting' && state.is !== 'Suspended';
-  return journaled(world, journalFormat, unlessFrozen(world, isToRun ? withUpkeep(world, step) : step));
+  const allowed = unlessFrozen(world, isToRun ? withUpkeep(world, step) : step);
+  return journaled(world, journalFormat, alongside(allowed, keepLeases(world)));
 }

@@ -21,14 +21,18 @@ export type SessionState =
 export const declaredRevision = ({ ledger, resource }: World): string | undefined =>
   Object.entries(ledger.revisions).find(([, revision]) => isSame(normalisedHost, resource.spec, revision))?.[0];
 
+/** A job that Flink can neither start nor end is freed by the end of its cluster, so the other jobs move on first. */
+export const isToBeLeft = (world: World, host: Host | undefined): boolean =>
+  causeToLeave(world, host) !== undefined || world.managedJobs.some(({ app, blocks }) => blocks && app === host?.app);
+
 /** The host that is to serve a revision, if there is one yet. */
 export function hostFor(world: World, hash: string | undefined): Host | undefined {
   const { ledger } = world;
   const fit = ledger.hosts.filter(
-    (host) => host.origin?.revision === hash && !isReleased(host) && !causeToLeave(world, host),
+    (host) => host.origin?.revision === hash && !isReleased(host) && !isToBeLeft(world, host),
   );
   // A move goes to a new host, and not back to a host that jobs are still leaving.
-  if (causeToLeave(world, hostOf(ledger, ledger.current))) return fit.find(({ app }) => app === ledger.successor);
+  if (isToBeLeft(world, hostOf(ledger, ledger.current))) return fit.find(({ app }) => app === ledger.successor);
   return fit.find(({ app }) => app === ledger.current) ?? fit.at(-1);
 }
 

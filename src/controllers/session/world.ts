@@ -19,6 +19,8 @@ export interface ManagedJob {
   name: string;
   app: string;
   job?: string;
+  /** Flink can neither start nor end it. */
+  blocks?: boolean;
 }
 
 export interface World extends HostingWorld<Ledger> {
@@ -38,7 +40,7 @@ function managedJobsOf({ jobs }: Context, { metadata }: FlinkSession, { hosts }:
       const run = liveRun(ledger);
       const { name } = job.metadata;
       return [
-        ...(run ? [{ name, app: run.app, job: run.id }] : []),
+        ...(run ? [{ name, app: run.app, job: run.id, blocks: run.blocksSession }] : []),
         ...(ledger.plan ? [{ name, app: ledger.plan.host.app }] : []),
       ];
     })
@@ -76,7 +78,7 @@ export function jobsKeeping(world: World, { app, address }: Host): string[] | un
   const jobs = address === undefined ? [] : ifPresent(viewOf(world, app).jobManager)?.jobs;
   const unmanaged = jobs?.filter((job) => isWorthWaitingFor(job) && !managed.some((each) => each.job === job.id));
   const names = [
-    ...managed.map(({ name }) => `FlinkJob ${name}`),
+    ...managed.filter(({ blocks }) => !blocks || app === world.ledger.current).map(({ name }) => `FlinkJob ${name}`),
     ...(unmanaged ?? []).map(({ id, name }) => `unmanaged job ${id} (${name})`),
   ];
   return unmanaged || names.length > 0 ? [...new Set(names)].sort() : undefined;

@@ -110,6 +110,12 @@ const run = z.object({
       failure: problem.optional(),
     })
     .optional(),
+  /** The latest roll call of the host's TaskManagers, and the loss that it followed. */
+  rollCall: z.object({ loss: z.string(), at: z.number() }).optional(),
+  /** Set while a task hangs. */
+  hang: z.object({ since: z.number(), message: z.string() }).optional(),
+  /** The run's session can neither start nor end it, so only the end of that session's cluster can. */
+  blocksSession: z.boolean().optional(),
   /** Since when a stop has been waiting for the job to work again. */
   downSince: z.number().optional(),
   /** A planned move that has failed, and when it is tried again. */

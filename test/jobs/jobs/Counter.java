@@ -8,6 +8,7 @@ import java.util.Base64;
 import java.util.Collections;
 import java.util.Random;
 import java.util.UUID;
+import org.apache.commons.lang3.StringUtils;
 import org.apache.flink.api.common.accumulators.LongCounter;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.api.common.functions.OpenContext;
@@ -53,6 +54,11 @@ import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
  * --fail-on-flink V  the same, on that version of Flink
  * --fail-while FILE  fail the task whenever that local file exists
  * --exhaust FILE     use up memory when that local file asks for it; see Misbehaviour.exhaustIfAsked
+ * --hang STAGE       block in main, splits, open, record, snapshot or close
+ * --hang-while FILE  only for as long as that local file exists
+ * --fail-mb N        pad the message of --fail-while to N MiB
+ * --short-source     add a second source, which ends at once
+ * --back-pressure    read at full speed into a task that takes 100 ms for each record
  * --uid UID          the counting operator's uid; another one cannot restore its state
  * --text-state       declare the count's state as text, which a saved count does not fit
  * --state-mb N       hold N MiB of keyed state
@@ -64,6 +70,7 @@ public class Counter {
         if (options.has("--out")) recordArguments(options.out() + ".args", args);
         if (options.has("--throw")) throw new IllegalStateException(options.text("--throw", ""));
         refuseFlink(options.text("--throw-on-flink", ""));
+        Misbehaviour.hangIfAsked(options, "main");
         if (options.has("--exit")) System.exit((int) options.number("--exit", 0));
         if (options.has("--exit-in-pool")) Misbehaviour.exitInPool((int) options.number("--exit-in-pool", 0));
         if (options.has("--crash")) Misbehaviour.crash();
@@ -89,8 +96,16 @@ public class Counter {
                 .setParallelism(1);
         long pieces = options.number("--state-mb", 0);
         if (pieces > 0) counts.keyBy(count -> count % pieces, Types.LONG).map(new Ballast()).uid("ballast");
+        if (options.text("--hang", "").equals("splits")) env.createInput(new HangingSplits(options), Types.LONG).map(n -> n);
+        if (options.has("--short-source")) env.fromSequence(0, 0).uid("short").map(n -> n);
+        if (options.has("--back-pressure")) env.fromSequence(0, Long.MAX_VALUE - 1).rebalance().map(Counter::slowly);
         // No sink, and no open() in Count: Flink 1.18 and 2 have neither in common.
         env.execute("counter");
+    }
+
+    private static Long slowly(Long record) throws InterruptedException {
+        Thread.sleep(100);
+        return record;
     }
 
     private static Configuration settingsOf(Options options) {
@@ -123,6 +138,7 @@ public class Counter {
 
         @Override
         public void initializeState(FunctionInitializationContext context) throws Exception {
+            Misbehaviour.hangIfAsked(options, "open");
             if (options.has("--text-state")) {
                 context.getOperatorStateStore().getListState(new ListStateDescriptor<>("count", Types.STRING));
             }
@@ -134,7 +150,13 @@ public class Counter {
 
         @Override
         public void snapshotState(FunctionSnapshotContext context) throws Exception {
+            Misbehaviour.hangIfAsked(options, "snapshot");
             state.update(Collections.singletonList(count));
+        }
+
+        @Override
+        public void close() throws InterruptedException {
+            Misbehaviour.hangIfAsked(options, "close");
         }
 
         @Override
@@ -142,7 +164,11 @@ public class Counter {
             if (options.has("--fail")) throw new IllegalStateException(options.text("--fail", ""));
             refuseFlink(options.text("--fail-on-flink", ""));
             File poison = new File(options.text("--fail-while", ""));
-            if (poison.isFile()) throw new IllegalStateException("Failing while " + poison + " exists");
+            if (poison.isFile()) {
+                String padding = StringUtils.repeat(" x", (int) options.number("--fail-mb", 0) << 19);
+                throw new IllegalStateException("Failing while " + poison + " exists" + padding);
+            }
+            Misbehaviour.hangIfAsked(options, "record");
             if (options.has("--exhaust")) Misbehaviour.exhaustIfAsked(options.text("--exhaust", ""), "taskmanager");
             count++;
             seen.add(1);

@@ -33,6 +33,12 @@ final class Misbehaviour {
         returned.await();
     }
 
+    /** Blocks if the options name this stage, as a call to a server that never answers would. */
+    static void hangIfAsked(Options options, String stage) throws InterruptedException {
+        if (!options.text("--hang", "").equals(stage)) return;
+        while (!options.has("--hang-while") || new File(options.text("--hang-while", "")).exists()) Thread.sleep(200);
+    }
+
     private static Object unsafe() throws ReflectiveOperationException {
         Field instance = Class.forName("sun.misc.Unsafe").getDeclaredField("theUnsafe");
         instance.setAccessible(true);

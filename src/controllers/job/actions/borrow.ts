@@ -78,5 +78,6 @@ export async function borrow(ctx: ActionContext, clients: TenantClients, revisio
       error instanceof Refused && (error.reason === 'ApplicationNotFound' || error.reason === 'ApplicationEnded');
     throw isGone ? waiting('is not up') : error;
   });
-  return { ...running, host: { ...running.host, archive: offer.host.archive, nodes: offer.host.nodes } };
+  const { archive, nodes, lease } = offer.host;
+  return { ...running, host: { ...running.host, archive, nodes, lease } };
 }

@@ -102,6 +102,8 @@ function refusalOfSession({ host, shortage, headroom }: Site & SessionSite): Ref
 
 /** The moves of a fleet go side by side, as far as the queue has room for more like this one. Edits go one at a time. */
 export function mayWarm(cause: Cause, { room }: Pick<NewSite, 'room'>, othersWarming: number): boolean {
+  // The job is down, so only the limit on launches holds it back.
+  if (cause === 'takeover') return true;
   const isFleetMove = room && (cause === 'rollout' || cause === 'drain');
   return othersWarming < Math.max(isFleetMove ? Math.floor(room.free.memoryMb / room.needed.memoryMb) : 1, 1);
 }

@@ -8,12 +8,25 @@ import type { Host } from '../../../ledger/host.ts';
 import { openRollout } from '../../../ledger/hosting.ts';
 import { type Ledger, revisionOf, type Run, withStage } from '../../../ledger/job/model.ts';
 import type { Ending, RestorePoint, Snapshot } from '../../../ledger/job/stored.ts';
-import { MINUTE, SECOND } from '../../../runtime/clock.ts';
+import { HOUR, MINUTE, SECOND } from '../../../runtime/clock.ts';
 import { ifPresent } from '../../../runtime/observation.ts';
 import type { Problem } from '../../../runtime/problem.ts';
+import { isLeased, type Leased, leaseEndOf, revokeLease } from '../../hosts/lease.ts';
 import { released } from '../../hosts/rules.ts';
 import { isAssumedEnded, viewOf } from '../../hosts/world.ts';
-import { ask, isNote, pollDelay, progress, refusalOf, RETRY, stalled, unknown, wait } from '../../loop/step.ts';
+import {
+  alongside,
+  ask,
+  isNote,
+  pollDelay,
+  progress,
+  refusalOf,
+  RETRY,
+  stalled,
+  unknown,
+  wait,
+  type Wait,
+} from '../../loop/step.ts';
 import { submitKey } from '../actions/commands.ts';
 import { diagnoseExit } from '../actions/diagnose-exit.ts';
 import { findState } from '../actions/find-state.ts';
@@ -24,6 +37,7 @@ import { diagnose, unnotedFailures, withRestarts } from '../restarts.ts';
 import { isOwnSnapshot } from '../restore-point.ts';
 import { promoted, withoutFallback } from '../standing.ts';
 import type { In } from '../state.ts';
+import { untilStraysStop } from '../stray-task-managers.ts';
 import { hasRestoredOther } from '../trial.ts';
 import { hostOfRun, onOurClock, type Step, type World } from '../world.ts';
 
@@ -38,7 +52,7 @@ function over({ ledger, now }: World, run: Run, { neverStopped, ...finding }: Fi
 function findingWithDetails(world: World, host: Host, job: JobSummary, result: JobResult): Finding {
   const { details, now } = world;
   const hasLostTaskManager =
-    ifPresent(details.hasSilentNode) ||
+    ifPresent(details.mayHaveStray) ||
     details.failures?.some(({ at, trace }) => onOurClock(world, at) > now - host.graceMs && lostTaskManager(trace));
   const programError = explainProgramError(details.mainFailure ?? '');
   return {
@@ -79,7 +93,7 @@ function byFlink(world: World, run: Run, host: Host, job: JobSummary): Step {
   if (job.state === 'FINISHED' && stop?.is === 'written') {
     return { ledger: over(world, run, { ...findingOf(job, undefined), savepoint: stop.path }) };
   }
-  if (details.hasSilentNode?.is === 'unreachable') return wait(unknown(details.hasSilentNode.problem), SECOND);
+  if (details.mayHaveStray?.is === 'unreachable') return wait(unknown(details.mayHaveStray.problem), SECOND);
   const result = ifPresent(details.result);
   const isStopping =
     job.state === 'FINISHED' && (stop?.is === 'pending' || details.stop?.savepoint.is === 'unreachable');
@@ -102,19 +116,49 @@ function byDiagnosis(world: World, run: Run, host: Host, extra: Partial<Finding>
   return ask(world, action, doing, (finding) => over(world, run, { ...finding, ...(finding.state ? {} : extra) }));
 }
 
-function byYarn(world: World, run: Run, host: Host): Step {
+/** YARN gives a container a quarter of a second to end. One that takes this long is on a node that has not heard of that. */
+const LINGERING = 10 * SECOND;
+
+/** When no process of the host can be working any more, by the word of its nodes or by its lease. */
+function provenEndOf(world: World, host: Host): number | undefined {
   const view = viewOf(world, host.app);
-  const at = silentAt(host, view);
-  if (at !== undefined && world.now >= at) return byDiagnosis(world, run, host);
-  const leftoverContainers = ifPresent(view.leftoverContainers);
-  const ended = `YARN has ${view.report.is === 'absent' ? 'forgotten' : 'ended'} ${host.app}`;
-  if (view.leftoverContainers?.is === 'unreachable') return wait(unknown(view.leftoverContainers.problem), RETRY);
-  const soon = pollDelay(world, host.releasedAt ?? host.since);
-  if (leftoverContainers?.is !== 'unknown')
+  if (ifPresent(view.leftoverContainers)?.is === 'live') return undefined;
+  const ends = [silentAt(host, view), leaseEndOf(world, host)].filter((at) => at !== undefined);
+  return ends.length > 0 ? Math.min(...ends) : undefined;
+}
+
+function needsRevocation(world: World, host: Host): host is Leased {
+  const found = ifPresent(viewOf(world, host.app).leftoverContainers)?.is;
+  const isInDoubt = found === 'unknown' || (found === 'live' && world.now > (host.releasedAt ?? world.now) + LINGERING);
+  return isLeased(host) && host.lease.revokedAt === undefined && isInDoubt;
+}
+
+function awaitContainers(world: World, host: Host, at: number | undefined): Wait {
+  const { report, leftoverContainers } = viewOf(world, host.app);
+  const found = ifPresent(leftoverContainers);
+  const ended = `YARN has ${report.is === 'absent' ? 'forgotten' : 'ended'} ${host.app}`;
+  if (leftoverContainers?.is === 'unreachable') return wait(unknown(leftoverContainers.problem), RETRY);
+  const soon = Math.min(pollDelay(world, host.releasedAt ?? host.since), (at ?? Number.POSITIVE_INFINITY) - world.now);
+  if (found?.is !== 'unknown')
     return wait(progress('WaitingForContainers', `${ended}. Waiting for its containers to stop.`), soon);
-  const doubt = `${ended}, but ${leftoverContainers.nodes.join(', ') || 'its nodes'} cannot confirm that its containers have stopped.`;
-  if (at !== undefined) return wait(progress('WaitingForContainers', `${doubt} Waiting out Flink's timeouts.`), soon);
-  return wait(stalled({ reason: 'EndUnproven', message: `${doubt} ${assumeEndedHint(host.app)}` }), RETRY);
+  const doubt = `${ended}, but ${found.nodes.join(', ') || 'its nodes'} cannot confirm that its containers have stopped.`;
+  if (at === undefined || at > world.now + HOUR) {
+    const held = at === undefined ? '' : ' A maintenance hold has lengthened its lease to a day.';
+    return wait(stalled({ reason: 'EndUnproven', message: `${doubt}${held} ${assumeEndedHint(host.app)}` }), RETRY);
+  }
+  const awaited =
+    at === leaseEndOf(world, host) ? 'Waiting for its lease to run out.' : "Waiting out Flink's timeouts.";
+  return wait(progress('WaitingForContainers', `${doubt} ${awaited}`), soon);
+}
+
+function byYarn(world: World, run: Run, host: Host): Step {
+  const at = provenEndOf(world, host);
+  if (at !== undefined && world.now >= at) return byDiagnosis(world, run, host);
+  if (!needsRevocation(world, host)) return awaitContainers(world, host, at);
+  return alongside(
+    revokeLease(world, host),
+    wait(progress('WaitingForContainers', 'The nodes may yet answer.'), SECOND),
+  );
 }
 
 /** An earlier request for the same id that got no answer may still arrive, and be luckier. It gets this long for that. */
@@ -191,17 +235,26 @@ function concluded(world: World, run: Run, ending: Ending, found: Snapshot | 'mi
   return blameEnding({ ...world, ledger }, run, { ...ending, outcome });
 }
 
+function untilSilent(
+  world: World,
+  run: Run,
+  { silentAt: silent = 0, outcome, state, cause }: Ending,
+): Step | undefined {
+  if (world.now >= silent || isAssumedEnded(world, run.id)) return undefined;
+  const saying = (doubt: string): string => `${doubt} ${cause?.message ?? ''}`.trim();
+  if (outcome === 'refused' && state === undefined) {
+    const message = saying(`An earlier request may yet start job ${run.id}. Waiting a minute for it.`);
+    return wait(progress('WaitingForContainers', message), silent - world.now);
+  }
+  const message = saying(`A TaskManager of job ${run.id} may still be working. Waiting until it must have halted.`);
+  return untilStraysStop(world, run, { loss: 'end', timeoutsEnd: silent, message });
+}
+
 /** The next run resumes from the newest snapshot that this one left, after a crash as after a stop. */
 function findResumePoint(world: World, run: Run, ending: Ending): Step {
-  const { silentAt: silent = 0, savepoint, outcome } = ending;
-  if (world.now < silent && !isAssumedEnded(world, run.id)) {
-    const doubt =
-      outcome === 'refused'
-        ? `An earlier request may yet start job ${run.id}. Waiting a minute for it.`
-        : `A TaskManager of job ${run.id} may still be working. Waiting out Flink's timeouts.`;
-    const message = `${doubt} ${ending.cause?.message ?? ''}`;
-    return wait(progress('WaitingForContainers', message.trim()), silent - world.now);
-  }
+  const { savepoint, outcome } = ending;
+  const waiting = untilSilent(world, run, ending);
+  if (waiting) return waiting;
   // What such a run has written does not follow from the job's state.
   if (hasRestoredOther(run)) return { ledger: concluded(world, run, ending, undefined) };
   if (savepoint !== undefined) return { ledger: concluded(world, run, ending, { kind: 'savepoint', path: savepoint }) };

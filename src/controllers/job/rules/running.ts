@@ -1,12 +1,14 @@
 import { type Run, withStage } from '../../../ledger/job/model.ts';
 import { alongside } from '../../loop/step.ts';
 import { moveDue } from '../goal.ts';
+import { liveRunWorks } from '../health.ts';
 import { keepHouse } from '../housekeeping/chores.ts';
 import { forgetRejections } from '../rollback.ts';
 import { reportOnRun } from '../run-report.ts';
 import { scaled } from '../scaling/rescale.ts';
 import { endProbation } from '../standing.ts';
 import type { In } from '../state.ts';
+import { fenceLostTaskManager } from '../stray-task-managers.ts';
 import type { Step, World } from '../world.ts';
 
 /** A move that was put off is forgotten with its cause, and a wait for the job to work again with that wait. */
@@ -20,4 +22,9 @@ function forgetWaits(world: World, run: Run): Step | undefined {
 export const keepRunning = (world: World, { run }: Pick<In<'Running'>, 'run'>): Step =>
   forgetWaits(world, run) ??
   forgetRejections(world, run) ??
-  alongside(scaled(world, reportOnRun(world, run)), endProbation(world, run), keepHouse(world, run));
+  alongside(
+    scaled(world, reportOnRun(world, run)),
+    endProbation(world, run),
+    keepHouse(world, run),
+    liveRunWorks(world) ? fenceLostTaskManager(world, run) : undefined,
+  );

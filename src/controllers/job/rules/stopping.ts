@@ -1,28 +1,14 @@
 /** Ends the live run when the goal is something else, in the way that keeps its state. */
 import { millisOf } from '../../../api/fields.ts';
-import { lostTaskManager } from '../../../flink/errors.ts';
 import type { JobSummary } from '../../../flink/flink.ts';
-import { hasSilentNode } from '../../../launch/leftover-containers.ts';
 import { type Run, type RunAt, withStage } from '../../../ledger/job/model.ts';
 import type { Policy } from '../../../ledger/revision.ts';
 import { MiB } from '../../../runtime/bytes.ts';
 import { backoff, MINUTE, SECOND } from '../../../runtime/clock.ts';
-import { bestEffort } from '../../../runtime/observation.ts';
 import type { Problem } from '../../../runtime/problem.ts';
 import { awaitJobManager } from '../../hosts/rules.ts';
 import { answeringAt, isDeleting, isUp } from '../../hosts/world.ts';
-import {
-  type Action,
-  alongside,
-  deadline,
-  pollDelay,
-  progress,
-  retry,
-  RETRY,
-  stalled,
-  valueOf,
-  wait,
-} from '../../loop/step.ts';
+import { alongside, deadline, pollDelay, progress, retry, RETRY, stalled, wait } from '../../loop/step.ts';
 import { stop } from '../actions/commands.ts';
 import type { Reachable } from '../actions/jars.ts';
 import { cancelling, keepsCheckpoints, survivesCancel } from '../cancel.ts';
@@ -33,6 +19,7 @@ import { policyOf, stableTimeoutOf } from '../policy.ts';
 import { carriesState, dropsState } from '../restore-point.ts';
 import { reportOnRun } from '../run-report.ts';
 import type { In } from '../state.ts';
+import { lookForLoss, untilLostTaskManagerStops } from '../stray-task-managers.ts';
 import { hostOfRun, onOurClock, type Step, summaryOf, type World } from '../world.ts';
 
 /** A stop for an edit goes by that edit's policy, and any other by the run's own. */
@@ -89,7 +76,7 @@ function following(world: World, run: RunAt<'savepointing'>, host: Reachable, jo
   const savepoint = world.details.stop?.trigger === request.trigger ? world.details.stop.savepoint : undefined;
   if (savepoint?.is !== 'present') {
     const sending = { ...retry(world, action, doing, SECOND), held: [lookForLoss(host, job)] };
-    return untilLostTaskManagerStops(world, host, job) ?? sending;
+    return untilLostTaskManagerStops(world, run, host, job) ?? sending;
   }
   return { ...wait(doing, savepoint.value.is === 'written' ? 10 : pollDelay(world, request.at)), held: [action] };
 }
@@ -137,37 +124,6 @@ function untilStable(world: World, run: Run): Step | undefined {
   return alongside(waiting, reportOnRun(world, run));
 }
 
-/** Gives the time, on Flink's clock, at which the job may last have lost a TaskManager. */
-const lookForLoss = (host: Reachable, { id, changedAt = 0 }: JobSummary): Action<number> => ({
-  key: `lost-task-manager:${host.app}:${changedAt}`,
-  changes: 'nothing',
-  async run(ctx) {
-    const clients = await ctx.clients(host.cluster);
-    const [isSilent, failures = []] = await Promise.all([
-      hasSilentNode(clients, host, ctx.context.clock.now()),
-      bestEffort(clients.flink(host.address).failures(id)),
-    ]);
-    return isSilent ? changedAt : (failures.find(({ trace }) => lostTaskManager(trace))?.at ?? 0);
-  },
-});
-
-/**
- * A TaskManager that the job has lost may work on. It is waited out before the stop, where that costs no pause. Flink
- * reports no loss that falls into a restart, so after any restart or rescale the nodes are asked too.
- */
-function untilLostTaskManagerStops(world: World, host: Reachable, job: JobSummary): Step | undefined {
-  const timeLeft = (since = 0): number => onOurClock(world, since) + host.graceMs - world.now;
-  if (timeLeft(job.changedAt) <= 0) return undefined;
-  const looking = lookForLoss(host, job);
-  const lostAt = valueOf(world, looking);
-  if (lostAt === undefined)
-    return retry(world, looking, progress('Preparing', "Asking the job's nodes before it is stopped."));
-  const message =
-    "The job has just lost a TaskManager, which may still be working. It is stopped after Flink's timeouts.";
-  const left = timeLeft(lostAt);
-  return left > 0 ? { ...wait(progress('WaitingForContainers', message), left), held: [looking] } : undefined;
-}
-
 function savepointing(world: World, goal: Goal, run: Run): Step {
   const { ledger, now } = world;
   const known = hostOfRun(world, run);
@@ -188,7 +144,7 @@ function savepointing(world: World, goal: Goal, run: Run): Step {
     (works ? undefined : withoutSavepoint(world, goal, run)) ??
     afterFailure(world, goal, run) ??
     (goal.run && carriesState(world, revision) ? untilStable(world, run) : undefined) ??
-    untilLostTaskManagerStops(world, host, job);
+    untilLostTaskManagerStops(world, run, host, job);
   if (waiting) return waiting;
   const format = ledger.plan?.sameRuntime === false ? 'canonical' : policyOf(world, revision).savepoints.formatType;
   const tries = run.stop && (run.stop.tries ?? 1) + 1;
