@@ -1,9 +1,12 @@
 import { MINUTE, SECOND } from '../runtime/clock.ts';
 import type { Http } from '../runtime/http.ts';
 import { type Failure, Refused } from '../runtime/problem.ts';
+import { readCheckpoints } from './checkpoints.ts';
 import { explainProgramError, rootCause } from './errors.ts';
+import { readFailures } from './failures.ts';
 import { type Flink, isTerminal, type JobId, type JobRequest, type Program, type SavepointRequest } from './flink.ts';
 import { readGraph } from './graph.ts';
+import { findBlockedTask, hasSuspect } from './hangs.ts';
 import { readJvmMemory } from './jvm-memory.ts';
 import { withEveryName } from './names.ts';
 import * as replies from './replies.ts';
@@ -45,6 +48,8 @@ type Observations = Pick<
   | 'isBatch'
   | 'result'
   | 'failures'
+  | 'mayHang'
+  | 'blockedTask'
   | 'mainFailure'
   | 'checkpoints'
   | 'recentCheckpoints'
@@ -63,8 +68,7 @@ const outlineOf = (rest: Rest, job: JobId): Promise<replies.Details | undefined>
   });
 
 function observations(rest: Rest): Observations {
-  const failures: Flink['failures'] = async (job) =>
-    (await rest.find(`${jobPath(job)}/exceptions`, replies.failures)) ?? [];
+  const failures: Flink['failures'] = (job) => readFailures(rest, jobPath(job));
   return {
     configuration: () => rest.ask('/jobmanager/config', replies.configuration),
     overview: () => rest.ask('/overview', replies.overview),
@@ -91,7 +95,9 @@ function observations(rest: Rest): Observations {
       const history = failed && (await rest.find(`/applications/${failed.id}/exceptions`, replies.failures));
       return history?.map(({ trace }) => trace).join('\n');
     },
-    checkpoints: (job) => rest.find(`${jobPath(job)}/checkpoints`, replies.checkpoints),
+    mayHang: (job) => hasSuspect(rest, jobPath(job)),
+    blockedTask: (job) => findBlockedTask(rest, jobPath(job)),
+    checkpoints: (job) => readCheckpoints(rest, jobPath(job)),
     recentCheckpoints: (job) => rest.find(`${jobPath(job)}/checkpoints`, replies.recentCheckpoints),
     checkpointSettings: (job) => rest.find(`${jobPath(job)}/checkpoints/config`, replies.checkpointSettings),
     savepoint: (job, trigger) =>

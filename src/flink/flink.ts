@@ -53,8 +53,21 @@ export interface JobResult {
   failure?: string;
 }
 
+/** A thread of a job that is neither idle nor waiting for the next task, and yet does not get on. */
+export interface BlockedTask {
+  /** Absent for the JobManager's thread that initialises the job. */
+  vertex?: string;
+  /** Its top frames. */
+  stack: string[];
+  isStarting: boolean;
+  /** Set while Flink restores its state: a digest of the stacks of the threads that do so. */
+  restore?: string;
+}
+
 export interface Checkpoints {
   inProgress: number;
+  /** How many subtasks are done with the checkpoints that are under way. */
+  acknowledged?: number;
   /** Checkpoints that have failed since the latest completed one began, and why the last did. */
   failing?: { count: number; cause: string };
   /**
@@ -69,6 +82,7 @@ export interface Checkpoints {
   restoredFrom?: string;
   /** The savepoint of a stop, whoever asked for it. */
   stoppedWith?: string;
+  stoppedAt?: number;
   /** How far the savepoint has got that is being taken. */
   savepointing?: { subtasks: number; done: number; bytes: number };
 }
@@ -257,6 +271,9 @@ export interface Flink extends Scaling {
   result(job: JobId): Promise<JobResult | undefined>;
   /** The failures that the job has restarted from, newest first. Flink keeps the last sixteen or so. */
   failures(job: JobId): Promise<JobFailure[]>;
+  /** Whether a task may hang. That is cheap to ask, and lags as `counters` does. */
+  mayHang(job: JobId): Promise<boolean>;
+  blockedTask(job: JobId): Promise<BlockedTask | undefined>;
   /** Why main() failed after it had started a job, on a version that cancels the job and stays up. */
   mainFailure(): Promise<string | undefined>;
   checkpoints(job: JobId): Promise<Checkpoints | undefined>;

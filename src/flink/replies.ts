@@ -98,7 +98,12 @@ const job = z
 
 export const jobs = z.object({ jobs: z.array(job) }).transform((reply) => reply.jobs);
 
-export const details = z.object({ state, duration: z.number(), now: time });
+export const details = z.object({
+  state,
+  duration: z.number(),
+  now: time,
+  timestamps: z.object({ RUNNING: time, RESTARTING: time, FAILED: time }).optional(),
+});
 export type Details = z.output<typeof details>;
 
 /** A job that initialises has an empty plan. */
@@ -173,6 +178,12 @@ function savepointingOf(history: z.output<typeof attempt>[]): Pick<Checkpoints, 
   return { savepointing: { subtasks, done, bytes } };
 }
 
+function acknowledgedOf(history: z.output<typeof attempt>[]): Pick<Checkpoints, 'acknowledged'> {
+  const underWay = history.filter(({ status }) => status === 'IN_PROGRESS');
+  const acknowledged = underWay.reduce((sum, each) => sum + each.num_acknowledged_subtasks, 0);
+  return acknowledged > 0 ? { acknowledged } : {};
+}
+
 /** A checkpoint that is kept in memory has a remark in angle brackets for a path. */
 const isOnFileSystem = (external: string | null | undefined): external is string => /^[^<]/.test(external ?? '');
 
@@ -186,11 +197,11 @@ const restored = z.object({ external_path: path.nullish() }).transform(({ extern
 
 export const checkpoints = z
   .object({
-    counts: z.object({ in_progress: count }),
+    counts: z.object({ in_progress: count, failed: count.default(0) }),
     latest: z.object({ completed: completed.nullish(), savepoint: completed.nullish(), restored: restored.nullish() }),
     history: z.array(attempt),
   })
-  .transform(({ counts, latest, history }): Checkpoints => {
+  .transform(({ counts, latest, history }): Checkpoints & { failedEver: number } => {
     const failed = history
       .filter(
         ({ id, status, is_savepoint }) => status === 'FAILED' && !is_savepoint && id > (latest.completed?.id ?? 0),
@@ -199,12 +210,15 @@ export const checkpoints = z
     const cause = rootCause(failed[0]?.failure_message ?? 'Flink recorded no cause.');
     return {
       inProgress: counts.in_progress,
+      failedEver: counts.failed,
+      ...acknowledgedOf(history),
       ...(failed.length > 0 && { failing: { count: failed.length, cause } }),
       ...latestOf(latest.completed),
       ...(isOnFileSystem(latest.restored) && { restoredFrom: latest.restored }),
       ...savepointingOf(history),
       ...(latest.savepoint?.checkpoint_type === 'SYNC_SAVEPOINT' && {
         stoppedWith: latest.savepoint.external_path ?? undefined,
+        stoppedAt: latest.savepoint.latest_ack_timestamp,
       }),
     };
   });
@@ -235,6 +249,11 @@ export const recentCheckpoints = z.object({ history: z.array(figures) }).transfo
     )
     .sort((a, b) => a.id - b.id),
 );
+
+/** The time between two checkpoints, if they take none themselves. */
+export const checkpointPace = z
+  .object({ interval: z.number(), min_pause: z.number().default(0) })
+  .transform(({ interval, min_pause: pause }) => Math.max(interval, pause));
 
 export const checkpointSettings = z
   .object({

@@ -6,7 +6,7 @@ import { SECOND } from '../runtime/clock.ts';
 import { about, unreachable } from '../runtime/http-failure.ts';
 import type { Http, HttpRequest, Service } from '../runtime/http.ts';
 import { randomIds } from '../runtime/ids.ts';
-import { type Failure, NotListening, Refused, Unreachable } from '../runtime/problem.ts';
+import { type Failure, NotListening, Refused, TooLong, Unreachable } from '../runtime/problem.ts';
 import type { Reason } from '../runtime/reason.ts';
 import { rootCause } from './errors.ts';
 import type { Page } from './flink.ts';
@@ -54,7 +54,7 @@ export const isUnknownRoute = ({ status, trace }: Complaint): boolean =>
 export const isNotFound = (complaint: Complaint): boolean => complaint.status === 404 && !isUnknownRoute(complaint);
 
 function withRouteHint(error: unknown): unknown {
-  if (!(error instanceof Unreachable) || error.reason !== service.reason) return error;
+  if (!(error instanceof Unreachable) || error instanceof TooLong || error.reason !== service.reason) return error;
   const Kind = error instanceof NotListening ? NotListening : Unreachable;
   return new Kind(error.reason, `${error.message}. The operator needs a direct route to it; YARN's proxy will not do.`);
 }

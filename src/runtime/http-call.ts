@@ -7,7 +7,7 @@ import { Axios, AxiosHeaders } from 'axios';
 import { type Bytes, MiB, type Source } from './bytes.ts';
 import { type Cancel, type Clock, MINUTE, SECOND } from './clock.ts';
 import type { Agents } from './http-agents.ts';
-import { type Callee, codeOf, networkFailure, unreachable } from './http-failure.ts';
+import { type Callee, codeOf, networkFailure, tooLong, unreachable } from './http-failure.ts';
 
 export interface HttpRequest extends Callee {
   method?: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
@@ -170,7 +170,7 @@ export class Call {
   #admits(chunk: Uint8Array): boolean {
     const { maxBytes = DEFAULT_MAX_BYTES } = this.#request;
     this.#received += chunk.length;
-    if (this.#received > maxBytes) this.#breakOff(unreachable(this.#request, `sent more than ${maxBytes} bytes`));
+    if (this.#received > maxBytes) this.#breakOff(tooLong(this.#request, maxBytes));
     return this.#received <= maxBytes;
   }
 

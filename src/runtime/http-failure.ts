@@ -1,4 +1,4 @@
-import { NotListening, Unreachable } from './problem.ts';
+import { NotListening, TooLong, Unreachable } from './problem.ts';
 import type { Reason } from './reason.ts';
 
 /** Who is being called, for messages: `{ name: 'The ResourceManager', reason: 'YarnUnreachable' }`. */
@@ -26,6 +26,9 @@ export const about = ({ service, url }: Callee, predicate: string): string =>
 
 export const unreachable = (callee: Callee, predicate: string): Unreachable =>
   new Unreachable(callee.service.reason, about(callee, predicate));
+
+export const tooLong = (callee: Callee, maxBytes: number): TooLong =>
+  new TooLong(callee.service.reason, about(callee, `sent more than ${maxBytes} bytes`));
 
 export const codeOf = (error: unknown): string =>
   error instanceof Error && 'code' in error && typeof error.code === 'string' ? error.code : 'unknown error';

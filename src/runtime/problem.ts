@@ -25,6 +25,9 @@ export class Unreachable extends Failure {}
 /** The machine answered that nothing listens on the port: the one silence that proves a process gone. */
 export class NotListening extends Unreachable {}
 
+/** The reply passed its bound. A request for less may get an answer. */
+export class TooLong extends Unreachable {}
+
 /** Nothing is wrong, but something else has to happen first. */
 export class NotYet extends Failure {}
 

@@ -1,17 +1,20 @@
+import { millisOf } from '../../api/fields.ts';
 import { JOB_CACHE_TIME } from '../../flink/flink.ts';
-import { type Run, withStage } from '../../ledger/job/model.ts';
-import { SECOND } from '../../runtime/clock.ts';
+import type { Host } from '../../ledger/host.ts';
+import { type Run, type RunAt, withStage } from '../../ledger/job/model.ts';
+import { MINUTE, SECOND } from '../../runtime/clock.ts';
 import { ifPresent } from '../../runtime/observation.ts';
 import { awaitJobManager, released } from '../hosts/rules.ts';
 import { viewOf } from '../hosts/world.ts';
-import { attemptOf, deadline, pollDelay, progress, retry, wait } from '../loop/step.ts';
+import { alongside, attemptOf, deadline, pollDelay, progress, retry, wait } from '../loop/step.ts';
 import { cancel } from './actions/commands.ts';
 import { cancelAtCheckpoint, notFresh } from './actions/fresh-checkpoint.ts';
 import type { Reachable } from './actions/jars.ts';
+import { blockSession } from './blocked-session.ts';
 import { isSuspended } from './goal.ts';
 import { liveRunWorks } from './health.ts';
-import { withIncident } from './incidents.ts';
-import { isStateful } from './policy.ts';
+import { PATTERN, withIncident } from './incidents.ts';
+import { isStateful, stableTimeoutOf } from './policy.ts';
 import { carriesState } from './restore-point.ts';
 import { hostOfRun, type Step, summaryOf, type World } from './world.ts';
 
@@ -55,16 +58,29 @@ function untilCacheExpires(world: World, run: Run, since: number): Step | undefi
   return wait(progress('Stopping', `Job ${run.id} is about to be cancelled.`), left);
 }
 
-/** If the action has not cancelled the job, the history is told why, and a plain cancellation follows. */
+/** A checkpoint that fails by itself is tried again. One that has used up its time is not. */
+const RETRIES_WITHIN = MINUTE;
+
+/** A job that works goes on until it has its checkpoint. If it gets none, the history is told why, and a plain cancellation follows. */
 function afterCheckpoint(world: World, run: Run, host: Reachable, since: number): Step {
   const { ledger, now } = world;
-  const action = cancelAtCheckpoint(host, run, followsAtOnce(world, run));
-  const outcome = attemptOf(world, action)?.outcome;
+  const allowed = Math.max(millisOf(stableTimeoutOf(world, ledger.plan?.revision ?? run.revision)), RETRIES_WITHIN);
+  const action = cancelAtCheckpoint(host, run, { followsAtOnce: followsAtOnce(world, run), allowed });
+  const { outcome, running, tries = 0 } = attemptOf(world, action) ?? {};
+  const incident = outcome && ('value' in outcome ? outcome.value : notFresh(outcome.failure.message));
+  const mayRetry = incident?.reason === 'CheckpointNotFresh' && tries < PATTERN && now < since + RETRIES_WITHIN;
   const doing = progress('Stopping', `Taking a last checkpoint of job ${run.id}, to cancel it then.`);
-  if (!outcome) return retry(world, action, doing, pollDelay(world, since));
-  const incident = 'value' in outcome ? outcome.value : notFresh(outcome.failure.message);
+  if (!outcome || running || (mayRetry && liveRunWorks(world)))
+    return { ...wait(doing, pollDelay(world, since)), wants: [action] };
   const noted = incident ? withIncident(ledger, run, now, incident) : ledger;
   return { ledger: withStage(noted, run, { stage: 'cancelling', cancelledAt: now }), used: action.key };
+}
+
+/** Flink ends a task that ignores its cancellation, with its TaskManager. It has no such timeout for a job that is still being initialised. */
+function isPastCancelling(world: World, run: RunAt<'cancelling'>, { graceMs }: Host): boolean {
+  const job = summaryOf(world, run);
+  const allowed = job?.tasks.total === 0 ? CANCEL_TIMEOUT : graceMs + CANCEL_TIMEOUT;
+  return job !== undefined && world.now >= deadline(world, run.cancelledAt, allowed);
 }
 
 /** Ends a run without a savepoint. With `checkpointsFirst`, it does so the moment that a fresh checkpoint completes. */
@@ -76,13 +92,19 @@ export function cancelling(world: World, run: Run, checkpointsFirst?: true): Ste
   const waiting = untilCacheExpires(world, run, run.cancelledAt);
   if (waiting) return waiting;
   const address = ifPresent(viewOf(world, host.app).jobManager)?.address;
-  if (run.checkpointsFirst && address !== undefined)
-    return afterCheckpoint(world, run, { ...host, address }, run.cancelledAt);
+  // A JobManager that stays silent is taken over, if it has a lease.
+  const addressToTry = address ?? (host.lease && host.address);
+  if (run.checkpointsFirst && addressToTry !== undefined)
+    return afterCheckpoint(world, run, { ...host, address: addressToTry }, run.cancelledAt);
   const hasNoJob = host.address === undefined || (address !== undefined && !summaryOf(world, run));
   if (host.owned && (hasNoJob || now >= deadline(world, run.cancelledAt, CANCEL_TIMEOUT)))
     return { ledger: released(world, host) };
   const doing = progress('Stopping', `Cancelling job ${run.id}. ${run.verdict?.cause.message ?? ''}`.trim());
   if (address === undefined) return awaitJobManager(world, host);
   const action = cancel({ ...host, address }, run, commitsFirst(world, run));
+  if (!host.owned && (run.blocksSession || isPastCancelling(world, run, host)))
+    return alongside(blockSession(world, run, `Flink cannot cancel job ${run.id}.`), retry(world, action, doing));
+  // Flink answers only once the job has been initialised, which is no outage of its JobManager.
+  if (summaryOf(world, run)?.tasks.total === 0) return { ...wait(doing, SECOND), wants: [action] };
   return retry(world, action, doing, pollDelay(world, run.cancelledAt));
 }

@@ -5,7 +5,7 @@ import { measureFlow } from '../../flink/flow.ts';
 import { keyOf } from '../../kube/store.ts';
 import { hostOf } from '../../ledger/hosting.ts';
 import { readableLedgerOf } from '../../ledger/job/codec.ts';
-import { type Ledger, liveRun } from '../../ledger/job/model.ts';
+import { type Ledger, liveRun, type Run } from '../../ledger/job/model.ts';
 import { offerOf } from '../../ledger/session.ts';
 import { MINUTE } from '../../runtime/clock.ts';
 import { ifPresent } from '../../runtime/observation.ts';
@@ -24,6 +24,7 @@ import type { Poll } from '../loop/pollers.ts';
 import { announceRemarks, isNewlyObserved } from '../remarks.ts';
 import { announceTrouble, remarksOnNonce } from './events.ts';
 import { awaitsTurn } from './goal.ts';
+import { hangKey, isBeingWatched } from './hangs.ts';
 import { filesPoll } from './housekeeping/verify-files.ts';
 import { PATTERN } from './incidents.ts';
 import { observeJob } from './observe.ts';
@@ -57,23 +58,27 @@ function checkpointPoll(
   };
 }
 
-/** This poll is there for the metrics, and wakes only a job that has yet to read its first record. */
+/** This poll is there for the metrics. It wakes a job that has read its first record, and one that may hang. */
 function flowPoll(
   { tenants, meter, clock }: Context,
   { namespace, uid, cluster, address, id }: Where,
-  isAwaited: boolean,
-): Poll<Flow | undefined> {
+  run: Run,
+  isWatched: boolean,
+): Poll<{ flow?: Flow; mayHang: boolean }> {
+  const isAwaited = hasNotRead(run);
   return {
+    outdates: isWatched ? undefined : hangKey(run),
     id: `flow ${id}`,
     every: MINUTE,
     // Each takes six requests or more.
     budget: 360,
     async read() {
-      const flow = await measureFlow(clock, (await tenants.get(cluster, namespace)).flink(address), id);
+      const flink = (await tenants.get(cluster, namespace)).flink(address);
+      const flow = await measureFlow(clock, flink, id);
       if (flow) meter?.measured(uid, id, flow);
-      return flow;
+      return { flow, mayHang: !isWatched && (await flink.mayHang(id)) };
     },
-    sign: (answer) => String(isAwaited && Boolean(ifPresent(answer)?.recordsIn)),
+    sign: (answer) => String(Boolean((isAwaited && ifPresent(answer)?.flow?.recordsIn) || ifPresent(answer)?.mayHang)),
     expected: 'false',
   };
 }
@@ -101,7 +106,7 @@ function polls(context: Context, world: World): Poll[] {
   return [
     ...ofHosts,
     checkpointPoll(context, where, details.checkpoints),
-    flowPoll(context, where, hasNotRead(run)),
+    flowPoll(context, where, run, isBeingWatched(world, run)),
     ...(ofFiles ? [ofFiles] : []),
   ];
 }

@@ -32,6 +32,7 @@ export function healthOf(world: World, run: Run): Health {
   const job = tellingJobOf(world, run);
   if (!job) return isMultiPart(world.ledger, run) ? 'working' : 'starting';
   if (isCrashLooping(world, run)) return 'crashLooping';
+  if (run.hang) return 'stuck';
   const failures = failureTimes(world, run);
   if (failures.length >= PATTERN && world.now < (failures[0] ?? 0) + SETTLING) return 'restarting';
   // A batch job has moments between its stages in which no task runs.

@@ -36,6 +36,7 @@ const isFailure = ({ reason }: Incident): boolean =>
     'RolloutFailed',
     'CheckpointNotFresh',
     'CommitUnconfirmed',
+    'NotProgressing',
     'StateDropped',
   ].includes(reason);
 

@@ -78,6 +78,7 @@ export function reportOnRun(world: World, run: Run): Wait {
       progress('CrashLooping', `The job keeps restarting inside Flink: ${lastFailure(world, run)}`),
       5 * SECOND,
     );
+  if (run.hang) return wait(progress('NotProgressing', run.hang.message));
   if (health !== 'working') return notProcessing(world, run, job);
   // With no checkpoints and nothing to go back to, it is Ready at once. Only time makes it stable.
   const isTooYoung = !run.stable && !run.batch;

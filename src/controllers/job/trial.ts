@@ -11,6 +11,7 @@ import { awaitJobManager } from '../hosts/rules.ts';
 import { viewOf } from '../hosts/world.ts';
 import { deadline, type Note } from '../loop/step.ts';
 import { survivesCancel } from './cancel.ts';
+import { blockageOf, hasBeenWatched, restoringAt } from './hangs.ts';
 import { healthOf, lastFailure } from './health.ts';
 import { PATTERN } from './incidents.ts';
 import { isStateful, stableTimeoutOf } from './policy.ts';
@@ -72,12 +73,15 @@ export function noteProof(world: World): Note<Ledger> | undefined {
   return { ledger: promoted(withFacts(ledger, run, { stable: true }), run.revision, now) };
 }
 
-/** Time does not count against a run that is restoring or checkpointing, or that cannot be seen. */
+/** A first checkpoint has Flink's own timeout, and a JobManager that stays silent is taken over. */
 function isExcused(world: World, run: Run): boolean {
   const { report, jobManager } = viewOf(world, run.app);
   if (run.checkpointed || report.is === 'unreachable' || jobManager.is === 'unreachable') return true;
   const job = summaryOf(world, run);
-  return job !== undefined && (job.tasks.restoring > 0 || (isProcessing(job) && !world.details.checkpoints?.failing));
+  if (!job || run.hang) return false;
+  return job.tasks.restoring > 0
+    ? !hasBeenWatched(world, run)
+    : isProcessing(job) && !world.details.checkpoints?.failing;
 }
 
 const whyNotStarted = (world: World, host: Host): Problem | undefined =>
@@ -95,9 +99,16 @@ function failedTrial(world: World, run: Run): Problem | undefined {
     return { reason: 'JobFailed', message: `The job failed before it had read a record: ${failure}` };
   if (job && isSlowToRestore(run, job, world.now) && ifPresent(world.details.flow)?.retriedCommits) return STUCK_SINK;
   const stableTimeout = stableTimeoutOf(world, run.revision);
-  if (world.now < deadline(world, run.since, millisOf(stableTimeout)) || isExcused(world, run)) return undefined;
+  // A restore gets its time anew for as long as it gets further.
+  const since = restoringAt(world, run) ?? run.since;
+  if (world.now < deadline(world, since, millisOf(stableTimeout)) || isExcused(world, run)) return undefined;
   const failing = isSeen ? world.details.checkpoints?.failing?.cause : undefined;
-  const why = whyNotStarted(world, hostOfRun(world, run))?.message ?? failure ?? failing ?? 'Its tasks never all ran.';
+  const why =
+    whyNotStarted(world, hostOfRun(world, run))?.message ??
+    blockageOf(world, run) ??
+    failure ??
+    failing ??
+    'Its tasks never all ran.';
   return { reason: 'NotStable', message: `The job completed no checkpoint within ${stableTimeout}. ${why}` };
 }
 
@@ -108,7 +119,11 @@ function causeToRollBack(world: World, run: Run): Problem | undefined {
   if (run.batch || isStopping(run) || (hasState && !survivesCancel(world, run))) return undefined;
   const standing = standingOf(world, run, EARLIER);
   if (standing.is === 'trial') return run.stable ? undefined : failedTrial(world, run);
-  if (standing.is !== 'probation' || !isStruckOut(ledger)) return undefined;
+  if (standing.is !== 'probation') return undefined;
+  const allowed = millisOf(stableTimeoutOf(world, run.revision));
+  if (run.hang && world.now >= deadline(world, run.hang.since, allowed))
+    return { reason: 'NotProgressing', message: run.hang.message };
+  if (!isStruckOut(ledger)) return undefined;
   return { reason: 'JobFailed', message: `The job keeps failing: ${ledger.incidents?.[0]?.message}` };
 }
 

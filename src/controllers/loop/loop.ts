@@ -59,7 +59,7 @@ const CONCURRENCY = 1024;
 const STAGGER = 100;
 
 /** The operator or Flink is at work on these, but somebody should know. */
-const TROUBLE: Reason[] = ['BackingOff', 'CrashLooping', 'JobRestarting', 'TaskManagerCannotStart'];
+const TROUBLE: Reason[] = ['BackingOff', 'CrashLooping', 'JobRestarting', 'NotProgressing', 'TaskManagerCannotStart'];
 
 const wasLeftReady = ({ metadata, status }: Reconciled): boolean =>
   !metadata.deletionTimestamp &&

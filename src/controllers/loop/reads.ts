@@ -46,6 +46,8 @@ export const FLINK_READS = [
   'isBatch',
   'result',
   'failures',
+  'mayHang',
+  'blockedTask',
   'checkpoints',
   'recentCheckpoints',
   'checkpointSettings',

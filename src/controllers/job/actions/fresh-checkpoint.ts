@@ -4,21 +4,35 @@ import type { Flink, JobId } from '../../../flink/flink.ts';
 import type { Run } from '../../../ledger/job/model.ts';
 import { type Clock, SECOND, sleep } from '../../../runtime/clock.ts';
 import type { Problem } from '../../../runtime/problem.ts';
-import type { Action } from '../../loop/step.ts';
+import type { Action, ActionContext } from '../../loop/step.ts';
 import { flinkOf } from './commands.ts';
 import type { Reachable } from './jars.ts';
 
-const ALLOWED_SECONDS = 20;
 /** What is read while a checkpoint is written is repeated. After a slower one than this, the next has less to upload. */
 const QUICK = SECOND;
 const MOST_ROUNDS = 3;
 const TO_COMMIT = 40 * SECOND;
 
-/** Gives the cause, if it has not completed in time. */
-async function checkpoint(clock: Clock, flink: Flink, job: JobId): Promise<string | undefined> {
+const BETWEEN_MEASUREMENTS = 10 * SECOND;
+
+/** Gives the cause, if it has failed, or if no further subtask has done its part for the time that is allowed. */
+async function checkpoint(
+  { context: { clock }, unwanted }: ActionContext,
+  flink: Flink,
+  job: JobId,
+  allowed: number,
+): Promise<string | undefined> {
   const [trigger, since] = [await flink.triggerCheckpoint(job), clock.now()];
+  let [acknowledged, advancedAt, measuredAt] = [0, since, since];
   do {
-    if (clock.now() >= since + ALLOWED_SECONDS * SECOND) return `It did not complete within ${ALLOWED_SECONDS} s.`;
+    if (unwanted?.aborted) return 'It is no longer needed.';
+    if (clock.now() >= measuredAt + BETWEEN_MEASUREMENTS) {
+      const now = (await flink.checkpoints(job))?.acknowledged ?? 0;
+      measuredAt = clock.now();
+      if (now > acknowledged) advancedAt = measuredAt;
+      acknowledged = now;
+    }
+    if (clock.now() >= advancedAt + allowed) return `It got no further for ${allowed / SECOND} s.`;
     await sleep(clock, clock.now() < since + 2 * QUICK ? 25 : 200);
   } while (await flink.isCheckpointing(job, trigger));
   return flink.checkpointFailure(job, trigger);
@@ -51,17 +65,21 @@ export const notFresh = (cause: string): Problem => ({
 export const cancelAtCheckpoint = (
   host: Reachable,
   { id }: Run,
-  followsAtOnce: boolean,
+  { followsAtOnce, allowed }: { followsAtOnce: boolean; allowed: number },
 ): Action<Problem | undefined> => ({
   key: `cancel-at-checkpoint:${id}`,
   changes: 'ends',
+  every: 5 * SECOND,
   async run(ctx) {
     const [flink, { clock }] = [await flinkOf(ctx, host), ctx.context];
-    for (let round = 1; round <= MOST_ROUNDS; round += 1) {
+    for (let round = 1, last = Number.POSITIVE_INFINITY; round <= MOST_ROUNDS; round += 1) {
       const since = clock.now();
-      const cause = await checkpoint(clock, flink, id);
+      const cause = await checkpoint(ctx, flink, id, allowed);
       if (cause !== undefined) return notFresh(cause);
-      if (clock.now() <= since + QUICK) break;
+      const took = clock.now() - since;
+      // One that is no quicker than the last shows that the next would not be either.
+      if (took <= QUICK || took > 0.8 * last) break;
+      last = took;
     }
     if (!followsAtOnce && !(await letCommit(clock, flink, id))) return UNCONFIRMED;
     await flink.cancel(id);

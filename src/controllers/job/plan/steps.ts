@@ -15,8 +15,12 @@ export const withoutStep = (ledger: Ledger, name: PlanStep['is']): Ledger =>
 /** main() has been tried, so the live host only gets the jar. */
 export const afterPreflight = (ledger: Ledger): Ledger =>
   changing(withoutStep(ledger, 'preflight'), ({ todo }) => ({
+    stepSince: undefined,
     todo: todo.map((step) => (step.is === 'load' ? { ...step, uploadOnly: true } : step)),
   }));
+
+/** The next step's time counts from now. */
+export const withStepBegun = (ledger: Ledger, now: number): Ledger => changing(ledger, () => ({ stepSince: now }));
 
 /** A handover that gets no room stops the old run first. */
 export const stoppingFirst = (ledger: Ledger): Ledger => changing(ledger, () => ({ path: 'stop-first' }));

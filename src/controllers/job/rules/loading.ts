@@ -1,16 +1,17 @@
+import { millisOf } from '../../../api/fields.ts';
 import { withHost } from '../../../ledger/hosting.ts';
 import { revisionOf, stepOf, withRevision } from '../../../ledger/job/model.ts';
 import { isLaunchable } from '../../hosts/actions.ts';
 import { awaitJobManager } from '../../hosts/rules.ts';
 import { answeringAt } from '../../hosts/world.ts';
-import { ask, isNote, progress, refusalOf } from '../../loop/step.ts';
+import { ask, deadline, isNote, progress, refusalOf, RETRY } from '../../loop/step.ts';
 import { checkGate } from '../actions/gate.ts';
 import { load, tryOf } from '../actions/load.ts';
 import { failPlan } from '../failure.ts';
 import { untilTimeout } from '../plan/late-host.ts';
 import type { Loading } from '../plan/next-step.ts';
-import { withoutPlan, withoutStep } from '../plan/steps.ts';
-import { policyOf } from '../policy.ts';
+import { withoutPlan, withoutStep, withStepBegun } from '../plan/steps.ts';
+import { policyOf, stableTimeoutOf } from '../policy.ts';
 import type { Step, World } from '../world.ts';
 
 /**
@@ -41,5 +42,11 @@ export function loadJar(world: World, state: Loading): Step {
   const verb = host.gate ? 'Checking' : triesMain ? 'Trying' : 'Uploading';
   const doing = progress('Preflight', `${verb} the new program while the old run goes on.`);
   const step = ask(world, action, doing, () => withoutStep(loaded, 'load'));
-  return isNote(step) ? step : untilTimeout(world, state, step);
+  if (isNote(step)) return step;
+  if (plan.path === 'handover' || host.gate) return untilTimeout(world, state, { ...step, after: RETRY });
+  if (plan.stepSince === undefined) return { ledger: withStepBegun(ledger, world.now) };
+  const stableTimeout = stableTimeoutOf(world, plan.revision);
+  if (world.now < deadline(world, plan.stepSince, millisOf(stableTimeout))) return { ...step, after: RETRY };
+  const message = `The new program could not be ${triesMain ? 'tried' : 'uploaded'} within ${stableTimeout}. ${step.report.message}`;
+  return { ledger: failPlan(world, loaded, goal, { reason: 'PreflightFailed', message }) };
 }

@@ -8,13 +8,15 @@ import { backoff, MINUTE, SECOND } from '../../../runtime/clock.ts';
 import type { Problem } from '../../../runtime/problem.ts';
 import { awaitJobManager } from '../../hosts/rules.ts';
 import { answeringAt, isDeleting, isUp } from '../../hosts/world.ts';
-import { alongside, deadline, pollDelay, progress, retry, RETRY, stalled, wait } from '../../loop/step.ts';
+import { alongside, deadline, isNote, pollDelay, progress, retry, RETRY, stalled, wait } from '../../loop/step.ts';
 import { stop } from '../actions/commands.ts';
+import { notFresh } from '../actions/fresh-checkpoint.ts';
 import type { Reachable } from '../actions/jars.ts';
 import { cancelling, keepsCheckpoints, survivesCancel } from '../cancel.ts';
 import { failPlan } from '../failure.ts';
 import { type Goal, isMove, wantedRevision } from '../goal.ts';
 import { healthOf, liveRunWorks } from '../health.ts';
+import { withIncident } from '../incidents.ts';
 import { policyOf, stableTimeoutOf } from '../policy.ts';
 import { carriesState, dropsState } from '../restore-point.ts';
 import { reportOnRun } from '../run-report.ts';
@@ -40,6 +42,12 @@ function givesSavepointUp(world: World, run: Run, { stateful }: Policy): boolean
   return isHopeless && (!stateful || survivesCancel(world, run));
 }
 
+/** A run that has had no checkpoint in so long would have no savepoint either, as under back pressure. */
+const FIRST_CHECKPOINT = 30 * SECOND;
+
+const cannotCheckpoint = (world: World, { processingSince, checkpointed }: Run): boolean =>
+  !checkpointed && processingSince !== undefined && world.now >= deadline(world, processingSince, FIRST_CHECKPOINT);
+
 function needsSavepoint(world: World, goal: Goal, run: Run): boolean {
   const revision = revisionAfter(goal, run);
   const [policy, { deletionPolicy, job }] = [policyOf(world, revision), world.resource.spec];
@@ -47,22 +55,36 @@ function needsSavepoint(world: World, goal: Goal, run: Run): boolean {
   if (isDeleting(world)) return deletionPolicy ? deletionPolicy === 'savepoint' : policy.stateful;
   // A suspension is not checked, so it can only ask for a stop that loses no state.
   const upgradeMode = !goal.run && job.upgradeMode === 'last-state' ? job.upgradeMode : policy.upgradeMode;
-  const wantsOne = upgradeMode === 'savepoint' || !run.checkpointed || !keepsCheckpoints(run);
+  const wantsOne =
+    upgradeMode === 'savepoint' || !(run.checkpointed || cannotCheckpoint(world, run)) || !keepsCheckpoints(run);
   if (goal.run && dropsState(world, revision)) return wantsOne && !givesSavepointUp(world, run, policy);
   const isMaintenance = world.maintenance === 'suspend' || world.isSuspending(hostOfRun(world, run).cluster);
   return carriesState(world, revision) && (wantsOne || isMaintenance || world.ledger.plan?.sameRuntime === false);
 }
 
-const wayOut = (world: World): string =>
-  isDeleting(world)
-    ? 'To delete the job without a savepoint, set deletionPolicy to cancel.'
+function wayOut(world: World): string {
+  if (isDeleting(world)) return 'To delete the job without a savepoint, set deletionPolicy to cancel.';
+  return world.resource.spec.job.upgradeMode === 'last-state'
+    ? 'A checkpoint will not do for this stop.'
     : 'To stop it at its newest checkpoint instead, set job.upgradeMode to last-state.';
+}
 
 /** A savepoint waits behind all the records that are on their way, which under back pressure can take minutes. */
 function progressOf(world: World, since: number): string {
   const { subtasks, done, bytes = 0 } = world.details.checkpoints?.savepointing ?? {};
   const got = subtasks ? `${done} of ${subtasks} subtasks are done, with ${(bytes / MiB).toFixed(1)} MiB.` : '';
   return world.now < since + MINUTE ? got : `${got} It is slow, as under back pressure. ${wayOut(world)}`.trim();
+}
+
+/** How long the tasks get to close once their savepoint is written. Each one that does gives the others that time again. */
+const TO_CLOSE = MINUTE;
+
+/** A cancellation loses nothing then: the next run starts from the savepoint. */
+function hangsAsItCloses(world: World, { changedAt = 0 }: JobSummary): boolean {
+  const { stoppedAt } = world.details.checkpoints ?? {};
+  return (
+    stoppedAt !== undefined && world.now >= deadline(world, onOurClock(world, Math.max(stoppedAt, changedAt)), TO_CLOSE)
+  );
 }
 
 function following(world: World, run: RunAt<'savepointing'>, host: Reachable, job: JobSummary): Step {
@@ -85,13 +107,14 @@ function following(world: World, run: RunAt<'savepointing'>, host: Reachable, jo
 function withoutSavepoint(world: World, goal: Goal, run: Run): Step | undefined {
   const { ledger, now } = world;
   const { report } = reportOnRun(world, run);
-  if (run.stage === 'live' && run.processingSince !== undefined && healthOf(world, run) !== 'crashLooping') {
+  const health = healthOf(world, run);
+  if (run.stage === 'live' && run.processingSince !== undefined && health !== 'crashLooping' && health !== 'stuck') {
     if (run.downSince === undefined) return { ledger: { ...ledger, run: { ...run, downSince: now } } };
     const message = `Waiting for job ${run.id} to work again, so that it can stop with a savepoint. ${report.message}`;
     if (now < deadline(world, run.downSince, RESTART_TIME)) return wait(progress('JobRestarting', message), SECOND);
   }
-  // A deletion can wait.
-  if (isDeleting(world) && run.checkpointed) return undefined;
+  // A deletion can wait for a moment in which the job works. One that hangs has none.
+  if (isDeleting(world) && run.checkpointed && health !== 'stuck') return undefined;
   const wouldLeaveCheckpoint = run.checkpointed || (typeof run.from === 'object' && run.from.kind !== 'savepoint');
   if (ledger.plan?.copiesState && wouldLeaveCheckpoint) {
     const message = `Job ${run.id} cannot take the savepoint that its move to YarnCluster ${ledger.plan.host.cluster} needs. Mend it on its old cluster first. ${report.message}`;
@@ -135,7 +158,10 @@ function savepointing(world: World, goal: Goal, run: Run): Step {
     return wait({ ...report, message: `${report.message} ${wayOut(world)}` }, after);
   }
   const host = { ...known, address: answeringAt(world, run.app) ?? '' };
-  if (run.stage === 'savepointing') return following(world, run, host, job);
+  if (hangsAsItCloses(world, job)) return cancelling(world, run);
+  const isStuck = healthOf(world, run) === 'stuck';
+  if (run.stage === 'savepointing')
+    return (isStuck ? withoutSavepoint(world, goal, run) : undefined) ?? following(world, run, host, job);
 
   const revision = revisionAfter(goal, run);
   const works = healthOf(world, run) === 'working';
@@ -157,10 +183,19 @@ function savepointing(world: World, goal: Goal, run: Run): Step {
 function isWorthCheckpointing(world: World, goal: Goal, run: Run): boolean {
   const revision = revisionAfter(goal, run);
   const isNeeded = !isDeleting(world) && (carriesState(world, revision) || (goal.run && dropsState(world, revision)));
-  return isNeeded && run.stage === 'live' && keepsCheckpoints(run) && liveRunWorks(world);
+  return (
+    isNeeded && run.stage === 'live' && keepsCheckpoints(run) && !cannotCheckpoint(world, run) && liveRunWorks(world)
+  );
 }
 
 export function stopRun(world: World, { goal, run }: In<'Stopping'>): Step {
   if (needsSavepoint(world, goal, run)) return savepointing(world, goal, run);
-  return cancelling(world, run, isWorthCheckpointing(world, goal, run) || undefined);
+  const step = cancelling(world, run, isWorthCheckpointing(world, goal, run) || undefined);
+  const isStale =
+    run.stage === 'live' &&
+    !isDeleting(world) &&
+    carriesState(world, revisionAfter(goal, run)) &&
+    cannotCheckpoint(world, run);
+  const cause = notFresh('It has completed none since its start.');
+  return isStale && isNote(step) ? { ledger: withIncident(step.ledger, run, world.now, cause) } : step;
 }
