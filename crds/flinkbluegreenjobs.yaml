@@ -158,6 +158,18 @@ spec:
                                     minLength: 1
                                     maxLength: 256
                                     pattern: ^[^\s,]+$
+                        recovery:
+                          description: How the cluster is replaced when its node falls silent.
+                          type: object
+                          properties:
+                            takeoverAfter:
+                              description: "The length of the lease, or never. A JVM that reaches neither HDFS nor YARN for so long halts, so that a silent node's job can resume elsewhere. Default: the YarnCluster's, or else heartbeat.timeout and 10s more."
+                              type: string
+                              minLength: 1
+                              maxLength: 32
+                              x-kubernetes-validations:
+                                - rule: self == 'never' || (self.matches('^([0-9]{1,6}[smhd])+$') && !self.matches('^(0+[smhd])*0*[0-9]s(0+[smhd])*$') && !self.matches('^(0+[smhd])+$'))
+                                  message: must be never, or a duration of at least 10s, such as 15s or 2m
                         files:
                           description: Files for every container's working directory.
                           maxItems: 1000
@@ -666,6 +678,8 @@ spec:
                           message: "logConfiguration cannot be set for a job in a session: it goes on the FlinkSession"
                         - rule: "!(has(self.session) && has(dyn(self).flinkVersion))"
                           message: "flinkVersion cannot be set for a job in a session: it goes on the FlinkSession"
+                        - rule: "!(has(self.session) && has(dyn(self).recovery))"
+                          message: "recovery cannot be set for a job in a session: it goes on the FlinkSession"
                         - rule: "!(has(self.session) && has(self.files)) || has(self.job.python)"
                           message: "files cannot be set for a job in a session: it goes on the FlinkSession"
                       description: The spec of a FlinkJob.

@@ -209,6 +209,18 @@ spec:
                   default: true
                   description: Moves jobs and sessions off nodes that YARN is decommissioning.
                   type: boolean
+                recovery:
+                  description: How a Flink cluster is replaced when its node falls silent.
+                  type: object
+                  properties:
+                    takeoverAfter:
+                      description: "The default for its jobs and sessions. Default: heartbeat.timeout and 10s more."
+                      type: string
+                      minLength: 1
+                      maxLength: 32
+                      x-kubernetes-validations:
+                        - rule: self == 'never' || (self.matches('^([0-9]{1,6}[smhd])+$') && !self.matches('^(0+[smhd])*0*[0-9]s(0+[smhd])*$') && !self.matches('^(0+[smhd])+$'))
+                          message: must be never, or a duration of at least 10s, such as 15s or 2m
                 ownerId:
                   description: "With the same id, a rebuilt Kubernetes cluster picks its jobs up again. Default: this resource's UID."
                   type: string

@@ -38,6 +38,7 @@ const SAMPLED = (
     'rollout',
     'restarts',
     'flinkRestarts',
+    'stuck',
     'checkpointAge',
     'recordsIn',
     'recordsOut',
@@ -142,6 +143,7 @@ export class FleetMeter {
     metrics.flinkRestarts.inc({ namespace, name }, flinkRestarts);
     const advised = job.status?.autoscaler?.vertices?.map(({ parallelism }) => parallelism) ?? [];
     if (advised.length > 0) metrics.advice.set({ namespace, name }, Math.max(...advised));
+    if (job.status?.job?.health === 'stuck') metrics.stuck.set({ namespace, name }, 1);
     const run = runOf(job);
     if (run?.stage !== 'live' || run.batch) return;
     if (flow?.run === run.id) sampleFlow({ namespace, name }, flow);

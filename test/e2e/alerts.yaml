@@ -12,7 +12,14 @@ tests:
       - {series: 'flinkyarn_job_restarts_total{namespace="n", name="fine"}', values: 0x10 1x30}
       - {series: 'flinkyarn_job_checkpoint_age_seconds{namespace="n", name="shaky"}', values: 0+60x40}
       - {series: 'flinkyarn_job_checkpoint_age_seconds{namespace="n", name="fine"}', values: 90x40}
+      - {series: 'flinkyarn_job_stuck{namespace="n", name="blocked"}', values: _x10 1x30}
     alert_rule_test:
+      - {alertname: FlinkYarnJobStuck, eval_time: 9m}
+      - alertname: FlinkYarnJobStuck
+        eval_time: 11m
+        exp_alerts:
+          - exp_labels: {severity: critical, namespace: "n", name: blocked}
+            exp_annotations: {summary: FlinkJob blocked hangs. Its Ready condition says where.}
       - {alertname: FlinkYarnStalled, eval_time: 4m}
       - alertname: FlinkYarnStalled
         eval_time: 6m

@@ -9,7 +9,8 @@ import { isUnusable } from './specs.ts';
 export const AFTER_FAULTS = 10 * MINUTE;
 export const AFTER_A_CRASH = 2 * MINUTE;
 
-const isSound = ({ throws, fails, killsAfter, leaksMb }) => !throws && !fails && killsAfter === undefined && !leaksMb;
+const isSound = ({ throws, fails, killsAfter, leaksMb, hangs = 'close' }) =>
+  !throws && !fails && killsAfter === undefined && !leaksMb && hangs === 'close';
 
 /** Whether a manifest's program, with the state that the job has, could run where the manifest puts it. */
 function couldWork(facts, version) {

@@ -10,7 +10,15 @@ import { FOLDER, INCREMENTAL, JARS, LAKE, NAMESPACE, SAVEPOINT } from './user.ts
 
 export const SESSION = 'shared';
 
-const OWN_HOST = { cluster: null, jobManager: null, taskManager: null, yarn: null, files: null, flinkVersion: null };
+const OWN_HOST = {
+  cluster: null,
+  jobManager: null,
+  taskManager: null,
+  yarn: null,
+  files: null,
+  flinkVersion: null,
+  recovery: null,
+};
 
 export const MODES = {
   'per-job': () => ({ mode: 'per-job', session: null }),
@@ -110,6 +118,13 @@ export const EDITS = {
     ]),
   'wrong broker': (user, name, random) =>
     user.job(name, {}, ['--deaf', ...random.pick([[], ['--fail', 'No broker answers', '--fail-after', '5000']])]),
+  'a program that hangs': (user, name, random) =>
+    user.job(name, {}, [
+      '--hang',
+      random.pick(['main', 'init', 'open', 'record', 'record', 'close']),
+      '--hang-after',
+      random.pick(['30', '3000']),
+    ]),
   'slow restore': (user, name) => user.job(name, {}, ['--restore-ms', '4000']),
   'bounded job': (user, name, random) => user.job(name, {}, bounded(random)),
   parallelism: (user, name, random) => user.job(name, { job: { parallelism: random.between(1, 2) } }),
@@ -121,6 +136,9 @@ export const EDITS = {
   })),
   'high availability': hostEdit((random) => ({
     flinkConfiguration: { 'high-availability.type': random.pick(['zookeeper', 'zookeeper', null]) },
+  })),
+  takeoverAfter: hostEdit((random) => ({
+    recovery: random.pick([{ takeoverAfter: '10s' }, { takeoverAfter: '30s' }, null]),
   })),
   'Flink version': hostEdit((random) => ({ flinkVersion: random.pick(['1.20', '2.3']) })),
   mode: (user, name, random) => user.job(name, random.pick(Object.values(MODES))(user)),

@@ -10,6 +10,7 @@ import { isHealthy, isPreflight, lacksRoom } from './facts.ts';
 import { STALE } from './hindrances.ts';
 import { hasFailed } from './line.ts';
 import { FAR } from './models/hdfs.ts';
+import { hasLease } from './models/lease.ts';
 import { LATEST } from './models/network.ts';
 import { isUnusable, ownerOf } from './specs.ts';
 
@@ -114,15 +115,28 @@ export const EXCUSES = {
   'An end that cannot be proved': {
     promises: [7],
     scope:
-      "A job whose JobManager's node was cut off, restarted or new during the life of its application, or whose application YARN has forgotten, until a person says that it has ended.",
+      "A job whose application has no lease, or the long lease of a maintenance hold, until a person says that it has ended. Its JobManager's node must have been cut off, restarted or new during the application's life, or YARN must have forgotten the application.",
     applies({ world, blows }, id) {
       const app = world.yarn.history.find((each) => each.id === id);
       const since = (app?.report.startedTime ?? Number.NEGATIVE_INFINITY) - STALE;
       const blinding = blows.filter(({ kind, at }) => kind === 'blindness' && at >= since);
       const node = app?.report.masterContainer?.node;
       const isForgotten = !node || world.yarn.application(id, app.cluster) === undefined;
-      return blinding.some((blow) => isForgotten || blow.node === node);
+      const wasHeld = (cluster) =>
+        world.promises.specs.since(since, cluster, 'YarnCluster').some(({ spec }) => spec.maintenance === 'hold');
+      const isUnfenced = !app || !hasLease(app) || ['default', FAR].some(wasHeld);
+      return isUnfenced && blinding.some((blow) => isForgotten || blow.node === node);
     },
+  },
+  "A job that hangs in another's session": {
+    promises: [6, 7],
+    scope:
+      'A job whose `main()` or initialisation hangs in a session that the operator did not start, until a person ends that session.',
+    applies: ({ world, versions }, id) =>
+      world.yarn.live.some((app) => app.id === id && app.isForeign) &&
+      versions.some(
+        ({ program, spec }) => ['main', 'init'].includes(program.hangs) && spec.session?.applicationId === id,
+      ),
   },
   'An idle source': {
     promises: [3],

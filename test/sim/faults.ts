@@ -1,6 +1,7 @@
 /** What may go wrong next. Each ends by itself, and returns false if it finds nothing to strike. */
 import { MINUTE, SECOND } from '../../src/runtime/clock.ts';
 import { FAR } from './models/hdfs.ts';
+import { hasLease } from './models/lease.ts';
 import { MISHAP_KINDS, SIDE_EFFECTS } from './models/network.ts';
 import { STATE_DIR } from './user.ts';
 import { readyOf } from './world.ts';
@@ -20,7 +21,13 @@ const striking = (candidates, strike) => (world, random) => {
 const jobManagers = (world) => world.jobManagers;
 const jobs = (world) => world.jobManagers.flatMap(({ liveJobs }) => liveJobs);
 const taskManagers = (world) => jobs(world).flatMap((job) => job.taskManagers ?? []);
-const machines = ({ yarn }) => yarn.machines;
+const machines = ({ yarn }) => yarn.machines.filter(({ isDead }) => !isDead);
+/** docs/guarantees.md excepts the death of a JobManager without a lease. */
+const mortalMachines = (world) =>
+  machines(world).filter(
+    ({ cluster, containers }) =>
+      cluster !== FAR && [...containers].every((each) => each !== each.app.master || hasLease(each.app)),
+  );
 
 const readyJobs = ({ kubernetes }) =>
   kubernetes.list('flinkjobs').filter((job) => readyOf(job)?.reason === 'Running' && !job.metadata.deletionTimestamp);
@@ -102,7 +109,7 @@ export const FAULTS = {
   }),
   'a server hangs': striking(
     ({ kubernetes, yarn, hdfs }) => [kubernetes, yarn, hdfs, yarn.far, hdfs.far, hdfs.objectStore, ...yarn.machines],
-    (server, _world, random) => server.hang(aWhile(random)),
+    (server, _world, random) => server.hang(aWhile(random), random.chance(0.3)),
   ),
   'the ResourceManager restarts and forgets': (world) => {
     world.noteBlow('blindness');
@@ -125,6 +132,18 @@ export const FAULTS = {
     const time = 2 * aWhile(random);
     world.noteBlow('blindness', { node: node.address, at: world.clock.now() + time });
     world.yarn.cutOff(node, time);
+  }),
+  'a node loses some of its links': striking(machines, (node, world, random) => {
+    const [time, others] = [2 * aWhile(random), ['hdfs', 'yarn', 'operator'].filter(() => random.chance(0.6))];
+    world.trace.note('fault', `it does not reach ${others.join()} for ${time} ms`);
+    world.noteBlow('blindness', { node: node.address, at: world.clock.now() + time });
+    world.yarn.partition(node, others, time);
+    if (others.length === 3) world.yarn.cutOff(node, time);
+  }),
+  'a node never returns': striking(mortalMachines, (node, world) => {
+    world.noteBlow('blindness', { node: node.address, at: Number.POSITIVE_INFINITY });
+    world.yarn.powerOff(node);
+    world.noteBlow('blindness', { node: world.yarn.addNode().address });
   }),
   'a node is decommissioned': striking(machines, (node, { yarn, clock }, random) => {
     yarn.decommission(node, 3 * aWhile(random));

@@ -134,6 +134,7 @@ export class Harm {
     return (
       versions.some((version) => this.#endsIt(version, run) || this.#replacesIt(version, run)) ||
       this.#isInMaintenance(run) ||
+      this.#isUnreachable(run) ||
       this.#failsItsTrial(run) ||
       this.#failsItsProbation(run) ||
       (this.isDueToMove(run) && !this.#isMoveOff(run, versions))
@@ -191,6 +192,11 @@ export class Harm {
     const queues = [yarn, ...hosts.map(({ spec }) => spec.yarn)].map((each) => each?.queue);
     const isApart = upgrade.preflight && upgrade.preflightOn !== 'live' && !session?.applicationId;
     return mode !== 'application' && !job.multiPart && isApart && !queues.some(isTight);
+  }
+
+  /** Its JobManager has just been out of touch with both the operator and HDFS, and so could not show that it lives. */
+  #isUnreachable({ manager: { app } }) {
+    return app.unreachableAt >= this.hindrances.horizon - STALE;
   }
 
   #isInMaintenance(run) {
@@ -272,6 +278,8 @@ export class Harm {
   #owesSavepoint(run) {
     const line = this.#lineOf(run);
     if (!run.ready || !run.checkpointedAt || run.state === 'CANCELLING' || !isLive(run)) return false;
+    // A task that hangs takes no savepoint, and one that hangs as it closes has taken it.
+    if (this.world.clock.now() >= run.hungAt + MINUTE) return false;
     const wantsOne = (version) =>
       version.spec.job.upgradeMode === 'savepoint' &&
       !(version.isStateless || version.isForced || line.isRedeploy(version)) &&

@@ -44,6 +44,9 @@ export const EVERYTHING = [
   'a preflight finds that state will not fit',
   'containers outlive their kill',
   'a JobManager moves',
+  'a JobManager answers through HDFS',
+  'a lease runs out',
+  'reason NotProgressing',
   'savepoint unwritable',
   'savepoint written, but the stop fails',
 ];
@@ -128,6 +131,15 @@ function vouchForEnds(world, user) {
   }
 }
 
+/** Takes the way out that `NotProgressing` names, as the owner of such a session would. */
+function freeForeignSessions(world) {
+  for (const { metadata, status } of world.kubernetes.list('flinkjobs')) {
+    const [, app] = /Only the end of (application_\w+)/.exec(readyOf({ status })?.message) ?? [];
+    if (app && isExcused("A job that hangs in another's session", factsOf(world, metadata.name), app))
+      world.yarn.kill(app, 'Restarted by its owner.');
+  }
+}
+
 /** In one QUIET: a note or two of its failures, each in status, the journal and the history. */
 const WRITES_OF_A_CRASH_LOOP = 16;
 
@@ -191,6 +203,7 @@ export async function rest(world, user, time) {
   const callOff = clock.after(time, () => outages().forEach((breach) => promises.break(...breach)));
   await calm(world, () => {
     vouchForEnds(world, user);
+    freeForeignSessions(world);
     return [
       ...outages(),
       ...breaches('True status', resourcesOf(world), (each) => complaintAbout(user, each)),
@@ -241,6 +254,7 @@ export async function deleteEverything(world, user) {
   if (user.get(PLURAL, PAIR)) deletePair(user);
   await calm(world, () => {
     vouchForEnds(world, user);
+    freeForeignSessions(world);
     giveUpSavepoints(world, user);
     const left = ['flinkjobs', 'flinksessions', 'flinksavepoints', PLURAL].flatMap((plural) => kubernetes.list(plural));
     const names = left.map((each) => `${each.metadata.name} is not deleted, and says ${readyOf(each)?.message}`);
@@ -263,6 +277,8 @@ function setUp(world) {
     trace.count('clock skew');
     world.skew = random.pick([-5, 5]) * MINUTE;
   }
+  world.yarn.expiryMs = random.pick([8 * SECOND, 10 * MINUTE]);
+  for (const node of world.yarn.machines) node.clockRate = random.pick([0.995, 1, 1.005]);
   trace.note('user', `has ${world.kerberos ? '' : 'no '}Kerberos, and a skew of ${world.skew} ms`);
 }
 
@@ -271,6 +287,8 @@ export async function runHistory(seed) {
   const world = new World(seed);
   setUp(world);
   const user = new RandomUser(world);
+  // Then a lease ends a lost TaskManager sooner than Flink's timeouts do.
+  if (world.story.chance(0.3)) user.cluster({ flinkConfiguration: { 'task.cancellation.timeout': '60s' } });
   world.startOperator();
   for (const phase of [disturb, settle, crashOnceMore, deleteEverything]) {
     if (world.promises.broken.length === 0) await phase(world, user);

@@ -33,7 +33,7 @@ function hasVersionAsDeclared(facts) {
 
 function runsAsDeclared(facts) {
   const { world, working, program, spec, apps } = facts;
-  if (!working || working.program.label !== program.label) return false;
+  if (!working || working.program.label !== program.label || working.hungAt !== undefined) return false;
   // The spec is taken to describe a job that is adopted.
   if (working.isAdopted) return true;
   const { manager, vertices } = working;
@@ -102,6 +102,8 @@ function waitsForSession(facts) {
     session && (session.version?.isDeleted || sessionsFor(facts.world, facts.spec).length === 0 || lacksRoom(facts))
   );
 }
+/** The live run hangs, or the revision has been given up for that. */
+const hangs = ({ live, program }) => [live?.program, program].some((each) => each?.hangs && each.hangs !== 'close');
 const isInCrashLoop = ({ live }) => live?.program.fails;
 
 /** By the reason of the Ready condition. */
@@ -115,7 +117,9 @@ const IS_TRUE = {
   FilesMissing: hasLostFiles,
   MainThrew: hasThrown,
   PythonFailed: (facts) => facts.spec.job.python && hasThrown(facts),
-  PreflightFailed: hasKilled,
+  PreflightFailed: (facts) => hasKilled(facts) || facts.program.hangs === 'main',
+  HostNotReady: ({ program }) => program.hangs === 'main',
+  NotProgressing: hangs,
   StateMismatch: ({ line, program }) =>
     line.runs.some((run) => run.checkpointedAt && !restores(program, run.program.uid)),
   StateUnreachable: ({ spec, line }) => (line.runs.at(-1).manager.app.cluster ?? 'default') !== spec.cluster,
@@ -137,7 +141,7 @@ const IS_TRUE = {
   ApplicationEnded: hasLostSession,
   ApplicationNotFound: hasLostSession,
   OutcomeUnknown: (facts) => isIdle(facts) && isExcused('An unknown outcome', facts),
-  NotStable: (facts) => facts.tries.some((run) => !run.latest) || hasHadNoRoom(facts),
+  NotStable: (facts) => facts.tries.some((run) => !run.latest) || hasHadNoRoom(facts) || facts.program.hangs === 'main',
   WaitingForSession: waitsForSession,
   WaitingForJobs: (facts) => guestsOf(facts.apps).length > 0 || hasStalledGuest(facts),
   WaitingForQueue: lacksRoom,

@@ -1,6 +1,7 @@
 /** The waits of the first promise. Whether a second run really works is left to chance, so the risk itself is a breach. */
 import { parseDuration } from '../../src/flink/units.ts';
 import { SECOND } from '../../src/runtime/clock.ts';
+import { hasLease } from './models/lease.ts';
 import { LATEST } from './models/network.ts';
 import { programOf } from './models/program.ts';
 
@@ -37,9 +38,9 @@ export class Waits {
   }
 
   /** Flink's timeouts have not passed since the run left a TaskManager behind, and nobody can have seen that one stop. */
-  #mayWorkOn({ manager, unreached, failures }) {
+  #mayWorkOn({ manager, unreached, silent }) {
     const isRecent = (at) => this.world.clock.now() < at + timeoutsOf(manager);
-    const isReported = failures.some(({ at, trace }) => isRecent(at) && trace.includes('Heartbeat of TaskManager'));
+    const isReported = [...silent].some(([{ isAlive }, at]) => isRecent(at) && (isAlive || !hasLease(manager.app)));
     return (
       (isReported && manager.isListening) ||
       [...unreached].some(([{ isAlive, node }, at]) => isAlive && node.isCutOff && isRecent(at))

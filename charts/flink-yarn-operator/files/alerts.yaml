@@ -13,6 +13,11 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.kind }} {{ $labels.name }} is still not ready. Its Ready condition says why."
+      - alert: FlinkYarnJobStuck
+        expr: max by (namespace, name) (flinkyarn_job_stuck)
+        labels: {severity: critical}
+        annotations:
+          summary: "FlinkJob {{ $labels.name }} hangs. Its Ready condition says where."
       - alert: FlinkYarnJobRestarting
         expr: sum by (namespace, name) (increase(flinkyarn_job_restarts_total[30m])) > 2.5
         labels: {severity: warning}

@@ -57,7 +57,8 @@ const isForOneJob = (template: FlinkJobSpec, before: FlinkJobSpec): boolean =>
 const AT_WORK: (Phase | undefined)[] = ['Running', 'Upgrading', 'Restarting', 'Unknown'];
 
 function works({ status }: FlinkJob, ledger: JobLedger): boolean {
-  const keepsFailing = liveRun(ledger) ? status?.job?.health === 'crashLooping' : ledger.retry !== undefined;
+  const health = status?.job?.health;
+  const keepsFailing = liveRun(ledger) ? health === 'crashLooping' || health === 'stuck' : ledger.retry !== undefined;
   return AT_WORK.includes(status?.phase) && !keepsFailing && ledger.lastGoodRevision !== undefined;
 }
 

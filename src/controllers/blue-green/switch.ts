@@ -96,7 +96,8 @@ export function catchUp(world: World, next: Next, spec: FlinkJobSpec): Step {
   const report = reportOn(job);
   if (writing) return unlessHopeless(world, next, writing);
   if (report.reason === 'Succeeded') return reject(world, next, { reason: 'JobEnded', message: report.message });
-  if (job?.status?.job?.health === 'crashLooping') return reject(world, next, report);
+  const health = job?.status?.job?.health;
+  if (health === 'crashLooping' || health === 'stuck') return reject(world, next, report);
   if (!job || report.state !== 'ready') return unlessHopeless(world, next, wait(report));
   // A first run with no checkpoints is Ready before it is stable.
   if (report.reason !== 'Running' || !readableLedgerOf(job)?.run?.stable)

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.File;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.Base64;
 import java.util.Collections;
 import java.util.Random;
@@ -23,6 +24,9 @@ import org.apache.flink.api.connector.source.util.ratelimit.RateLimiterStrategy;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.GlobalConfiguration;
 import org.apache.flink.connector.datagen.source.DataGeneratorSource;
+import org.apache.flink.connector.file.src.FileSource;
+import org.apache.flink.connector.file.src.reader.TextLineInputFormat;
+import org.apache.flink.core.fs.Path;
 import org.apache.flink.runtime.state.FunctionInitializationContext;
 import org.apache.flink.runtime.state.FunctionSnapshotContext;
 import org.apache.flink.runtime.util.EnvironmentInformation;
@@ -57,7 +61,8 @@ import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
  * --hang STAGE       block in main, splits, open, record, snapshot or close
  * --hang-while FILE  only for as long as that local file exists
  * --fail-mb N        pad the message of --fail-while to N MiB
- * --short-source     add a second source, which ends at once
+ * --short-source N   add a second source, which ends after N records
+ * --idle             read an empty folder beside {@code --out} in place of the numbers
  * --back-pressure    read at full speed into a task that takes 100 ms for each record
  * --uid UID          the counting operator's uid; another one cannot restore its state
  * --text-state       declare the count's state as text, which a saved count does not fit
@@ -78,29 +83,39 @@ public class Counter {
         if (options.has("--exhaust")) Misbehaviour.exhaustOnDemand(options.text("--exhaust", ""));
         if (options.has("--leak-mb")) Misbehaviour.leakClasses(options.number("--leak-mb", 0));
 
-        DataGeneratorSource<Long> source = new DataGeneratorSource<>(
-                index -> index,
-                options.number("--records", Long.MAX_VALUE),
-                RateLimiterStrategy.perSecond(options.number("--rate", 100)),
-                Types.LONG);
         StreamExecutionEnvironment env = StreamExecutionEnvironment.getExecutionEnvironment(settingsOf(options));
         if (options.has("--throw-setting")) {
             String value = GlobalConfiguration.loadConfiguration(".").toMap().get(options.text("--throw-setting", ""));
             throw new IllegalStateException("Cannot log in with " + value);
         }
-        DataStream<Long> counts = env.fromSource(source, WatermarkStrategy.noWatermarks(), "source")
-                .uid("source")
-                .map(new Count(options))
+        DataStream<Long> source = options.has("--idle")
+                ? nothing(env, options.out() + ".in")
+                : numbers(env, options.number("--records", Long.MAX_VALUE), options.number("--rate", 100), "source");
+        DataStream<Long> counts = source.map(new Count(options))
                 .name("count")
                 .uid(options.text("--uid", "count"))
                 .setParallelism(1);
         long pieces = options.number("--state-mb", 0);
         if (pieces > 0) counts.keyBy(count -> count % pieces, Types.LONG).map(new Ballast()).uid("ballast");
         if (options.text("--hang", "").equals("splits")) env.createInput(new HangingSplits(options), Types.LONG).map(n -> n);
-        if (options.has("--short-source")) env.fromSequence(0, 0).uid("short").map(n -> n);
+        if (options.has("--short-source")) numbers(env, options.number("--short-source", 0), 100, "short").map(n -> n);
         if (options.has("--back-pressure")) env.fromSequence(0, Long.MAX_VALUE - 1).rebalance().map(Counter::slowly);
         // No sink, and no open() in Count: Flink 1.18 and 2 have neither in common.
         env.execute("counter");
+    }
+
+    private static DataStream<Long> numbers(StreamExecutionEnvironment env, long count, long rate, String name) {
+        DataGeneratorSource<Long> source =
+                new DataGeneratorSource<>(index -> index, count, RateLimiterStrategy.perSecond(rate), Types.LONG);
+        return env.fromSource(source, WatermarkStrategy.noWatermarks(), name).uid(name);
+    }
+
+    private static DataStream<Long> nothing(StreamExecutionEnvironment env, String folder) {
+        new File(folder).mkdirs();
+        FileSource<String> source = FileSource.forRecordStreamFormat(new TextLineInputFormat(), new Path("file://" + folder))
+                .monitorContinuously(Duration.ofHours(1))
+                .build();
+        return env.fromSource(source, WatermarkStrategy.noWatermarks(), "folder").map(Long::valueOf);
     }
 
     private static Long slowly(Long record) throws InterruptedException {

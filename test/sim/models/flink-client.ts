@@ -10,6 +10,8 @@ const VERBS = [
   'isBatch',
   'result',
   'failures',
+  'mayHang',
+  'blockedTask',
   'checkpoints',
   'checkpointSettings',
   'triggerCheckpoint',

@@ -149,6 +149,10 @@ export class HdfsModel extends Server {
     return this.#find(namesIn(uri)) !== undefined;
   }
 
+  namesIn(folder) {
+    return [...(this.#find(namesIn(folder))?.children?.keys() ?? [])];
+  }
+
   /** Every path below a folder that has nothing below itself. */
   leaves(folder) {
     return (this.list(folder) ?? []).flatMap(({ name, isFolder }) => {

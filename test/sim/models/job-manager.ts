@@ -11,12 +11,10 @@ import { classOf, preflight, submitted, warmUp } from './java.ts';
 import { JobQueries } from './job-queries.ts';
 import { JobModel } from './job.ts';
 import { Jvm } from './jvm.ts';
+import { withLease } from './lease.ts';
 import { Operations } from './operations.ts';
 import { programOf, runMain } from './program.ts';
 import { planOf } from './vertices.ts';
-
-/** The operator quotes every key and value as JSON, one pair to a line. */
-const parseConfig = (text) => JSON.parse(`{${text.trim().replaceAll('\n', ',')}}`);
 
 /** A Flink cluster, booted from what YARN was handed. The methods of the Flink interface take effect at once. */
 export class JobManagerModel extends JobQueries {
@@ -31,11 +29,11 @@ export class JobManagerModel extends JobQueries {
   /** An upload that its sender has given up is cut short, and leaves no jar. */
   late = { uploadJar() {} };
 
-  constructor(world, container) {
+  constructor(world, container, settings, jar) {
     super(world, 'flink');
     const { localResources, command } = container.app.submission;
     Object.assign(this, { container, app: container.app, boots: command.includes('YarnApplicationClusterEntryPoint') });
-    this.settings = parseConfig(world.hdfs.readText(localResources['config.yaml'].uri));
+    this.settings = settings;
     this.isMultiPart = this.settings['execution.attached'] === 'true';
     this.jvm = new Jvm(this);
     this.release = /flink-dist-(\S+)\.jar/.exec(Object.keys(localResources).join(' '))[1];
@@ -52,8 +50,6 @@ export class JobManagerModel extends JobQueries {
     if (this.boots && this.release.startsWith('2.') && this.app.attempts > 1) {
       world.clock.after(3 * SECOND, () => this.#isUp && this.#recover());
     } else this.#recover();
-    const [key] = this.settings['pipeline.jars'] ?? [];
-    const jar = key && world.hdfs.readText(localResources[key].uri);
     if (this.boots) world.clock.after(world.random.between(20, 300), () => this.#isUp && boot(this, jar));
     world.yarn.schedule();
   }
@@ -63,7 +59,9 @@ export class JobManagerModel extends JobQueries {
   }
 
   get isSilent() {
-    return this.container.node.isCutOff || (this.#isUp && super.isSilent);
+    return (
+      !this.container.node.reaches('operator') || (this.#isUp && (super.isSilent || this.container.isFrozen === true))
+    );
   }
 
   get liveJobs() {
@@ -112,11 +110,17 @@ export class JobManagerModel extends JobQueries {
       this.#requested.add(taskManager);
       clock.after(random.between(50, 300), () => {
         if (this.settings['env.java.opts.taskmanager']) this.#failToStart(taskManager);
-        else if (this.reaches(taskManager)) this.#registered.add(taskManager);
+        else if (taskManager.isAlive)
+          withLease(this.world, taskManager, this.settings, () => this.#register(taskManager));
         else this.loseTaskManager(taskManager);
-        this.assignSlots();
       });
     }
+  }
+
+  #register(taskManager) {
+    if (this.reaches(taskManager) && this.#requested.has(taskManager)) this.#registered.add(taskManager);
+    else this.loseTaskManager(taskManager);
+    this.assignSlots();
   }
 
   #failToStart(taskManager) {
@@ -154,10 +158,13 @@ export class JobManagerModel extends JobQueries {
     if (!this.#isUp || !this.#requested.delete(taskManager)) return;
     this.#registered.delete(taskManager);
     this.world.yarn.release(taskManager);
-    const trace = taskManager.isAlive
-      ? `TimeoutException: Heartbeat of TaskManager with id ${taskManager.id} timed out.`
-      : `Exception: Container ${taskManager.id} marked as failed. Diagnostics: ${taskManager.diagnostics}`;
-    for (const job of this.liveJobs) if (job.taskManagers?.includes(taskManager)) job.fail(trace);
+    // Flink has two heartbeats with a TaskManager, and either may time out first.
+    const heartbeat = this.world.random.pick(['Heartbeat', 'The heartbeat']);
+    const trace =
+      taskManager.diagnostics === undefined || taskManager.isAlive
+        ? `TimeoutException: ${heartbeat} of TaskManager with id ${taskManager.id} timed out.`
+        : `Exception: Container ${taskManager.id} marked as failed. Diagnostics: ${taskManager.diagnostics}`;
+    for (const job of this.liveJobs) if (job.taskManagers?.includes(taskManager)) job.fail(trace, taskManager);
     this.assignSlots();
   }
 
@@ -179,7 +186,7 @@ export class JobManagerModel extends JobQueries {
       clock.after(this.heartbeatMs, () => this.loseTaskManager(taskManager));
     }
     const losesZooKeeper = node === this.container.node && this.app.submission.attempts.max > 1;
-    if (losesZooKeeper) clock.after(this.heartbeatMs, () => yarn.exit(this.container));
+    if (losesZooKeeper) clock.after(this.heartbeatMs, () => yarn.halt(this.container, 'exitCode: 137'));
   }
 
   die() {
@@ -341,6 +348,7 @@ export class JobManagerModel extends JobQueries {
     const program = this.jvm.execute(programOf(this.uploads.get(jar).text, args, settings), verb);
     if (!program) throw new Unreachable('JobManagerUnreachable', 'The JobManager closed the connection');
     runMain(program);
+    if (program.hangs === 'main') throw new Unreachable('JobManagerUnreachable', 'The JobManager did not answer');
     return program;
   }
 
@@ -360,6 +368,7 @@ export class JobManagerModel extends JobQueries {
     if (this.app.jobs.has(request.id)) return 'duplicate';
     const trace = this.start(request, program);
     if (trace) throw new Refused('JobRejected', `Flink cannot start the job: ${rootCause(trace)}`);
+    if (program.hangs === 'init') throw new Unreachable('JobManagerUnreachable', 'The JobManager did not answer');
     if (program.collects) runMain({ throws: 'Job client must be a CoordinationRequestGateway.' });
     return 'started';
   }

@@ -43,8 +43,17 @@ export class JobQueries extends Server {
     const job = this.known.get(id);
     const savepointing = job?.stopping ? { subtasks: 2, done: 1, bytes: 3 * MiB } : undefined;
     if (!job) return undefined;
-    const { inProgress, latest, restoredFrom, stoppedWith } = job;
-    return { inProgress, latest, restoredFrom, stoppedWith, savepointing };
+    const { inProgress, latest, restoredFrom, stoppedWith, stoppedAt } = job;
+    return { inProgress, latest, restoredFrom, stoppedWith, stoppedAt, savepointing };
+  }
+
+  mayHang(id) {
+    return this.blockedTask(id)?.isStarting === false;
+  }
+
+  blockedTask(id) {
+    this.#cached(id);
+    return this.known.get(id)?.blockedTask;
   }
 
   checkpointSettings(id) {

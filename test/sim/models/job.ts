@@ -8,6 +8,7 @@ import { Vertices } from './vertices.ts';
 const RETENTION = 'execution.checkpointing.externalized-checkpoint-retention';
 const BACKENDS = { forst: 'ForStStateBackend', rocksdb: 'EmbeddedRocksDBStateBackend' };
 const MS_PER_RECORD = 10;
+const CHECKPOINT_TIMEOUT = 600 * SECOND;
 export const PASSWORD = 'counter.password';
 /** Its clusters start, and every job fails in them. */
 export const FAULTY_FLINK = '1.20.5';
@@ -22,6 +23,8 @@ export class JobModel {
   workers = new Set();
   /** When it ended its tasks without reaching each of these TaskManagers. */
   unreached = new Map();
+  /** When it was failed for the silence of each of these TaskManagers. */
+  silent = new Map();
   /** The longest time from an end of its tasks until they worked again. */
   longestPause = 0;
   latest;
@@ -37,6 +40,8 @@ export class JobModel {
   failedAt;
   /** When its sources last had nothing to read. */
   idleAt;
+  /** Since when a task has been blocked in a record, or in its close(). */
+  hungAt;
   #numbered = 0;
   /** The snapshot that it has claimed, until a checkpoint of its own subsumes that. */
   #claimed;
@@ -60,12 +65,33 @@ export class JobModel {
     return [...this.workers].some(({ isAlive }) => isAlive);
   }
 
+  /** Flink never gets as far as its tasks, and so cannot cancel it either. */
+  get isInitialising() {
+    return this.program.hangs === 'init';
+  }
+
+  /** What a thread dump shows. The mailbox of a running task has to be still for a minute first. */
+  get blockedTask() {
+    const [stack, now] = [['jobs.Counter.map(Counter.java:1)'], this.world.clock.now()];
+    if (this.state === 'INITIALIZING') return { stack, isStarting: true };
+    if (this.state !== 'RUNNING') return undefined;
+    if (this.phase !== 'restoring')
+      return now >= this.hungAt + 60 * SECOND ? { vertex: 'count', stack, isStarting: false } : undefined;
+    const isRestoring = this.program.hangs !== 'open' && !this.isStuck;
+    return {
+      vertex: 'count',
+      stack,
+      isStarting: true,
+      restore: isRestoring ? String(this.world.restoreStalledAt ?? now) : undefined,
+    };
+  }
+
   get isSteady() {
     return this.state === 'RUNNING' && this.phase === 'running';
   }
 
   get summary() {
-    const total = this.vertices.width;
+    const total = this.isInitialising ? 0 : this.vertices.width;
     const tasks = { total, waiting: 0, restoring: 0, running: 0, finished: this.state === 'FINISHED' ? total : 0 };
     if (this.state === 'RUNNING') tasks[this.phase] = total;
     return {
@@ -120,7 +146,8 @@ export class JobModel {
   initialise() {
     const { restoreFrom, allowNonRestoredState } = this.request;
     if (this.program.throws) return this.abort(mainTrace(this.program));
-    if (!restoreFrom) return undefined;
+    if (this.isInitialising) this.state = 'INITIALIZING';
+    if (!restoreFrom || this.isInitialising) return undefined;
     const uid = this.world.snapshots.read(restoreFrom, this.manager.app.cluster);
     if (restores(this.program, uid) || (uid !== undefined && allowNonRestoredState)) {
       this.restoredFrom = restoreFrom;
@@ -142,7 +169,7 @@ export class JobModel {
     this.taskManagers = taskManagers;
     this.manager.jvm.deployed(this);
     this.isStuck = Boolean(hasState) && this.program.cannotCommit;
-    if (this.isStuck) return;
+    if (this.isStuck || this.program.hangs === 'open') return;
     this.#after(this.world.random.between(20, 150) + (hasState || collects ? restoreMs : 0), () => this.#work());
   }
 
@@ -160,9 +187,11 @@ export class JobModel {
     this.world.promises.processing(this);
     if (fails)
       this.#after(failsAfter, () => this.fail(`java.lang.IllegalStateException: ${fails}${this.#credentials}`));
+    if (this.program.hangs === 'record')
+      this.#after(this.program.hangsAfter, () => (this.hungAt = this.world.clock.now()));
     if (records) this.#after(records * MS_PER_RECORD, () => this.#finish());
     const periodically = () => {
-      if (!this.inProgress) this.checkpoint();
+      if (!this.inProgress && this.hungAt === undefined) this.checkpoint();
       this.#after(this.intervalMs, periodically);
     };
     if (this.intervalMs) this.#after(this.intervalMs, periodically);
@@ -175,7 +204,7 @@ export class JobModel {
 
   /** Only tasks that all work, and can all be reached, can take a snapshot or finish. */
   get isWhole() {
-    return this.isSteady && this.taskManagers.every((each) => this.manager.reaches(each));
+    return this.isSteady && this.hungAt === undefined && this.taskManagers.every((each) => this.manager.reaches(each));
   }
 
   #finish() {
@@ -188,6 +217,7 @@ export class JobModel {
   checkpoint(report = (_hasCompleted) => {}) {
     const { hdfs, promises, clock, snapshots } = this.world;
     const folder = this.settings['execution.checkpointing.dir'];
+    if (this.hungAt !== undefined) return void this.#after(CHECKPOINT_TIMEOUT, () => report(false));
     if (this.inProgress) return void clock.after(50, () => this.checkpoint(report));
     if (!this.isWhole || this.isBatch || this.stopping || !folder || hdfs.isFull(folder, 3)) return report(false);
     const id = ++this.#numbered;
@@ -231,7 +261,8 @@ export class JobModel {
       this.fail(cause);
       return failed(cause);
     }
-    const { takes = random.between(50, 300), fault, restarts } = this.world.savepoints;
+    const { takes: usual = random.between(50, 300), fault, restarts } = this.world.savepoints;
+    const takes = this.hungAt === undefined ? usual : CHECKPOINT_TIMEOUT;
     const attempt = this.#attempt;
     this.stopping ||= stops;
     return clock.after(takes, () => {
@@ -247,12 +278,17 @@ export class JobModel {
       while (this.#numbered & 0x80);
       this.world.snapshots.writeSavepoint(path, this.program.uid, this.#numbered);
       if (!stops) return report({ is: 'written', path });
-      this.stoppedWith = path;
+      Object.assign(this, { stoppedWith: path, stoppedAt: clock.now() });
       promises.snapshotted(this, path);
       if (fault === 'written, but the stop fails') {
         const cause = `StopWithSavepointStoppingException: A savepoint has been created at: ${path}, but the corresponding job ${this.id} failed during stopping.`;
         this.abort(cause);
         return failed(cause);
+      }
+      if (this.program.hangs === 'close') {
+        this.#attempt += 1;
+        this.workers.clear();
+        return Object.assign(this, { hungAt: clock.now(), stopping: true });
       }
       this.#end('FINISHED');
       return report({ is: 'written', path });
@@ -263,16 +299,25 @@ export class JobModel {
   halt() {
     this.haltedAt = this.world.clock.now();
     this.#attempt += 1;
-    Object.assign(this, { phase: 'waiting', taskManagers: undefined, inProgress: 0, stopping: false });
+    Object.assign(this, {
+      phase: 'waiting',
+      taskManagers: undefined,
+      inProgress: 0,
+      stopping: false,
+      hungAt: undefined,
+    });
     for (const worker of this.workers) if (this.manager.reaches(worker)) this.workers.delete(worker);
     for (const worker of this.manager.isListening ? this.workers : [])
       if (!this.unreached.has(worker)) this.unreached.set(worker, this.haltedAt);
   }
 
-  fail(trace) {
+  /** `lost` is the TaskManager whose loss it is. */
+  fail(trace, lost) {
     if (this.state !== 'RUNNING') return;
     const restarts = this.settings['restart-strategy.type'] ?? (this.intervalMs ? 'exponential-delay' : 'none');
-    if (restarts === 'none') {
+    if (lost && trace.includes('eartbeat')) this.silent.set(lost, this.world.clock.now());
+    // A job that has written the savepoint of its stop is not restarted.
+    if (restarts === 'none' || this.stoppedWith) {
       this.abort(trace);
       return;
     }
@@ -307,6 +352,7 @@ export class JobModel {
     this.#attempt += 1;
     this.state = 'CANCELLING';
     this.cancelledAt = this.world.clock.now();
+    if (this.isInitialising) return;
     this.#after(isHeard ? this.world.random.between(20, 200) : this.manager.heartbeatMs, () => {
       // A task that has been told stops, even if its node is cut off meanwhile.
       for (const taskManager of told) this.workers.delete(taskManager);
@@ -336,6 +382,11 @@ export class JobModel {
 
   /** With high availability, the next JobManager takes the job up at its latest checkpoint. */
   recoverOn(manager) {
-    Object.assign(this, { manager, state: 'RUNNING', failures: [], endedWithItsManager: false });
+    Object.assign(this, {
+      manager,
+      state: this.isInitialising ? 'INITIALIZING' : 'RUNNING',
+      failures: [],
+      endedWithItsManager: false,
+    });
   }
 }

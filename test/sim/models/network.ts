@@ -69,8 +69,9 @@ export class Server {
     this.service = service;
   }
 
-  /** It accepts connections, and answers none. */
-  hang(time) {
+  /** It accepts connections, and answers none. If it `servesNodes`, only the operator's route to it is cut. */
+  hang(time, servesNodes = false) {
+    this.servesNodes = servesNodes;
     this.#silentUntil = this.world.clock.now() + time;
   }
 

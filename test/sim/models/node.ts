@@ -9,6 +9,10 @@ export class NodeModel extends Server {
   startedAt = 0;
   /** It reaches neither YARN, the operator nor other nodes, but still HDFS and the jobs' sinks. */
   isCutOff = false;
+  /** What else it cannot reach: `hdfs`, `yarn` or `operator`. */
+  lacks = new Set();
+  /** How long a second of its clock takes. */
+  clockRate = 1;
   /** The ResourceManager counts on it. */
   isActive = true;
 
@@ -33,7 +37,11 @@ export class NodeModel extends Server {
   }
 
   get isSilent() {
-    return this.isCutOff || super.isSilent;
+    return !this.reaches('operator') || super.isSilent;
+  }
+
+  reaches(other) {
+    return !this.lacks.has(other) && (other === 'hdfs' || !this.isCutOff);
   }
 
   listen(jobManager) {
@@ -45,7 +53,7 @@ export class NodeModel extends Server {
 
   /** Whoever answers on a port. */
   at(port) {
-    return this.ports.get(port) ?? { service: 'flink', isSilent: this.isCutOff, isListening: false };
+    return this.ports.get(port) ?? { service: 'flink', isSilent: !this.reaches('operator'), isListening: false };
   }
 
   node() {

@@ -42,6 +42,7 @@ export function argsOfScript(script = '') {
  * hides Flink's compiler. `--pair` takes the place of `--name` for a FlinkBlueGreenJob. With `--behind MS`, a backlog
  * lasts so long. `--buffers N` records have been fetched and not read. With `--commits` its sink is transactional, and
  * commits `--commit-ms MS` after a checkpoint. With `--restores PATH`, main() sets a snapshot of its own.
+ * `--hang STAGE` blocks for ever in `main`, `init`, `open`, `record` or `close`, and `--hang-after MS` puts `record` off.
  */
 export function programOf(jar, given, settings = {}) {
   const args = argsOfScript(settings[SQL_STEPS]) ?? given;
@@ -71,6 +72,8 @@ export function programOf(jar, given, settings = {}) {
     noSubdir: args.includes('--no-subdir'),
     cannotCommit: args.includes('--cannot-commit'),
     hasOwnJanino: args.includes('--own-janino'),
+    hangs: option('--hang'),
+    hangsAfter: Number(option('--hang-after') ?? 30),
     restoreMs: Number(option('--restore-ms') ?? 0),
   };
 }

@@ -4,14 +4,16 @@ import { SECOND } from '../../../src/runtime/clock.ts';
 import { Refused, Unreachable } from '../../../src/runtime/problem.ts';
 import { FAR, isReadableOn } from './hdfs.ts';
 import { JobManagerModel } from './job-manager.ts';
+import { withLease } from './lease.ts';
 import { LATEST, Server } from './network.ts';
 import { NodeModel } from './node.ts';
 
 const MAXIMUM = { memoryMb: 8192, vcores: 8 };
-/** How long the ResourceManager waits for a silent node. */
-const EXPIRY = 8 * SECOND;
+const LOST = 'exitCode: -100\nContainer released on a *lost* node';
 const PRE_EMPTION = 3 * SECOND;
 const charge = (mb) => Math.ceil(mb / 128) * 128;
+/** The operator quotes every key and value as JSON, one pair to a line. */
+const parseConfig = (text) => JSON.parse(`{${text.trim().replaceAll('\n', ',')}}`);
 const VERBS = ['info', 'size', 'queue', 'createsQueues', 'newApplication', 'submit', 'fence', 'kill'];
 const READS = ['application', 'liveApplications', 'containers', 'nodes', 'drainingNodes'];
 
@@ -63,6 +65,8 @@ export class YarnModel extends Server {
   hides = [];
   /** What others hold of the queue `default`. YARN takes it back a few seconds after it is asked for. */
   lentMb = 0;
+  /** How long it waits for a silent node. */
+  expiryMs = 8 * SECOND;
   #known = new Map();
   #issued = 0;
   #vagueUntil = 0;
@@ -95,6 +99,10 @@ export class YarnModel extends Server {
 
   get live() {
     return [...this.#known.values()].filter(({ report }) => !hasEnded(report));
+  }
+
+  knows(app) {
+    return this.#known.get(app.id) === app && this.world.clock.now() >= this.#loadsUntil;
   }
 
   freeMb(queue) {
@@ -216,7 +224,7 @@ export class YarnModel extends Server {
   }
 
   allocate(app, memoryMb) {
-    const isOpen = (each) => each.isActive && !each.isCutOff && !each.isDraining && each.cluster === app.cluster;
+    const isOpen = (each) => each.isActive && each.reaches('yarn') && !each.isDraining && each.cluster === app.cluster;
     const node = this.world.random.pick(this.machines.filter(isOpen));
     if (this.lentMb > 0 && app.queue === 'default') this.world.clock.after(PRE_EMPTION, () => this.#takeBack());
     if (!node || hasEnded(app.report) || charge(memoryMb) > this.freeMb(app.queue)) return undefined;
@@ -264,7 +272,16 @@ export class YarnModel extends Server {
         return !isReadableOn(app.cluster, uri) || status?.size !== size || status.modifiedAt !== timestamp;
       });
       if (changed) this.exit(master, `exitCode: -1000\nResource ${changed.uri} changed on src filesystem`);
-      else master.process = new JobManagerModel(this.world, master);
+      else this.#startProcess(master);
+    });
+  }
+
+  #startProcess(master) {
+    const settings = parseConfig(this.world.hdfs.readText(master.app.submission.localResources['config.yaml'].uri));
+    const [key] = settings['pipeline.jars'] ?? [];
+    const jar = key && this.world.hdfs.readText(master.app.submission.localResources[key].uri);
+    withLease(this.world, master, settings, () => {
+      master.process = new JobManagerModel(this.world, master, settings, jar);
     });
   }
 
@@ -288,7 +305,7 @@ export class YarnModel extends Server {
   release(container, lingers = this.world.random.between(20, 300)) {
     container.app.containers.delete(container);
     const stop = () => {
-      if (container.node.isCutOff) this.world.clock.after(SECOND, stop);
+      if (container.isAlive && !container.node.reaches('yarn')) this.world.clock.after(SECOND, stop);
       else this.exit(container);
     };
     this.world.clock.after(lingers, stop);
@@ -296,11 +313,48 @@ export class YarnModel extends Server {
 
   /** The process in a container ends. */
   exit(container, why = 'exitCode: 137') {
-    if (!container.isAlive) return;
+    if (this.#die(container)) this.#lose(container, why);
+  }
+
+  #die(container) {
+    if (!container.isAlive) return false;
     container.isAlive = false;
     container.node.containers.delete(container);
     container.process?.die();
-    this.#lose(container, why);
+    return true;
+  }
+
+  /** The same, but YARN hears of it only when the node is in touch again. */
+  halt(container, why) {
+    const { node } = container;
+    if (node.reaches('yarn')) this.exit(container, why);
+    else if (this.#die(container)) (node.unreported ??= new Map()).set(container, why);
+  }
+
+  #hearFrom(node, why) {
+    for (const [container, own] of node.unreported ?? [])
+      if (container.app.containers.has(container)) this.#lose(container, why ?? own);
+    node.unreported = undefined;
+    this.schedule();
+  }
+
+  /** For this long, the node does not reach these: `hdfs`, `yarn` or `operator`. */
+  partition(node, others, time) {
+    const added = others.filter((other) => !node.lacks.has(other));
+    for (const other of added) node.lacks.add(other);
+    this.world.clock.after(time, () => {
+      if (node.isDead) return;
+      for (const other of added) node.lacks.delete(other);
+      if (node.reaches('yarn')) this.#hearFrom(node);
+    });
+  }
+
+  /** The machine loses power, and never returns. */
+  powerOff(node) {
+    node.isDead = true;
+    node.lacks = new Set(['hdfs', 'yarn', 'operator']);
+    this.cutOff(node, Number.POSITIVE_INFINITY);
+    for (const container of node.containers) this.halt(container);
   }
 
   #lose(container, why) {
@@ -325,16 +379,20 @@ export class YarnModel extends Server {
     if (node.isCutOff) return;
     node.isCutOff = true;
     for (const { master } of this.history) master?.process?.partitioned(node);
-    const cancel = clock.after(EXPIRY, () => {
+    const cancel = clock.after(this.expiryMs, () => {
       node.isActive = false;
       for (const container of node.containers) {
         this.release(container);
-        this.#lose(container, 'exitCode: -100\nContainer released on a *lost* node');
+        this.#lose(container, LOST);
       }
+      this.#hearFrom(node, LOST);
     });
+    if (!Number.isFinite(time)) return;
     clock.after(time, () => {
+      if (node.isDead) return;
       cancel();
       Object.assign(node, { isCutOff: false, isActive: true });
+      if (node.reaches('yarn')) this.#hearFrom(node);
       this.schedule();
     });
   }
