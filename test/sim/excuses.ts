@@ -160,7 +160,7 @@ export const EXCUSES = {
     promises: [6],
     scope:
       "The copies of a job's earlier jars, for as long as its spec names a jar that cannot be fetched or read. They are pruned after that.",
-    applies: ({ world, version }) => isUnusable(world, version),
+    applies: (facts) => isUnusable(facts.world, facts.version) || EXCUSES['Lost files'].applies(facts),
   },
   'A copy after the pruning': {
     promises: [6],
