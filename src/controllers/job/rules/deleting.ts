@@ -1,18 +1,24 @@
 import { journalFormat } from '../../../ledger/job/codec.ts';
-import { clusterOfState, history, stateLeft } from '../../../ledger/job/model.ts';
+import { clusterOfState, history, type Run, stateLeft } from '../../../ledger/job/model.ts';
 import { finalize } from '../../hosts/finalize.ts';
 import type { ActionContext } from '../../loop/step.ts';
 import { ownCheckpoints, removeFolders, sharesFiles, unneededOf } from '../housekeeping/prune.ts';
-import { policyOf } from '../policy.ts';
+import { isStateful, policyOf } from '../policy.ts';
 import { isOwnSnapshot, stillKept } from '../restore-point.ts';
 import type { Step, World } from '../world.ts';
+
+/** A FlinkBlueGreenJob makes a side stateless to be rid of state that its other side has taken over. */
+function keepsState(world: World, run: Run): boolean {
+  const isSide = world.resource.metadata.ownerReferences?.some(({ kind }) => kind === 'FlinkBlueGreenJob');
+  return isSide ? isStateful(world, run.revision) : run.stateful === true;
+}
 
 /** Removes all that the job has stored, but for the state that a namesake would resume from, and state that was dropped. */
 export function finishDeletion(world: World): Step {
   const { ledger } = world;
   const { run, lastSavepoint, adoptionLock, stateFolders } = ledger;
   const [past, left, dropped] = [history(ledger), stateLeft(ledger), stillKept(world)];
-  const isResumable = (left === 'missing' || isOwnSnapshot(left)) && (!run || run.stateful === true);
+  const isResumable = (left === 'missing' || isOwnSnapshot(left)) && (!run || keepsState(world, run));
   const snapshots = [...(isResumable && isOwnSnapshot(left) ? [left] : []), ...dropped.map(({ snapshot }) => snapshot)];
   const folders = [...new Set([...past.flatMap((each) => ownCheckpoints(each) ?? []), ...(ledger.otherState ?? [])])];
   const cluster = clusterOfState(ledger);
