@@ -208,16 +208,18 @@ async function pruneFilesIn(
 }
 
 /**
- * Removes the copies of files that no revision in the ledger needs, those of interrupted fetches included.
+ * Removes the copies of files that no revision in the ledger needs, those of interrupted fetches and deletions included.
  * Gives the former clusters to forget: those that are no longer ours to use, and that no revision names.
  */
 export async function pruneFiles(ctx: ActionContext, ledger: HostingLedger, needed: HostRevision[]): Promise<string[]> {
   const toForget: string[] = [];
   for (const stateFolder of ledger.stateFolders) {
     const files = `${workFolder(ledger, stateFolder)}/files`;
-    const failure = await cleanUpOn(ctx, ledger, stateFolder.cluster, (clients) =>
-      pruneFilesIn(ctx, clients, files, needed),
-    );
+    const failure = await cleanUpOn(ctx, ledger, stateFolder.cluster, async (clients) => {
+      for (const lineageId of ledger.formerLineageIds ?? [])
+        await clients.hdfs.remove(workFolder({ lineageId }, stateFolder));
+      await pruneFilesIn(ctx, clients, files, needed);
+    });
     if (failure && isDisowned(failure) && needed.every(({ spec }) => spec.cluster !== stateFolder.cluster))
       toForget.push(stateFolder.cluster);
   }

@@ -104,4 +104,17 @@ describe('the copies of jars', () => {
     await stage.wait(MINUTE);
     assert.equal(copiesOf(stage).length, 1);
   });
+
+  scenario('the files of a deletion that a loss of etcd has cut short go once the namesake runs', async (stage) => {
+    await stage.deploy();
+    const [{ name: lineage }] = stage.hdfs.list(`${stage.folder}/work`);
+    stage.user.delete('flinkjobs', 'orders');
+    await stage.until(() => stage.ready()?.message === 'Removing files from HDFS.');
+    const before = stage.calls('hdfs.create').length;
+    await stage.until(() => stage.calls('hdfs.create').length > before);
+    stage.user.rebuildKubernetes();
+    await stage.untilReason('Running');
+    await stage.wait(30_000);
+    assert.equal(stage.hdfs.exists(`${stage.folder}/work/${lineage}`), false);
+  });
 });
