@@ -33,8 +33,14 @@ function transition(world: World): Phase {
 }
 
 function isUpgrading(world: World, { state }: Report): boolean {
+  const [{ run, plan }, declared] = [world.ledger, declaredRevision(world)];
+  const isStopCalledOff = isStopping(run) && run?.revision === declared && !plan;
   return (
-    state === 'progressing' && !isFrozen(world) && !isSuspended(world) && !isServing(world, declaredRevision(world))
+    state === 'progressing' &&
+    !isFrozen(world) &&
+    !isSuspended(world) &&
+    !isServing(world, declared) &&
+    !isStopCalledOff
   );
 }
 

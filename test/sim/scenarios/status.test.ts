@@ -139,4 +139,18 @@ describe('a spec that cannot run, while the older revision cannot be planned aga
     await stage.wait(10 * MINUTE);
     assert.equal(stage.ready().reason, 'InvalidJar');
   });
+
+  scenario(
+    'a job whose suspension is called off, and that cannot be planned again, is not Upgrading',
+    async (stage) => {
+      await stage.deploy({ session: { name: 'shared' } });
+      stage.user.delete('flinksessions', 'shared');
+      stage.network.trap('crash before', 'flink.stop');
+      stage.edit({ job: { state: 'suspended' } });
+      await stage.untilReason('Savepointing');
+      stage.edit({ job: { state: 'running' } });
+      await stage.untilReason('WaitingForSession');
+      assert.equal(stage.job().status.phase, 'Running');
+    },
+  );
 });
