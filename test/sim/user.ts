@@ -14,6 +14,9 @@ export const ON_LAKE = { 'execution.checkpointing.dir': `${LAKE}/checkpoints` };
 /** Short, so that waiting them out takes few passes. */
 export const TIMEOUTS = { 'heartbeat.timeout': '5s', 'task.cancellation.timeout': '5s' };
 
+/** For a job or a YarnCluster. The hosts of older releases have none either. */
+export const WITHOUT_LEASE = { recovery: { takeoverAfter: 'never' } };
+
 const CLUSTER = {
   ownerId: 'simulation',
   distributions: [

@@ -1,5 +1,5 @@
 /** What is done with a host's lease: a takeover, the revocation that proves the host's end, and a hold. */
-import type { ApplicationReport } from '../../hadoop/yarn.ts';
+import type { ApplicationReport, Container } from '../../hadoop/yarn.ts';
 import { HOLD, leaveQuestion, revoke, setHeld, withMargin } from '../../launch/lease.ts';
 import { isEnded } from '../../launch/observe.ts';
 import type { Host, Lease } from '../../ledger/host.ts';
@@ -48,27 +48,36 @@ async function answers(ctx: ActionContext, host: Leased, allowed: () => number):
   return false;
 }
 
-type Finding = Lease['silent'] | 'alive';
+/** What is silent, if anything is. On a node that answers, the JobManager gets the whole lease, after which it would halt itself anyway. */
+async function findSilence(ctx: ActionContext, host: Leased, master: Container | undefined): Promise<Lease['silent']> {
+  const { nodeScans } = await ctx.clients(host.cluster);
+  // A gateway may hide the node.
+  const isNodeSilent = async (): Promise<boolean> => !master || !(await nodeScans.node(master.node));
+  if (host.address === undefined) {
+    const hasNoSign = (await isNodeSilent()) && !(await answers(ctx, host, () => TIME_TO_START));
+    return hasNoSign && (await isNodeSilent()) ? 'node' : undefined;
+  }
+  let silent: Lease['silent'] = 'jobManager';
+  const asking = isNodeSilent().then((isSilent) => (silent = isSilent ? 'node' : silent));
+  const allowed = (): number => (silent === 'node' ? timeToAnswer(host.lease) : host.lease.millis);
+  const [hasAnswered] = await Promise.all([answers(ctx, host, allowed), asking]);
+  return hasAnswered ? undefined : silent;
+}
 
-/** On a node that answers, the JobManager gets the whole lease. After so long a freeze it would halt itself anyway. */
-const inquire = (host: Leased, { masterContainer }: ApplicationReport): Action<Finding> => ({
+/** A JobManager that has answered may die a moment later. Asking it again within one action costs no pass. */
+const QUESTIONS_IN_A_ROW = 20;
+const BETWEEN_QUESTIONS = 10 * SECOND;
+
+const inquire = (host: Leased, { masterContainer }: ApplicationReport): Action<Lease['silent']> => ({
   key: `inquire:${host.app}:${masterContainer?.id}:${host.address}`,
   changes: 'unrecorded',
-  every: timeToAnswer(host.lease),
   async run(ctx) {
-    const { nodeScans } = await ctx.clients(host.cluster);
-    // A gateway may hide the node.
-    const isNodeSilent = async (): Promise<boolean> =>
-      !masterContainer || !(await nodeScans.node(masterContainer.node));
-    if (host.address === undefined) {
-      const hasNoSign = (await isNodeSilent()) && !(await answers(ctx, host, () => TIME_TO_START));
-      return hasNoSign && (await isNodeSilent()) ? 'node' : 'alive';
+    for (let asked = 0; asked < QUESTIONS_IN_A_ROW && !ctx.unwanted?.aborted; asked += 1) {
+      const silent = await findSilence(ctx, host, masterContainer);
+      if (silent) return silent;
+      await sleep(ctx.context.clock, BETWEEN_QUESTIONS);
     }
-    let silent: Finding = 'jobManager';
-    const asking = isNodeSilent().then((isSilent) => (silent = isSilent ? 'node' : silent));
-    const allowed = (): number => (silent === 'node' ? timeToAnswer(host.lease) : host.lease.millis);
-    const [hasAnswered] = await Promise.all([answers(ctx, host, allowed), asking]);
-    return hasAnswered ? 'alive' : silent;
+    return undefined;
   },
 });
 
@@ -87,8 +96,7 @@ function takeOver<L extends HostingLedger>(world: HostingWorld<L>, host: Leased)
   if (!report || isFrozen(world) || !isSuspect(world, host, report)) return undefined;
   const action = inquire(host, report);
   const silent = valueOf(world, action);
-  if (silent === undefined || silent === 'alive')
-    return retry(world, action, progress('Preparing', `Asking ${host.app} through HDFS whether it lives.`));
+  if (!silent) return retry(world, action, progress('Preparing', `Asking ${host.app} through HDFS whether it lives.`));
   return { ledger: withLease(world.ledger, { ...host, releasedAt: world.now }, { silent }), used: action.key };
 }
 

@@ -70,13 +70,14 @@ export function untilLostTaskManagerStops(world: World, run: Run, host: Reachabl
   const endOfTimeouts = (since = 0): number => onOurClock(world, since) + host.graceMs;
   if (endOfTimeouts(job.changedAt) <= world.now) return undefined;
   const looking = lookForLoss(host, job);
-  const lostAt = valueOf(world, looking);
+  const loss = String(job.changedAt);
+  const lostAt = run.rollCall?.loss === loss ? job.changedAt : valueOf(world, looking);
   const doing = progress('Preparing', "Asking the job's nodes before it is stopped.");
   if (lostAt === undefined) return retry(world, looking, doing);
   const message =
     'The job has just lost a TaskManager, which may still be working. It is stopped once that has halted.';
   const waiting = untilStraysStop(world, run, {
-    loss: `${job.changedAt}`,
+    loss,
     timeoutsEnd: endOfTimeouts(lostAt),
     message,
   });

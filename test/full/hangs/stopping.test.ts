@@ -51,7 +51,7 @@ describe('jobs that are hard to stop or to watch', function () {
       const isWarned = (now) => condition(now, 'Degraded')?.reason === 'CheckpointsFailing';
       const warned = await suite.untilJob(job.name, isWarned, { timeoutMs: 3 * MINUTE });
       assert.match(condition(warned, 'Degraded').message, /checkpoints-after-tasks-finish/);
-      await job.edit('second', { options: ['--short-source', '1000000'] });
+      await job.edit('second', { flinkConfiguration: null, options: ['--short-source', '3000'] });
       assert.equal((await job.untilCounting('second')).lastIncident.reason, 'CheckpointNotFresh');
     },
 

@@ -57,16 +57,12 @@ export class LeaseModel {
 
   #tick() {
     const { clock, yarn, trace } = this.world;
-    if (!this.container.isAlive) return;
+    if (!this.container.isAlive || this.container.isFrozen) return;
     const isFirst = this.#confirmedAt === undefined;
     const end = () => Math.max(this.#confirmedAt + this.length, this.#heldUntil);
     const hasRunOut = clock.now() >= end();
-    const calls = hasRunOut || this.container.isFrozen ? [] : this.#askHdfs();
-    const answer = hasRunOut
-      ? false
-      : this.container.isFrozen
-        ? undefined
-        : calls === undefined || this.#askYarn(calls);
+    const calls = hasRunOut ? [] : this.#askHdfs();
+    const answer = !hasRunOut && (calls === undefined || this.#askYarn(calls));
     if (answer === false) {
       trace.note('flink', `${this.container.id} halts itself`);
       if (hasRunOut) trace.count('a lease runs out');

@@ -3,10 +3,10 @@ import { MINUTE, SECOND } from '../../../src/runtime/clock.ts';
 import { apply, get, untilReason } from '../savepoints.ts';
 import { scenario } from '../stage.ts';
 import { startStranger } from '../stranger.ts';
-import { ON_LAKE } from '../user.ts';
+import { ON_LAKE, WITHOUT_LEASE } from '../user.ts';
 import { readyOf } from '../world.ts';
 
-const PATIENT = { flinkConfiguration: { 'task.cancellation.timeout': '3min' } };
+const PATIENT = { ...WITHOUT_LEASE, flinkConfiguration: { 'task.cancellation.timeout': '3min' } };
 
 for (const minutes of [-5, 5]) {
   describe(`with the operator's clock ${minutes} minutes off`, () => {

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { MINUTE, SECOND } from '../../../src/runtime/clock.ts';
 import { SESSION } from '../edits.ts';
 import { IN_SESSION, inEachMode, scenario } from '../stage.ts';
+import { WITHOUT_LEASE } from '../user.ts';
 
 describe('duplicates', () => {
   inEachMode('YARN and the JobManager are unreachable for five minutes', async (stage, spec) => {
@@ -79,6 +80,7 @@ describe('duplicates', () => {
   });
 
   inEachMode('the tasks of a killed application work on for a while', async (stage, spec) => {
+    stage.user.cluster(WITHOUT_LEASE);
     const run = await stage.deploy(spec);
     stage.yarn.nextKill = { lingers: 40 * SECOND };
     stage.yarn.kill(run.manager.app.id, 'By hand.');

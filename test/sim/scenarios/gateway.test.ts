@@ -1,9 +1,11 @@
 import assert from 'node:assert/strict';
 import { MINUTE, SECOND } from '../../../src/runtime/clock.ts';
 import { scenario } from '../stage.ts';
+import { WITHOUT_LEASE } from '../user.ts';
 
 describe('a gateway that hides the nodes', () => {
   scenario('does not make a TaskManager that outlives its application pass for ended', async (stage) => {
+    stage.user.cluster(WITHOUT_LEASE);
     stage.yarn.hides = ['nodes', 'containers'];
     const run = await stage.deploy();
     const { container } = run.manager;
@@ -16,6 +18,7 @@ describe('a gateway that hides the nodes', () => {
   });
 
   scenario('does not make a JobManager that is cut off pass for ended', async (stage) => {
+    stage.user.cluster(WITHOUT_LEASE);
     stage.yarn.hides = ['nodes'];
     const [node, ...others] = stage.yarn.machines;
     for (const other of others) other.isActive = false;

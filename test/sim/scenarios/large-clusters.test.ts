@@ -1,8 +1,9 @@
 import assert from 'node:assert/strict';
 import { MINUTE, SECOND } from '../../../src/runtime/clock.ts';
 import { NAME, scenario } from '../stage.ts';
+import { WITHOUT_LEASE } from '../user.ts';
 
-const PATIENT = { flinkConfiguration: { 'task.cancellation.timeout': '3min' } };
+const PATIENT = { ...WITHOUT_LEASE, flinkConfiguration: { 'task.cancellation.timeout': '3min' } };
 const crash = ({ yarn }, run) => yarn.exit(run.manager.container);
 
 describe('a node that is silent, or has just joined', () => {

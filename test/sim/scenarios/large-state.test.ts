@@ -52,7 +52,7 @@ describe('an upgrade with last-state', () => {
     stage.edit({}, []);
     await stage.until(() => old.inProgress);
     stage.checkpointMs = HOUR;
-    await stage.until(() => old.state === 'CANCELED');
+    await stage.until(() => old.state === 'CANCELED', 6 * MINUTE);
     assert.deepEqual(stage.warnings(), ['CheckpointNotFresh']);
   });
 
@@ -67,14 +67,11 @@ describe('an upgrade with last-state', () => {
     const old = await stage.deploy(LAST_STATE);
     stage.checkpointMs = HOUR;
     stage.edit({}, []);
-    await stage.until(() => old.state === 'CANCELED');
+    await stage.until(() => old.state === 'CANCELED', 6 * MINUTE);
     stage.checkpointMs = undefined;
     await stage.untilReason('Running');
     assert.equal(stage.runs().at(-1).request.restoreFrom, old.latest.path);
-    assert.match(
-      stage.job().status.lastIncident.message,
-      /No fresh checkpoint could be had.*did not complete within 20 s/,
-    );
+    assert.match(stage.job().status.lastIncident.message, /No fresh checkpoint could be had.*got no further for 300 s/);
     assert.deepEqual([stage.warnings(), stage.condition('Degraded')], [['CheckpointNotFresh'], undefined]);
   });
 });

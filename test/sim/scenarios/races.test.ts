@@ -5,6 +5,7 @@ import { Unreachable } from '../../../src/runtime/problem.ts';
 import { SESSION } from '../edits.ts';
 import { OtherYarnModel } from '../models/yarn.ts';
 import { IN_SESSION, NAME, scenario } from '../stage.ts';
+import { WITHOUT_LEASE } from '../user.ts';
 
 const silence = () => new Unreachable('HdfsUnreachable', 'It does not answer.');
 
@@ -207,6 +208,7 @@ describe('races', () => {
   });
 
   scenario('a NodeManager restarts, and forgets a TaskManager that outlives its JobManager', async (stage) => {
+    stage.user.cluster(WITHOUT_LEASE);
     const worker = placeTaskManagersApart(stage);
     const run = await stage.deploy();
     worker.startedAt = stage.clock.now();
@@ -219,6 +221,7 @@ describe('races', () => {
   });
 
   scenario('a job fails for another reason just after the node of its TaskManager is cut off', async (stage) => {
+    stage.user.cluster(WITHOUT_LEASE);
     const worker = placeTaskManagersApart(stage);
     const run = await stage.deploy({ flinkConfiguration: { 'heartbeat.timeout': '50s' } });
     run.manager.app.lingers = MINUTE;
@@ -232,6 +235,7 @@ describe('races', () => {
   scenario(
     'a job restarts for another reason just as its TaskManager is cut off, and is then upgraded',
     async (stage) => {
+      stage.user.cluster(WITHOUT_LEASE);
       const worker = placeTaskManagersApart(stage);
       const run = await stage.deploy({
         upgrade: { preflight: false },

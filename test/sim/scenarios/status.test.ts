@@ -54,7 +54,7 @@ describe('status', () => {
       return list(app);
     };
     await stage.until(() => !manager.isSilent, 10 * MINUTE);
-    assert.ok(passes > 0 && passes <= 10, `${passes} passes`);
+    assert.ok(passes > 0 && passes <= 15, `${passes} passes`);
     await stage.untilReason('Running', undefined, 16 * SECOND);
   });
 

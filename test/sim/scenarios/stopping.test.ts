@@ -3,6 +3,7 @@ import { MINUTE, SECOND } from '../../../src/runtime/clock.ts';
 import { SESSION } from '../edits.ts';
 import { leftovers } from '../settled.ts';
 import { IN_SESSION, NAME, scenario } from '../stage.ts';
+import { WITHOUT_LEASE } from '../user.ts';
 
 /** The JobManager hangs, so that only YARN can end the job, and YARN takes half a minute over it. */
 async function slowKill(stage, change) {
@@ -180,6 +181,7 @@ describe('stopping', () => {
   }
 
   scenario('a node with the whole job on it is cut off, until a person says that it is dead', async (stage) => {
+    stage.user.cluster(WITHOUT_LEASE);
     const [node, ...others] = stage.yarn.machines;
     for (const other of others) other.isActive = false;
     const run = await stage.deploy();

@@ -23,7 +23,8 @@ import { stoppingFirst, withoutPlan, withoutStep } from './steps.ts';
 /** A new host is not attended to while the old run's end is being proved, so its time starts again after that. */
 export function isOverdue(world: World, { since }: Host): boolean {
   const { run, plan } = world.ledger;
-  const from = Math.max(since, run?.ending?.at ?? 0, plan?.stepSince ?? 0);
+  const revokedAt = hostOf(world.ledger, run?.app)?.lease?.revokedAt ?? 0;
+  const from = Math.max(since, revokedAt, run?.ending?.at ?? 0, plan?.stepSince ?? 0);
   return world.now >= deadline(world, from, millisOf(stableTimeoutOf(world, plan?.revision)));
 }
 
