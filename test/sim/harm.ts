@@ -196,7 +196,7 @@ export class Harm {
 
   /** Its JobManager has just been out of touch with both the operator and HDFS, and so could not show that it lives. */
   #isUnreachable({ manager: { app } }) {
-    return app.unreachableAt >= this.hindrances.horizon - STALE;
+    return app.master?.isFrozen || app.unreachableAt >= this.hindrances.horizon - STALE;
   }
 
   #isInMaintenance(run) {

@@ -132,13 +132,20 @@ function followHold<L extends HostingLedger>(world: HostingWorld<L>, host: Lease
   return ask(world, endHold(host), doing, () => withLease(ledger, host, { hold: undefined, heldUntil: now + HOLD }));
 }
 
+/** A host that YARN has ended is released at once, so this one is forgotten, and its JobManager is silent. */
+const giveUpForgotten = <L extends HostingLedger>(world: HostingWorld<L>, host: Leased): Step<L> | undefined =>
+  isFrozen(world) ? undefined : revokeLease(world, host);
+
 /** This runs beside every rule, and during a hold. */
 export function keepLeases<L extends HostingLedger>(world: HostingWorld<L>): Step<L> | undefined {
   const [first, ...others] = world.ledger.hosts
     .filter(isLeased)
     .filter((host) => host.owned && host.stage === 'seen' && !isReleased(host))
-    .filter((host) => !isEnded(host, viewOf(world, host.app)))
-    .flatMap((host) => [takeOver(world, host), followHold(world, host)])
+    .flatMap((host) =>
+      isEnded(host, viewOf(world, host.app))
+        ? [giveUpForgotten(world, host)]
+        : [takeOver(world, host), followHold(world, host)],
+    )
     .filter((step) => step !== undefined);
   return first && alongside(first, ...others);
 }

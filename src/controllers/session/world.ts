@@ -78,7 +78,7 @@ export function jobsKeeping(world: World, { app, address }: Host): string[] | un
   const jobs = address === undefined ? [] : ifPresent(viewOf(world, app).jobManager)?.jobs;
   const unmanaged = jobs?.filter((job) => isWorthWaitingFor(job) && !managed.some((each) => each.job === job.id));
   const names = [
-    ...managed.filter(({ blocks }) => !blocks || app === world.ledger.current).map(({ name }) => `FlinkJob ${name}`),
+    ...managed.filter(({ blocks }) => !blocks).map(({ name }) => `FlinkJob ${name}`),
     ...(unmanaged ?? []).map(({ id, name }) => `unmanaged job ${id} (${name})`),
   ];
   return unmanaged || names.length > 0 ? [...new Set(names)].sort() : undefined;

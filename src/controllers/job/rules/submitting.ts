@@ -1,15 +1,16 @@
 import { millisOf } from '../../../api/fields.ts';
-import { revisionOf, withFacts } from '../../../ledger/job/model.ts';
+import { revisionOf, type Run, withFacts } from '../../../ledger/job/model.ts';
 import { MINUTE } from '../../../runtime/clock.ts';
 import { isLaunchable, launchKey } from '../../hosts/actions.ts';
 import { bringUp } from '../../hosts/rules.ts';
 import { answeringAt, isUp } from '../../hosts/world.ts';
 import { deadline, pollDelay, progress, refusalOf, retry, RETRY, wait, type Wait } from '../../loop/step.ts';
-import { submit } from '../actions/commands.ts';
+import { submit, submitKey } from '../actions/commands.ts';
 import { open } from '../actions/gate.ts';
 import { launchHost } from '../actions/program.ts';
 import { blockSession } from '../blocked-session.ts';
 import { isServing, wantedRevision } from '../goal.ts';
+import { PATTERN } from '../incidents.ts';
 import { stableTimeoutOf } from '../policy.ts';
 import { isOnTrial } from '../standing.ts';
 import type { In } from '../state.ts';
@@ -18,17 +19,27 @@ import { hostOfRun, type Step, type World } from '../world.ts';
 /** From then on, the status says that main() may hang. */
 const SLOW_MAIN = 2 * MINUTE;
 
-/** A main() that never returns may yet start its job, so a run that is on trial or no longer wanted ends with its session's cluster. */
-function unlessMainHangs(world: World, { run, goal }: In<'Submitting'>, waiting: Wait): Step {
-  const stableTimeout = stableTimeoutOf(world, run.revision);
-  const isInMain = waiting.report.reason === 'Submitting' || waiting.report.reason === 'JobManagerUnreachable';
-  const trouble = `main() has not started job ${run.id}, although the JobManager of ${run.app} answers.`;
-  const isLate = isInMain && world.now >= deadline(world, run.since, Math.max(millisOf(stableTimeout), MINUTE));
+/** A run that is wanted gets several requests, since a main() may go on after one has timed out. */
+function isGivenUp(world: World, { run, goal }: In<'Submitting'>): boolean {
+  const allowed = Math.max(millisOf(stableTimeoutOf(world, run.revision)), MINUTE);
   const isWanted = !isOnTrial(world, run) && (!goal || isServing(world, wantedRevision(goal)));
-  if (run.blocksSession || (isLate && !isWanted && !hostOfRun(world, run).owned))
-    return blockSession(world, run, trouble, { outcome: 'refused', cause: { reason: 'NotStable', message: trouble } });
+  const tries = world.attempts.get(submitKey(run))?.tries ?? 0;
+  return world.now >= deadline(world, run.since, allowed) && (!isWanted || tries >= PATTERN);
+}
+
+/** A main() that has not returned may yet start its job, so such a run ends only with its host. */
+function unlessMainHangs(world: World, state: In<'Submitting'>, waiting: Wait): Step {
+  const { run } = state;
+  const isInMain = waiting.report.reason === 'Submitting' || waiting.report.reason === 'JobManagerUnreachable';
+  const message = `main() has not started job ${run.id}, although the JobManager of ${run.app} answers.`;
+  if (run.blocksSession || (isInMain && isGivenUp(world, state))) {
+    const verdict: Run['verdict'] = { outcome: 'refused', cause: { reason: 'NotStable', message } };
+    return hostOfRun(world, run).owned
+      ? { ledger: withFacts(world.ledger, run, { verdict }) }
+      : blockSession(world, run, message, verdict);
+  }
   const isSlow = isInMain && world.now >= deadline(world, run.since, SLOW_MAIN);
-  return isSlow ? { ...waiting, report: progress('NotProgressing', trouble) } : waiting;
+  return isSlow ? { ...waiting, report: progress('NotProgressing', message) } : waiting;
 }
 
 /** Submits a noted run until Flink has reported it. */
