@@ -9,7 +9,7 @@ import { join } from 'node:path';
 import { findOnPath, run } from './command.ts';
 import { startDaemon } from './daemons.ts';
 import { eventually } from './eventually.ts';
-import { processesOf } from './processes.ts';
+import { processesOf, signal } from './processes.ts';
 import type { Home, Machine, Network } from './state.ts';
 
 const TOOLS = ['ip', 'nft', 'unshare', 'nsenter'];
@@ -96,3 +96,10 @@ export const runsOn = (worker: Machine, pid: number): boolean => networkOf(pid) 
 /** A worker's NodeManager and containers. */
 export const processesOn = ({ id }: Home, worker: Machine): number[] =>
   processesOf(id).flatMap(({ pid }) => (pid !== worker.pid && runsOn(worker, pid) ? pid : []));
+
+/** A machine without power refuses no connection. Gives a way to mend its link. */
+export async function powerOff(home: Home, worker: Machine): Promise<() => Promise<void>> {
+  const reconnect = await drop(worker, ['meta nfproto ipv4']);
+  for (const pid of processesOn(home, worker)) signal(pid, 'SIGKILL');
+  return reconnect;
+}
