@@ -99,7 +99,7 @@ export const processesOn = ({ id }: Home, worker: Machine): number[] =>
 
 /** A machine without power refuses no connection. Gives a way to mend its link. */
 export async function powerOff(home: Home, worker: Machine): Promise<() => Promise<void>> {
-  const reconnect = await drop(worker, ['meta nfproto ipv4']);
+  const reconnect = await drop(worker, ['ip version 4']);
   for (const pid of processesOn(home, worker)) signal(pid, 'SIGKILL');
   return reconnect;
 }
