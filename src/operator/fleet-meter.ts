@@ -137,13 +137,19 @@ export class FleetMeter {
 
   #sampleJob(job: FlinkJob): void {
     const { namespace, name } = job.metadata;
-    const { restarts, flinkRestarts, checkpoint, flow } = this.#tallyOf(job);
+    const { restarts, flinkRestarts } = this.#tallyOf(job);
     metrics.jobs.inc({ namespace, phase: job.status?.phase ?? 'Pending' });
     metrics.restarts.inc({ namespace, name }, restarts);
     metrics.flinkRestarts.inc({ namespace, name }, flinkRestarts);
     const advised = job.status?.autoscaler?.vertices?.map(({ parallelism }) => parallelism) ?? [];
     if (advised.length > 0) metrics.advice.set({ namespace, name }, Math.max(...advised));
     if (job.status?.job?.health === 'stuck') metrics.stuck.set({ namespace, name }, 1);
+    this.#sampleRun(job);
+  }
+
+  #sampleRun(job: FlinkJob): void {
+    const { namespace, name } = job.metadata;
+    const { checkpoint, flow } = this.#tallyOf(job);
     const run = runOf(job);
     if (run?.stage !== 'live' || run.batch) return;
     if (flow?.run === run.id) sampleFlow({ namespace, name }, flow);

@@ -5,7 +5,7 @@ import { isLive } from './facts.ts';
 import { crash, hasLostRecords } from './faults.ts';
 import { FAR } from './models/hdfs.ts';
 import { PASSWORD } from './models/job.ts';
-import { OtherYarnModel } from './models/yarn.ts';
+import { OtherYarnModel } from './models/other-yarn.ts';
 import { FOLDER, INCREMENTAL, JARS, LAKE, NAMESPACE, SAVEPOINT } from './user.ts';
 
 export const SESSION = 'shared';

@@ -24,6 +24,8 @@ export type Leased = Host & { lease: Lease };
 
 export const isLeased = (host: Host): host is Leased => host.lease !== undefined;
 
+export const isGranted = (host: Host): host is Leased => isLeased(host) && host.lease.revokedAt === undefined;
+
 const withLease = <L extends HostingLedger>(ledger: L, host: Leased, change: Partial<Lease>): L =>
   withHost(ledger, { ...host, lease: { ...host.lease, ...change } });
 
@@ -149,6 +151,17 @@ export function keepLeases<L extends HostingLedger>(world: HostingWorld<L>): Ste
     .filter((step) => step !== undefined);
   return first && alongside(first, ...others);
 }
+
+/** YARN gives a container a quarter of a second to end. */
+const LINGERING = 10 * SECOND;
+
+/**
+ * Whether a container of an ended host stays by itself. Its node may not have heard of the end. And a JobManager that
+ * shuts down tries for a quarter of an hour to stop a container on a dead node.
+ */
+export const outstays = (world: HostingWorld, host: Host): boolean =>
+  ifPresent(viewOf(world, host.app).leftoverContainers)?.is === 'live' &&
+  world.now > (host.releasedAt ?? world.now) + LINGERING;
 
 /** For a host that YARN has ended or forgotten. Once HDFS has let go of it too, nobody renews its lease. */
 export function revokeLease<L extends HostingLedger>(world: HostingWorld<L>, host: Leased): Step<L> {

@@ -27,6 +27,7 @@ import {
   wait,
 } from '../loop/step.ts';
 import { fence, kill, launchKey, shutDown, sweep } from './actions.ts';
+import { isGranted, outstays, revokeLease } from './lease.ts';
 import { type HostingWorld, isAssumedEnded, isFrozen, isPaused, viewOf } from './world.ts';
 import { withZnodesOf } from './znodes.ts';
 
@@ -141,6 +142,7 @@ export function dismantle<L extends HostingLedger>(
   if (view.report.is !== 'unreachable' && !isEnded(host, view))
     return end(world, host, view, takeoverOf(host) ?? failure);
   const lingers = ifPresent(view.leftoverContainers)?.is === 'live' && !isAssumedEnded(world, host.app);
+  if (lingers && isGranted(host) && outstays(world, host)) return revokeLease(world, host);
   if (inUse || lingers) return wait(doing, soon);
   const isOnLostCluster = isAssumedEnded(world, host.app) && host.cluster !== world.resource.spec.cluster;
   if (isOnLostCluster && failureOf(world, sweep(host))) return { ledger: withoutHost(world.ledger, host) };

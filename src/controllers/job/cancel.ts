@@ -1,5 +1,6 @@
 import { millisOf } from '../../api/fields.ts';
 import { JOB_CACHE_TIME } from '../../flink/flink.ts';
+import type { Report } from '../../kube/conditions.ts';
 import type { Host } from '../../ledger/host.ts';
 import { type Run, type RunAt, withStage } from '../../ledger/job/model.ts';
 import { MINUTE, SECOND } from '../../runtime/clock.ts';
@@ -101,7 +102,11 @@ export function cancelling(world: World, run: Run, checkpointsFirst?: true): Ste
     return { ledger: released(world, host) };
   const doing = progress('Stopping', `Cancelling job ${run.id}. ${run.verdict?.cause.message ?? ''}`.trim());
   if (address === undefined) return awaitJobManager(world, host);
-  const action = cancel({ ...host, address }, run, commitsFirst(world, run));
+  return askToCancel(world, run, { ...host, address }, doing);
+}
+
+function askToCancel(world: World, run: RunAt<'cancelling'>, host: Reachable, doing: Report): Step {
+  const action = cancel(host, run, commitsFirst(world, run));
   if (!host.owned && (run.blocksSession || isPastCancelling(world, run, host)))
     return alongside(blockSession(world, run, `Flink cannot cancel job ${run.id}.`), retry(world, action, doing));
   // Flink answers only once the job has been initialised, which is no outage of its JobManager.

@@ -87,11 +87,16 @@ function isExcused(world: World, run: Run): boolean {
 const whyNotStarted = (world: World, host: Host): Problem | undefined =>
   host.address === undefined ? awaitJobManager(world, host).report : startFailureOf(world, host);
 
+function whyNotStable(world: World, run: Run, failure: string | undefined): string {
+  const failing = summaryOf(world, run) && world.details.checkpoints?.failing?.cause;
+  const notStarted = whyNotStarted(world, hostOfRun(world, run))?.message;
+  return notStarted ?? blockageOf(world, run) ?? failure ?? failing ?? 'Its tasks never all ran.';
+}
+
 function failedTrial(world: World, run: Run): Problem | undefined {
   // Only a run that Flink lists has failures to quote.
   const job = summaryOf(world, run);
-  const isSeen = job !== undefined;
-  const failure = isSeen ? lastFailure(world, run) : undefined;
+  const failure = job && lastFailure(world, run);
   const own = run.failures?.own ?? 0;
   // Flink restarts a job that cannot work for ever.
   if (own >= PATTERN) return { reason: 'JobFailed', message: `The job keeps failing: ${failure}` };
@@ -102,13 +107,7 @@ function failedTrial(world: World, run: Run): Problem | undefined {
   // A restore gets its time anew for as long as it gets further.
   const since = restoringAt(world, run) ?? run.since;
   if (world.now < deadline(world, since, millisOf(stableTimeout)) || isExcused(world, run)) return undefined;
-  const failing = isSeen ? world.details.checkpoints?.failing?.cause : undefined;
-  const why =
-    whyNotStarted(world, hostOfRun(world, run))?.message ??
-    blockageOf(world, run) ??
-    failure ??
-    failing ??
-    'Its tasks never all ran.';
+  const why = whyNotStable(world, run, failure);
   return { reason: 'NotStable', message: `The job completed no checkpoint within ${stableTimeout}. ${why}` };
 }
 

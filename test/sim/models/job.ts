@@ -217,7 +217,7 @@ export class JobModel {
   checkpoint(report = (_hasCompleted) => {}) {
     const { hdfs, promises, clock, snapshots } = this.world;
     const folder = this.settings['execution.checkpointing.dir'];
-    if (this.hungAt !== undefined) return void this.#after(CHECKPOINT_TIMEOUT, () => report(false));
+    if (this.hungAt !== undefined) return this.#after(CHECKPOINT_TIMEOUT, () => report(false));
     if (this.inProgress) return void clock.after(50, () => this.checkpoint(report));
     if (!this.isWhole || this.isBatch || this.stopping || !folder || hdfs.isFull(folder, 3)) return report(false);
     const id = ++this.#numbered;

@@ -1,53 +1,17 @@
 import { FENCE } from '../../../src/hadoop/submission.ts';
 import { hasEnded } from '../../../src/hadoop/yarn.ts';
 import { SECOND } from '../../../src/runtime/clock.ts';
-import { Refused, Unreachable } from '../../../src/runtime/problem.ts';
+import { Refused } from '../../../src/runtime/problem.ts';
 import { FAR, isReadableOn } from './hdfs.ts';
-import { JobManagerModel } from './job-manager.ts';
-import { withLease } from './lease.ts';
+import { startJobManager } from './job-manager-start.ts';
 import { LATEST, Server } from './network.ts';
 import { NodeModel } from './node.ts';
+import { FarResourceManager, loadingResourceManager, READS, VERBS } from './resource-managers.ts';
 
 const MAXIMUM = { memoryMb: 8192, vcores: 8 };
 const LOST = 'exitCode: -100\nContainer released on a *lost* node';
 const PRE_EMPTION = 3 * SECOND;
 const charge = (mb) => Math.ceil(mb / 128) * 128;
-/** The operator quotes every key and value as JSON, one pair to a line. */
-const parseConfig = (text) => JSON.parse(`{${text.trim().replaceAll('\n', ',')}}`);
-const VERBS = ['info', 'size', 'queue', 'createsQueues', 'newApplication', 'submit', 'fence', 'kill'];
-const READS = ['application', 'liveApplications', 'containers', 'nodes', 'drainingNodes'];
-
-/** Its web server is up before its state is loaded, and knows no application. */
-function loadingResourceManager(world) {
-  const notActive = () => {
-    throw new Unreachable('YarnUnreachable', 'The ResourceManager is not active yet.');
-  };
-  const reads = {
-    application() {},
-    liveApplications: () => [],
-    containers: () => [],
-    nodes: () => [],
-    drainingNodes: () => [],
-  };
-  const verbs = Object.fromEntries(VERBS.map((verb) => [verb, notActive]));
-  return Object.assign(new Server(world, 'yarn'), verbs, reads, { live: [] });
-}
-
-/** The second cluster's. It has its own nodes and applications, and can hang alone. Queues and restarts are shared. */
-class FarResourceManager extends Server {
-  constructor(yarn) {
-    super(yarn.world, 'yarn');
-    this.yarn = yarn;
-    const takesCluster = ['submit', 'fence', 'application', 'liveApplications', 'nodes', 'drainingNodes'];
-    for (const verb of [...VERBS, ...READS])
-      this[verb] = (...args) => yarn[verb](...args, ...(takesCluster.includes(verb) ? [FAR] : []));
-    Object.defineProperty(this, 'restarts', { get: () => yarn.restarts });
-  }
-
-  get live() {
-    return this.yarn.live;
-  }
-}
 
 /** The ResourceManager. An application's `report` is what YARN says; its `containers` are what really runs. */
 export class YarnModel extends Server {
@@ -272,16 +236,7 @@ export class YarnModel extends Server {
         return !isReadableOn(app.cluster, uri) || status?.size !== size || status.modifiedAt !== timestamp;
       });
       if (changed) this.exit(master, `exitCode: -1000\nResource ${changed.uri} changed on src filesystem`);
-      else this.#startProcess(master);
-    });
-  }
-
-  #startProcess(master) {
-    const settings = parseConfig(this.world.hdfs.readText(master.app.submission.localResources['config.yaml'].uri));
-    const [key] = settings['pipeline.jars'] ?? [];
-    const jar = key && this.world.hdfs.readText(master.app.submission.localResources[key].uri);
-    withLease(this.world, master, settings, () => {
-      master.process = new JobManagerModel(this.world, master, settings, jar);
+      else startJobManager(this.world, master);
     });
   }
 
@@ -432,20 +387,5 @@ export class YarnModel extends Server {
     for (const { id, endedAt } of this.#known.values()) {
       if (this.world.clock.now() - endedAt > LATEST) this.#known.delete(id);
     }
-  }
-}
-
-/** Another cluster's ResourceManager, which answers the tenant and has no queue for it. */
-export class OtherYarnModel extends YarnModel {
-  static ADDRESS = 'http://elsewhere:8088/ws/v1/cluster';
-  capacity = {};
-
-  constructor(world) {
-    super(world, ['far1', 'far2']);
-    this.epoch -= 3600 * SECOND;
-  }
-
-  newApplication() {
-    throw new Refused('YarnRefused', 'The user flink may submit no application to this cluster.');
   }
 }

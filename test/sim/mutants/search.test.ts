@@ -9,7 +9,9 @@ async function searched(breaks, { texts = {}, most = Number.POSITIVE_INFINITY } 
     }),
     stop() {},
   });
-  const wanted = new Set([...'abcde'].map((guard) => ({ guard, edits: [['file', texts[guard] ?? guard, '-']] })));
+  const wanted = new Set(
+    ['a', 'b', 'c', 'd', 'e'].map((guard) => ({ guard, edits: [['file', texts[guard] ?? guard, '-']] })),
+  );
   const found = [];
   const onCatch = ({ guard }, seed) => found.push(`${guard}${seed}`) < most;
   const bench = { start: async (guards) => simulatorWithout(guards), intact: simulatorWithout([]) };

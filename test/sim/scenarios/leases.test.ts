@@ -241,4 +241,12 @@ describe('a lease', () => {
       assert.equal(stage.condition('Outdated'), undefined);
     },
   );
+
+  scenario('ends a JobManager that hangs as it shuts down, so that a deletion goes on', async (stage) => {
+    const { manager } = await deployOn(stage, 1);
+    manager.app.lingers = HOUR;
+    const since = stage.clock.now();
+    await stage.deleteJob();
+    assert.ok(stage.clock.now() - since < MINUTE);
+  });
 });

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { MINUTE, SECOND, sleep } from '../../../src/runtime/clock.ts';
 import { Unreachable } from '../../../src/runtime/problem.ts';
 import { SESSION } from '../edits.ts';
-import { OtherYarnModel } from '../models/yarn.ts';
+import { OtherYarnModel } from '../models/other-yarn.ts';
 import { IN_SESSION, NAME, scenario } from '../stage.ts';
 import { WITHOUT_LEASE } from '../user.ts';
 

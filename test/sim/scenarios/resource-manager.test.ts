@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { ASSUME_ENDED } from '../../../src/api/annotations.ts';
 import { MINUTE, SECOND } from '../../../src/runtime/clock.ts';
-import { OtherYarnModel } from '../models/yarn.ts';
+import { OtherYarnModel } from '../models/other-yarn.ts';
 import { inEachMode, NAME, scenario } from '../stage.ts';
 
 const ELSEWHERE = { endpoints: { resourceManagers: [OtherYarnModel.ADDRESS] } };

@@ -11,7 +11,7 @@ import type { Ending, RestorePoint, Snapshot } from '../../../ledger/job/stored.
 import { HOUR, MINUTE, SECOND } from '../../../runtime/clock.ts';
 import { ifPresent } from '../../../runtime/observation.ts';
 import type { Problem } from '../../../runtime/problem.ts';
-import { isLeased, type Leased, leaseEndOf, revokeLease } from '../../hosts/lease.ts';
+import { isGranted, type Leased, leaseEndOf, outstays, revokeLease } from '../../hosts/lease.ts';
 import { released } from '../../hosts/rules.ts';
 import { isAssumedEnded, viewOf } from '../../hosts/world.ts';
 import {
@@ -116,9 +116,6 @@ function byDiagnosis(world: World, run: Run, host: Host, extra: Partial<Finding>
   return ask(world, action, doing, (finding) => over(world, run, { ...finding, ...(finding.state ? {} : extra) }));
 }
 
-/** YARN gives a container a quarter of a second to end. One that takes this long is on a node that has not heard of that. */
-const LINGERING = 10 * SECOND;
-
 /** When no process of the host can be working any more, by the word of its nodes or by its lease. */
 function provenEndOf(world: World, host: Host): number | undefined {
   const view = viewOf(world, host.app);
@@ -128,9 +125,8 @@ function provenEndOf(world: World, host: Host): number | undefined {
 }
 
 function needsRevocation(world: World, host: Host): host is Leased {
-  const found = ifPresent(viewOf(world, host.app).leftoverContainers)?.is;
-  const isInDoubt = found === 'unknown' || (found === 'live' && world.now > (host.releasedAt ?? world.now) + LINGERING);
-  return isLeased(host) && host.lease.revokedAt === undefined && isInDoubt;
+  const isInDoubt = ifPresent(viewOf(world, host.app).leftoverContainers)?.is === 'unknown';
+  return isGranted(host) && (isInDoubt || outstays(world, host));
 }
 
 function awaitContainers(world: World, host: Host, at: number | undefined): Wait {

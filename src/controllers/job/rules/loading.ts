@@ -3,6 +3,7 @@ import { withHost } from '../../../ledger/hosting.ts';
 import { revisionOf, stepOf, withRevision } from '../../../ledger/job/model.ts';
 import { isLaunchable } from '../../hosts/actions.ts';
 import { awaitJobManager } from '../../hosts/rules.ts';
+import type { Problem } from '../../../runtime/problem.ts';
 import { answeringAt } from '../../hosts/world.ts';
 import { ask, deadline, isNote, progress, refusalOf, RETRY } from '../../loop/step.ts';
 import { checkGate } from '../actions/gate.ts';
@@ -13,6 +14,9 @@ import type { Loading } from '../plan/next-step.ts';
 import { withoutPlan, withoutStep, withStepBegun } from '../plan/steps.ts';
 import { policyOf, stableTimeoutOf } from '../policy.ts';
 import type { Step, World } from '../world.ts';
+
+const verbOf = ({ host }: Loading, triesMain: boolean): string =>
+  host.gate ? 'Checking' : triesMain ? 'Trying' : 'Uploading';
 
 /**
  * Uploads the jar while the old run still works. Unless that has been done elsewhere, it also tries main(). A host in
@@ -39,14 +43,18 @@ export function loadJar(world: World, state: Loading): Step {
   if (refusal?.reason === 'StateMismatch' && allowNonRestoredState)
     return { ledger: withoutPlan(ledger), used: action.key };
   if (refusal) return { ledger: failPlan(world, loaded, goal, refusal), used: action.key };
-  const verb = host.gate ? 'Checking' : triesMain ? 'Trying' : 'Uploading';
-  const doing = progress('Preflight', `${verb} the new program while the old run goes on.`);
+  const doing = progress('Preflight', `${verbOf(state, triesMain)} the new program while the old run goes on.`);
   const step = ask(world, action, doing, () => withoutStep(loaded, 'load'));
   if (isNote(step)) return step;
   if (plan.path === 'handover' || host.gate) return untilTimeout(world, state, { ...step, after: RETRY });
-  if (plan.stepSince === undefined) return { ledger: withStepBegun(ledger, world.now) };
+  return giveUpLoad(world, state, loaded, step.report) ?? { ...step, after: RETRY };
+}
+
+/** The deadline of a load on the live run's own host. `loaded` counts the try, which may have left its classes there. */
+function giveUpLoad(world: World, { goal, plan }: Loading, loaded: World['ledger'], last: Problem): Step | undefined {
+  if (plan.stepSince === undefined) return { ledger: withStepBegun(world.ledger, world.now) };
   const stableTimeout = stableTimeoutOf(world, plan.revision);
-  if (world.now < deadline(world, plan.stepSince, millisOf(stableTimeout))) return { ...step, after: RETRY };
-  const message = `The new program could not be ${triesMain ? 'tried' : 'uploaded'} within ${stableTimeout}. ${step.report.message}`;
+  if (world.now < deadline(world, plan.stepSince, millisOf(stableTimeout))) return undefined;
+  const message = `The new program could not be loaded within ${stableTimeout}. ${last.message}`;
   return { ledger: failPlan(world, loaded, goal, { reason: 'PreflightFailed', message }) };
 }

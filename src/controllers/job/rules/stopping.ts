@@ -147,17 +147,19 @@ function untilStable(world: World, run: Run): Step | undefined {
   return alongside(waiting, reportOnRun(world, run));
 }
 
+function untilListed(world: World, run: Run): Step {
+  const host = hostOfRun(world, run);
+  const { report, after } = isUp(world, host)
+    ? wait(progress('Stopping', `Looking for job ${run.id}.`), SECOND)
+    : awaitJobManager(world, host);
+  return wait({ ...report, message: `${report.message} ${wayOut(world)}` }, after);
+}
+
 function savepointing(world: World, goal: Goal, run: Run): Step {
   const { ledger, now } = world;
-  const known = hostOfRun(world, run);
   const job = summaryOf(world, run);
-  if (!job) {
-    const { report, after } = isUp(world, known)
-      ? wait(progress('Stopping', `Looking for job ${run.id}.`), SECOND)
-      : awaitJobManager(world, known);
-    return wait({ ...report, message: `${report.message} ${wayOut(world)}` }, after);
-  }
-  const host = { ...known, address: answeringAt(world, run.app) ?? '' };
+  if (!job) return untilListed(world, run);
+  const host = { ...hostOfRun(world, run), address: answeringAt(world, run.app) ?? '' };
   if (hangsAsItCloses(world, job)) return cancelling(world, run);
   const isStuck = healthOf(world, run) === 'stuck';
   if (run.stage === 'savepointing')
