@@ -18,23 +18,23 @@ import {
   isReady,
   useSuite,
 } from '../support/index.ts';
-import { FAULTS, IMPATIENT_FLINK, threeNodes } from '../support/partitions.ts';
+import { FAULTS, IMPATIENT_FLINK, LASTING_FAULTS, threeNodes } from '../support/partitions.ts';
 
 const SEED = Number(process.env.SEED || 1);
 const ROUNDS = 20;
-const AT_ONCE = 5;
+const AT_ONCE = 10;
 const CUTS = Object.keys(FAULTS).filter((fault) => fault.startsWith('cut'));
 const NODES = ["the JobManager's node", "the TaskManager's node", 'another node'];
 
 /** The first fault of a round takes each kind and each node in turn, and may outlast the timeouts. The rest are brief cuts and freezes. */
 function roundsOf(random) {
-  const kinds = Object.keys(FAULTS);
-  const fault = (kind, node, lasts) => ({ kind, node, lasts, at: random.between(0, 4000) });
-  const brief = (kind) => fault(kind, random.pick(NODES), random.between(500, 4000));
+  const kinds = Object.keys({ ...LASTING_FAULTS, ...FAULTS });
+  const fault = (kind, node, lasts, within = 4000) => ({ kind, node, lasts, at: random.between(0, within) });
+  const brief = (kind) => fault(kind, random.pick(NODES), random.between(500, 4000), 10_000);
   return Array.from({ length: ROUNDS }, (_, round) => {
     const kind = kinds[round % kinds.length];
     // A process that was frozen for longer than Flink's timeouts is beyond anybody's reach. The last test shows that.
-    const lasts = kind === 'frozen' ? 6000 : random.pick([12_000, 25_000]);
+    const lasts = kind === 'frozen' ? 6000 : random.pick(kind in FAULTS ? [12_000, 25_000] : [25_000]);
     const first = fault(kind, NODES[Math.floor(round / kinds.length) % NODES.length], lasts);
     const rest = Array.from({ length: AT_ONCE - 2 }, () => brief(random.pick(CUTS)));
     return [first, brief(kind === 'frozen' ? random.pick(CUTS) : 'frozen'), ...rest];
@@ -76,8 +76,9 @@ describe(`a job on three nodes that is upgraded through ${ROUNDS * AT_ONCE} faul
 
   async function strike({ kind, at, lasts }, node) {
     await sleep(at);
-    const heal = await FAULTS[kind](suite.sandbox, node);
+    const heal = await (FAULTS[kind] ?? LASTING_FAULTS[kind])(suite.sandbox, node);
     await sleep(lasts);
+    if (kind in LASTING_FAULTS) await untilSettled();
     await heal();
   }
 
@@ -104,8 +105,9 @@ describe(`a job on three nodes that is upgraded through ${ROUNDS * AT_ONCE} faul
   for (const [index, faults] of roundsOf(new Random(SEED)).entries()) {
     const label = String(index + 1);
     const [{ kind, node, lasts }] = faults;
+    const span = kind in LASTING_FAULTS ? 'for good' : `for ${lasts / 1000} s`;
 
-    it(`${label}: ${node} is ${kind} for ${lasts / 1000} s, among ${AT_ONCE - 1} other faults`, async () => {
+    it(`${label}: ${node} is ${kind} ${span}, among ${AT_ONCE - 1} other faults`, async () => {
       const [floor, nodes, known] = [await safeCount(), nodesNow(), job.out.records().length];
       // Every fifth upgrade is a handover to a new application.
       await job.edit(label, { taskManager: { memory: `${1024 + 64 * (Math.floor(index / 5) % 2)}m` } });
@@ -124,11 +126,8 @@ describe(`a job on three nodes that is upgraded through ${ROUNDS * AT_ONCE} faul
     await job.edit('frozen');
     await untilSettled();
     const [floor, { attempt: frozen }] = [await safeCount(), job.out.records().at(-1)];
-    const [ofJobManager, ofTaskManager] = nodesNow();
-    const thaw = await FAULTS.frozen(suite.sandbox, ofTaskManager);
-    // With its JobManager, it would stall the job until it is back.
-    if (ofJobManager === ofTaskManager) await suite.untilStalled('orders');
-    else await eventually(() => job.out.records().at(-1).attempt !== frozen);
+    const thaw = await FAULTS.frozen(suite.sandbox, nodesNow()[1]);
+    await eventually(() => job.out.records().at(-1).attempt !== frozen, Boolean, { timeoutMs: 120_000 });
     await thaw();
     const thawedAt = Date.now();
     await untilSettled();

@@ -1,7 +1,7 @@
 /** What can happen to the machines of a sandbox of several nodes. Each fault gives a way to end it. */
 import { restartDaemon } from '../../sandbox/daemons.ts';
 import { NODE_MANAGER_WEB_PORT } from '../../sandbox/hadoop.ts';
-import { drop, processesOn } from '../../sandbox/network.ts';
+import { drop, powerOff, processesOn } from '../../sandbox/network.ts';
 import { signal } from '../../sandbox/processes.ts';
 
 const REST_PORTS = '8081-8099';
@@ -65,13 +65,17 @@ export const FAULTS = {
     signalAll(sandbox, node, 'SIGSTOP');
     return async () => signalAll(sandbox, node, 'SIGCONT');
   },
-  /** A machine without power refuses no connection. */
   async 'killed and restarted'(sandbox, node) {
-    const reconnect = await FAULTS['cut from everything'](sandbox, node);
-    signalAll(sandbox, node, 'SIGKILL');
+    const reconnect = await powerOff(sandbox, node);
     return async () => {
       await reconnect();
       await restartDaemon(sandbox, node.name);
     };
   },
+};
+
+/** These end only once the job works again without the node. Then the node is put back, for the next test. */
+export const LASTING_FAULTS = {
+  'without power': FAULTS['killed and restarted'],
+  'cut from both masters': (sandbox, node) => drop(node, toMachines([sandbox.hadoop.network.master])),
 };
