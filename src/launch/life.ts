@@ -1,4 +1,5 @@
 /** What can be concluded about a host from one look at it. All pure. */
+import type { ApplicationReport } from '../hadoop/yarn.ts';
 import { SECOND } from '../runtime/clock.ts';
 import { ifPresent } from '../runtime/observation.ts';
 import type { Host } from '../ledger/host.ts';
@@ -42,6 +43,9 @@ function trackZooKeeper(host: Host, { jobManager }: HostView): Partial<Host> {
   return host.owned && !host.zooKeeper && zooKeeper ? { zooKeeper } : {};
 }
 
+const trackOutcome = ({ applicationMode }: Host, report: ApplicationReport | undefined): Partial<Host> =>
+  applicationMode && report?.finalStatus === 'SUCCEEDED' ? { succeeded: true } : {};
+
 /** The record, brought up to date with the facts that YARN will not keep for us. */
 export function track(host: Host, view: HostView, now: number): Host {
   const report = ifPresent(view.report);
@@ -53,6 +57,7 @@ export function track(host: Host, view: HostView, now: number): Host {
     address: report?.masterAddress ?? host.address,
     ...trackMaster(host, report?.masterContainer, now),
     ...trackZooKeeper(host, view),
+    ...trackOutcome(host, report),
     // A record without them stays so, or an upgrade of the operator would write to every resource.
     resourceManagers: host.resourceManagers && ((report && view.resourceManagers) ?? host.resourceManagers),
   };

@@ -79,6 +79,8 @@ export const host = z.object({
   left: z.object({ nodes: z.array(z.string()), at: z.number() }).optional(),
   /** When its JobManager was first known to have ended. */
   goneAt: z.number().optional(),
+  /** YARN has said that its program succeeded, and may forget that before its end is proved. */
+  succeeded: z.literal(true).optional(),
 });
 type StoredHost = z.output<typeof host>;
 export type Host = Omit<StoredHost, 'boots'> & { applicationMode?: boolean };

@@ -103,7 +103,10 @@ function isExcusedFile(world, path) {
   const facts = factsOf(world, nameIn(world, path));
   const madeAt = world.hdfs.status(path).modifiedAt;
   const lastEffect = effects.findLast(
-    ({ name, args: [uri] }) => uri === path || (name === 'hdfs.remove' && path.startsWith(`${uri}/`)),
+    ({ name, late, args: [uri] }) =>
+      uri === path ||
+      (name === 'hdfs.remove' && path.startsWith(`${uri}/`)) ||
+      (late && name === 'hdfs.makeFolder' && uri.startsWith(`${path}/`)),
   );
   return (
     isExcused('Files of lost state', facts, { path, madeAt }) ||

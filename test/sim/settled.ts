@@ -63,6 +63,9 @@ const isIdle = ({ working, apps }) => !working && apps.length === 0;
 /** An application that was given up in the queue has started no run, and the status must name that cause. */
 const hasHadNoRoom = ({ pastApps, status }) =>
   pastApps.some(({ id, attempts }) => attempts === 0 && readyOf({ status }).message.includes(`${id} waits for room`));
+/** A JobManager's node has died before the JobManager was up, and the status must name that application. */
+const hasDiedAsItStarted = ({ pastApps, status }) =>
+  pastApps.some(({ id, upAt, master }) => !upAt && master?.node.isDead && readyOf({ status }).message.includes(id));
 const hasLostSession = ({ world, spec }) =>
   [spec.session, spec.adopt].some(
     (named) => named?.applicationId && !world.yarn.live.some(({ id }) => id === named.applicationId),
@@ -118,7 +121,7 @@ const IS_TRUE = {
   MainThrew: hasThrown,
   PythonFailed: (facts) => facts.spec.job.python && hasThrown(facts),
   PreflightFailed: (facts) => hasKilled(facts) || facts.program.hangs === 'main',
-  HostNotReady: ({ program }) => program.hangs === 'main',
+  HostNotReady: (facts) => facts.program.hangs === 'main' || hasDiedAsItStarted(facts),
   NotProgressing: hangs,
   StateMismatch: ({ line, program }) =>
     line.runs.some((run) => run.checkpointedAt && !restores(program, run.program.uid)),

@@ -213,11 +213,17 @@ export class JobModel {
     this.#end('FINISHED');
   }
 
+  /** A checkpoint behind a task that hangs fails when its time is up, or when that task is gone. */
+  #expire(report, at) {
+    if (this.hungAt === undefined || this.world.clock.now() >= at) report(false);
+    else this.world.clock.after(5 * SECOND, () => this.#expire(report, at));
+  }
+
   /** `report` is told whether it has completed. */
   checkpoint(report = (_hasCompleted) => {}) {
     const { hdfs, promises, clock, snapshots } = this.world;
     const folder = this.settings['execution.checkpointing.dir'];
-    if (this.hungAt !== undefined) return this.#after(CHECKPOINT_TIMEOUT, () => report(false));
+    if (this.hungAt !== undefined) return this.#expire(report, clock.now() + CHECKPOINT_TIMEOUT);
     if (this.inProgress) return void clock.after(50, () => this.checkpoint(report));
     if (!this.isWhole || this.isBatch || this.stopping || !folder || hdfs.isFull(folder, 3)) return report(false);
     const id = ++this.#numbered;

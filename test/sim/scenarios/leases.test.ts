@@ -249,4 +249,19 @@ describe('a lease', () => {
     await stage.deleteJob();
     assert.ok(stage.clock.now() - since < MINUTE);
   });
+
+  scenario(
+    'that is waited out does not lose the end of a multi-part program, which YARN then forgets',
+    async (stage) => {
+      const run = await stage.deploy({ mode: 'application', job: { multiPart: true } }, ['--records', '5000']);
+      stage.stopOperators();
+      await stage.until(() => run.state === 'FINISHED');
+      await stage.wait(MINUTE);
+      stage.yarn.powerOff(run.manager.container.node);
+      stage.restartOperator();
+      await stage.untilReason('WaitingForContainers');
+      stage.yarn.forgetEnded();
+      await stage.until(() => stage.job().status.phase === 'Succeeded');
+    },
+  );
 });

@@ -44,7 +44,12 @@ export const diagnoseHostExit = (host: Host, report: ApplicationReport | undefin
   run: async (ctx) => exitOf(await ctx.clients(host.cluster), host, report),
 });
 
-function wholeProgram(parts: ArchivedJob[], report: ApplicationReport | undefined, death: Finding): Finding {
+function wholeProgram(
+  parts: ArchivedJob[],
+  host: Host,
+  report: ApplicationReport | undefined,
+  death: Finding,
+): Finding {
   const jobs = parts.map(({ id, name, state, netRuntimeMs, accumulators }) => ({
     id,
     name,
@@ -54,7 +59,7 @@ function wholeProgram(parts: ArchivedJob[], report: ApplicationReport | undefine
   }));
   const result = { netRuntimeMs: jobs.reduce((sum, job) => sum + job.netRuntimeMs, 0), jobs };
   const failed = parts.find(({ state }) => state === 'FAILED');
-  if (report?.finalStatus === 'SUCCEEDED') return { outcome: 'succeeded', state: 'FINISHED', result };
+  if (host.succeeded) return { outcome: 'succeeded', state: 'FINISHED', result };
   if (failed) return { ...findingOf(failed, failed), result };
   // Flink ends the application like this even if main() has returned.
   if (report?.state === 'FINISHED' && report.finalStatus === 'KILLED')
@@ -74,7 +79,7 @@ async function endOf(
     message: `The JobManager of ${host.app} no longer knows job ${run.id}.`,
   };
   const death: Finding = isHostUp ? { outcome: 'lost', cause: vanished } : await exitOf(clients, host, report, run);
-  if (multiPart) return wholeProgram(archived, report, death);
+  if (multiPart) return wholeProgram(archived, host, report, death);
   const [job] = archived;
   // A program that is refused for its second job has had its first cancelled.
   if (job && death.outcome !== 'refused')
