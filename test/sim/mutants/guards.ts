@@ -1,3 +1,4 @@
+import { LEASES } from './leases.ts';
 import { NEVER_TWO } from './never-two.ts';
 import { NEVER_WITHOUT_STATE } from './never-without-state.ts';
 
@@ -8,6 +9,7 @@ import { NEVER_WITHOUT_STATE } from './never-without-state.ts';
 export const GUARDS = [
   ...NEVER_TWO,
   ...NEVER_WITHOUT_STATE,
+  ...LEASES,
   // Never harm a healthy run
   {
     guard: 'pre-emption counts for nothing',
