@@ -15,6 +15,6 @@ describe('plan', () => {
   it('can make only the calls that it names', async () => {
     const yarn = restricted({ info: async () => 'info', kill: async () => 'killed' }, ['info']);
     assert.equal(await yarn.info(), 'info');
-    await assert.rejects(yarn.kill(), /changes nothing/);
+    await assert.rejects(yarn.kill(), /may only read/);
   });
 });

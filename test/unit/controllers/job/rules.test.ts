@@ -82,10 +82,10 @@ const died = given(
   withReport(PREFLIGHT_APP, 'FAILED'),
 );
 const warming = given(edited, handover, withHost(NEW_APP), withJobs(NEW_APP, []));
-const loading = given(edited, withPlan('new', { todo: [loadOn(OLD_APP)] }));
+const loading = given(edited, withPlan('new', { todo: [loadOn(OLD_APP)], stepSince: NOW }));
 const intended = given(running, withRun({ stage: 'intended' }), withJobs(OLD_APP, []));
 const missing = given(crashed, withRun({ resume: 'missing' }), withoutHosts, withPlan('old'));
-const gone = given(crashed, deleted, withoutHosts);
+const gone = given(crashed, withRun({ stateful: true }), deleted, withoutHosts);
 
 const NEW_HOME = { ...HOME, folder: 'hdfs://ns/b' };
 const moving = given(running, withFacts({ location: { stateFolder: NEW_HOME } }));

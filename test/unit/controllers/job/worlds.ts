@@ -122,6 +122,7 @@ export const created = withSpec('old')({
   hosts: {},
   freshId: FRESH,
   details: {},
+  sessionLeases: {},
   sessions: {},
   crowded: [],
   turns: [],
