@@ -165,10 +165,10 @@ describe(`what the operator of commit ${RELEASE} started, in the hands of today'
   });
 
   for (const [name, what, staysOnHost] of [
-    ['per-job', 'a job on its own cluster, in place', true],
+    ['per-job', 'a job on its own cluster, which is replaced by one with a lease', false],
     ['application', 'a job in application mode', false],
     ['guest', 'a job in a FlinkSession, which stays up', true],
-    ['rolled-back', 'a job that was rolled back', true],
+    ['rolled-back', 'a job that was rolled back', false],
   ]) {
     it(`upgrades ${what}, with exact state`, async () => {
       await runs[name].assertUndisturbed();

@@ -10,7 +10,7 @@ import { JAR } from './models/program.ts';
 import { rebuild } from './released-world.ts';
 import { leftovers } from './settled.ts';
 import { scenario } from './stage.ts';
-import { JARS } from './user.ts';
+import { JARS, WITHOUT_LEASE } from './user.ts';
 import { compilerOf } from './world.ts';
 
 const FIRST = '84d60a6';
@@ -30,6 +30,7 @@ async function deleteAll(stage) {
 }
 
 const NEW_FIELDS = ['policy', 'stateful', 'health', 'journal'];
+const LACKS_LEASE = 'A new application would get a change in the lease.';
 
 /** A job gets its history and its policies once, and a job or a session the fields of status that are new. All else stays. */
 function assertOnlyCaughtUp({ network, kubernetes }, { resources }) {
@@ -43,26 +44,44 @@ function assertOnlyCaughtUp({ network, kubernetes }, { resources }) {
   // The number of each job's new journal entry is one more write of its status.
   const others = writes.filter((write) => !entries.includes(write)).map(({ name }) => name);
   assert.deepEqual([entries.slice(jobs), others.slice(before.length + jobs), kubernetes.events], [[], [], []]);
-  const asReleased = ({ status }) =>
-    JSON.parse(JSON.stringify({ ...status, revision: undefined, usage: undefined }), (key, value) =>
+  const asReleased = ({ status }) => {
+    const conditions = status.conditions
+      .filter(({ message }) => message !== LACKS_LEASE)
+      .map((each) => ({ ...each, message: each.message.replace(', and a change in the lease', '') }));
+    return JSON.parse(JSON.stringify({ ...status, conditions, revision: undefined, usage: undefined }), (key, value) =>
       NEW_FIELDS.includes(key) ? undefined : value,
     );
+  };
   assert.deepEqual(plurals.flatMap((plural) => kubernetes.list(plural)).map(asReleased), before.map(asReleased));
 }
 
-function takeOver(golden) {
+/** In these stages the release would use a host again that today is replaced, since it has no lease. */
+const HEALS = /^(probation-abandoning|waiting-to-restart)$/;
+/** So it would in these, once Kubernetes has forgotten the plan or the rollout. */
+const PLANS_AGAIN = /^(claimed-planned|rollout-(completed|on-trial|stopping))$/;
+
+function takeOver(golden, name) {
   const title = golden.isSettled ? 'is left as it is' : 'goes on as it would have';
   scenario(`${title}, and can be deleted`, async (stage) => {
     await rebuild(stage, golden);
+    if (HEALS.test(name)) stage.user.cluster(WITHOUT_LEASE);
     assert.deepEqual(await carryOn(stage), golden.outcome);
     if (golden.isSettled) assertOnlyCaughtUp(stage, golden);
     await deleteAll(stage);
     assert.deepEqual(leftovers(stage), []);
   });
 
+  if (HEALS.test(name)) {
+    scenario('comes to the same end with leases', async (stage) => {
+      await rebuild(stage, golden);
+      assert.deepEqual((await carryOn(stage)).resources, golden.outcome.resources);
+    });
+  }
+
   if (!golden.outcomeFromJournal && !isJournaled(golden)) return;
   scenario('goes on from its journal alone', async (stage) => {
     await rebuild(stage, golden);
+    if (HEALS.test(name) || PLANS_AGAIN.test(name)) stage.user.cluster(WITHOUT_LEASE);
     stage.user.rebuildKubernetes();
     stage.stopOperators();
     assert.deepEqual(await carryOn(stage), golden.outcomeFromJournal ?? golden.outcome);
@@ -86,7 +105,8 @@ const isHistory = (path) => /\/history\/[^/]+$/.test(path);
 for (const release of readdirSync(GOLDEN)) {
   describe(`after release ${release}`, () => {
     for (const file of readdirSync(join(GOLDEN, release, 'stages'))) {
-      describe(basename(file, '.json'), () => takeOver(read(release, 'stages', file)));
+      const name = basename(file, '.json');
+      describe(name, () => takeOver(read(release, 'stages', file), name));
     }
 
     async function takenOver(stage, name) {
@@ -96,7 +116,7 @@ for (const release of readdirSync(GOLDEN)) {
     }
 
     for (const [name, staysOnHost] of Object.entries({
-      'running-per-job': true,
+      'running-per-job': false,
       'running-session': true,
       'running-application': false,
       'adopted-application': false,
@@ -109,6 +129,14 @@ for (const release of readdirSync(GOLDEN)) {
         assert.deepEqual([request.restoreFrom, manager === old.manager], [old.stoppedWith, staysOnHost]);
       });
     }
+
+    scenario('a job is outdated until its next edit gives it a lease', async (stage) => {
+      const outdated = () => stage.job().status.conditions.find(({ type }) => type === 'Outdated')?.message;
+      await takenOver(stage, 'running-per-job');
+      assert.equal(outdated(), LACKS_LEASE);
+      const { manager } = await stage.deploy({ job: { jarURI: JARS.other } });
+      assert.deepEqual([Boolean(manager.container.lease), outdated()], [true, undefined]);
+    });
 
     scenario('a suspended job resumes from its savepoint', async (stage) => {
       await takenOver(stage, 'suspended');
@@ -174,7 +202,14 @@ for (const release of readdirSync(GOLDEN)) {
       for (const { plural, name, patch, digests } of read(release, 'digests.json').specs) {
         scenario(`for ${plural} with ${name}`, async (stage) => {
           if (release === FIRST) return assertFirstDigests(stage, { plural, patch, digests });
-          return assert.deepEqual(await digestsOf(stage, plural, patch), digests);
+          const found = await digestsOf(stage, plural, patch);
+          return assert.deepEqual({ ...found, host: undefined }, { ...digests, host: undefined });
+        });
+
+        if (release === FIRST) continue;
+        scenario(`for the host of ${plural} with ${name}, without a lease`, async (stage) => {
+          stage.user.cluster(WITHOUT_LEASE);
+          assert.equal((await digestsOf(stage, plural, patch)).host, digests.host);
         });
       }
     });

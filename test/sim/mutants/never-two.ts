@@ -106,7 +106,7 @@ export const NEVER_TWO = [
   },
   {
     guard: 'a TaskManager that Flink has lost is waited out',
-    edits: [['controllers/job/rules/concluding.ts', 'world.now < silent &&', 'false &&']],
+    edits: [['controllers/job/rules/concluding.ts', 'world.now >= silent ||', 'true ||']],
     scenario: 'just after it has lost a TaskManager',
     expect: /Broken: Never two/,
   },
@@ -154,13 +154,13 @@ export const NEVER_TWO = [
   },
   {
     guard: 'a TaskManager that Flink has replaced is waited out',
-    edits: [['controllers/job/rules/stopping.ts', 'untilLostTaskManagerStops(world, host, job);', 'undefined;']],
+    edits: [['controllers/job/rules/stopping.ts', 'untilLostTaskManagerStops(world, run, host, job);', 'undefined;']],
     scenario: 'has replaced a TaskManager',
     expect: /Broken: Never two/,
   },
   {
     guard: 'a silent node is looked for before a stop that follows a restart',
-    edits: [['controllers/job/rules/stopping.ts', 'return isSilent ?', 'return false ?']],
+    edits: [['controllers/job/stray-task-managers.ts', 'return isInDoubt ?', 'return false ?']],
     scenario: 'and is then upgraded',
     expect: /WaitingForContainers/,
   },

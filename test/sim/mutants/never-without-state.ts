@@ -114,11 +114,7 @@ export const NEVER_WITHOUT_STATE = [
   {
     guard: 'a job that is restarting is waited for',
     edits: [
-      [
-        'controllers/job/rules/stopping.ts',
-        "run.processingSince !== undefined && healthOf(world, run) !== 'crashLooping'",
-        'false',
-      ],
+      ['controllers/job/rules/stopping.ts', "run.processingSince !== undefined && health !== 'crashLooping'", 'false'],
     ],
     scenario: 'once it is back, with checkpoints retained',
     expect: /'CANCELED'/,
@@ -173,7 +169,9 @@ export const NEVER_WITHOUT_STATE = [
   },
   {
     guard: 'a stop waits for a TaskManager that was lost after it was noted',
-    edits: [['controllers/job/rules/stopping.ts', 'untilLostTaskManagerStops(world, host, job) ?? sending', 'sending']],
+    edits: [
+      ['controllers/job/rules/stopping.ts', 'untilLostTaskManagerStops(world, run, host, job) ?? sending', 'sending'],
+    ],
     scenario: 'after its stop is noted and before it is sent',
     expect: /Never two/,
   },

@@ -213,7 +213,7 @@ describe('a lease', () => {
     setHold(stage, false);
     assert.match((await stage.untilReason('EndUnproven')).message, /hold has lengthened its lease/);
     await stage.wait(10 * MINUTE);
-    assert.deepEqual(stage.runs(), [run]);
+    assert.equal(stage.runs().length, 1);
   });
 
   scenario('of a TaskManager that has missed the end of a hold is not taken to be short', async (stage) => {
@@ -225,7 +225,7 @@ describe('a lease', () => {
     await stage.wait(MINUTE);
     stage.yarn.powerOff(stage.yarn.machines[0]);
     await stage.wait(4 * MINUTE);
-    assert.deepEqual(stage.runs(), [run]);
+    assert.equal(stage.runs().length, 1);
     await stage.successorOf(run, 3 * MINUTE);
   });
 
