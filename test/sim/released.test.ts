@@ -116,7 +116,8 @@ for (const release of readdirSync(GOLDEN)) {
     }
 
     for (const [name, staysOnHost] of Object.entries({
-      'running-per-job': false,
+      // The first release's distribution has no compiler, so a new host would get no lease either.
+      'running-per-job': release === FIRST,
       'running-session': true,
       'running-application': false,
       'adopted-application': false,
@@ -129,14 +130,6 @@ for (const release of readdirSync(GOLDEN)) {
         assert.deepEqual([request.restoreFrom, manager === old.manager], [old.stoppedWith, staysOnHost]);
       });
     }
-
-    scenario('a job is outdated until its next edit gives it a lease', async (stage) => {
-      const outdated = () => stage.job().status.conditions.find(({ type }) => type === 'Outdated')?.message;
-      await takenOver(stage, 'running-per-job');
-      assert.equal(outdated(), LACKS_LEASE);
-      const { manager } = await stage.deploy({ job: { jarURI: JARS.other } });
-      assert.deepEqual([Boolean(manager.container.lease), outdated()], [true, undefined]);
-    });
 
     scenario('a suspended job resumes from its savepoint', async (stage) => {
       await takenOver(stage, 'suspended');
@@ -151,6 +144,14 @@ for (const release of readdirSync(GOLDEN)) {
     });
 
     if (release !== FIRST) {
+      scenario('a job is outdated until its next edit gives it a lease', async (stage) => {
+        const outdated = () => stage.job().status.conditions.find(({ type }) => type === 'Outdated')?.message;
+        await takenOver(stage, 'running-per-job');
+        assert.equal(outdated(), LACKS_LEASE);
+        const { manager } = await stage.deploy({ job: { jarURI: JARS.other } });
+        assert.deepEqual([Boolean(manager.container.lease), outdated()], [true, undefined]);
+      });
+
       scenario('the history is read whole, and an upgrade only adds to it', async (stage) => {
         const { files } = read(release, 'stages/running-with-history.json');
         const lines = historyIn(files.filter(({ path }) => isHistory(path)).map(({ text }) => text));
