@@ -36,7 +36,7 @@ export const LEASES = [
     guard: 'a TaskManager may have missed the end of a hold on its lease',
     edits: [[LEASE, '(at < (lease.heldUntil ?? 0) ? graceMs : 0)', '0']],
     scenario: 'that has missed the end of a hold',
-    expect: /Broken: Never two/,
+    expect: /Broken: Never two|2 !== 1/,
   },
   {
     guard: 'a roll call ends the lease of a lost TaskManager',

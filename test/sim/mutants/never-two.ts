@@ -154,7 +154,7 @@ export const NEVER_TWO = [
   },
   {
     guard: 'a TaskManager that Flink has replaced is waited out',
-    edits: [['controllers/job/rules/stopping.ts', 'untilLostTaskManagerStops(world, run, host, job);', 'undefined;']],
+    edits: [['controllers/job/stray-task-managers.ts', 'endOfTimeouts(job.changedAt) <= world.now', 'true']],
     scenario: 'has replaced a TaskManager',
     expect: /Broken: Never two/,
   },

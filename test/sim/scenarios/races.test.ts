@@ -129,7 +129,7 @@ describe('races', () => {
     await stage.wait(MINUTE);
     assert.equal(stage.job(), undefined);
     stage.yarn.forgetEnded();
-    await stage.wait(2 * MINUTE);
+    await stage.wait(5 * MINUTE);
     assert.equal(stage.apps().length, 0, 'A deleted job was launched');
   });
 
