@@ -16,11 +16,19 @@ import { kerberisedTenant, keytabSecret } from '../support/security.ts';
 
 const [SECOND, MINUTE] = [1000, 60_000];
 
+/** With the sandbox's short timeouts, a ResourceManager that thaws would itself end every application. */
+const withPatientYarn = (sites) => ({
+  ...sites,
+  'yarn-site': Object.fromEntries(
+    Object.entries(sites['yarn-site']).filter(([key]) => !key.includes('liveness-monitor')),
+  ),
+});
+
 describe('the default lease, with Kerberos, short tickets and two of each master', function () {
   this.bail(true);
   this.timeout(10 * MINUTE);
   const suite = useSuite({
-    sandbox: { ...highlyAvailable('leases'), security: { ticketSeconds: 120 } },
+    sandbox: { ...highlyAvailable('leases'), security: { ticketSeconds: 120 }, adjustHadoop: withPatientYarn },
     cluster: false,
   });
   let job;
@@ -63,6 +71,15 @@ describe('the default lease, with Kerberos, short tickets and two of each master
     status = await job.untilCounting('only');
   });
 
+  it('halts nothing on a node whose cores are starved', () =>
+    assertHaltsNothing(async () => {
+      // Each has a session of its own, or the kernel would give them all one share.
+      const spin = () =>
+        spawn('timeout', ['80', 'sh', '-c', 'while :; do :; done'], { detached: true, stdio: 'ignore' });
+      const spinners = Array.from({ length: 15 * availableParallelism() }, spin);
+      await eventually(() => spinners.every(({ exitCode }) => exitCode !== null), Boolean, { timeoutMs: 3 * MINUTE });
+    }));
+
   it('halts nothing in five minutes without HDFS and without the operator', () =>
     assertHaltsNothing(async () => {
       await suite.operator.kill();
@@ -80,15 +97,6 @@ describe('the default lease, with Kerberos, short tickets and two of each master
       await Promise.all([manager, nameNode].map(({ name }) => killDaemon(suite.sandbox, name)));
       await promote(suite.sandbox, standby);
       await sleep(70 * SECOND);
-    }));
-
-  it('halts nothing on a node whose cores are starved', () =>
-    assertHaltsNothing(async () => {
-      // Each has a session of its own, or the kernel would give them all one share.
-      const spin = () =>
-        spawn('timeout', ['80', 'sh', '-c', 'while :; do :; done'], { detached: true, stdio: 'ignore' });
-      const spinners = Array.from({ length: 15 * availableParallelism() }, spin);
-      await eventually(() => spinners.every(({ exitCode }) => exitCode !== null), Boolean, { timeoutMs: 3 * MINUTE });
     }));
 
   it('halts nothing while both masters are down during a maintenance hold', () =>

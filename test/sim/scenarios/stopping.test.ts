@@ -112,13 +112,14 @@ describe('stopping', () => {
     ['while it is losing', false],
   ]) {
     scenario(`a job is cancelled ${when} a TaskManager, which works on`, async (stage) => {
-      const old = await cutOffTaskManager(stage, 'last-state');
+      // With state, the job would wait for a checkpoint, and so notice the loss first.
+      const old = await cutOffTaskManager(stage, isNoticed ? 'last-state' : 'stateless');
       if (isNoticed) await stage.until(() => old.state === 'RESTARTING');
       stage.edit({}, []);
       await stage.until(() => old.state === 'CANCELED');
       assert.ok(old.isProcessing);
       await stage.untilReason('WaitingForContainers');
-      assert.equal((await stage.successorOf(old)).request.restoreFrom, old.latest.path);
+      assert.equal((await stage.successorOf(old)).request.restoreFrom, isNoticed ? old.latest.path : undefined);
     });
   }
 
