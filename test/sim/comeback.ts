@@ -36,7 +36,9 @@ function fallbackOf({ world, line, versions, version: { born } }) {
   const isRefused = (version) =>
     world.promises.harm.hasFailedPreflight(version) &&
     !(world.mains.get(version.program.label).startedAt > run.haltedAt);
-  const mayHaveRun = (version) => !manifests.includes(version) && !isUnusable(world, version) && !isRefused(version);
+  const isOther = (version) =>
+    !manifests.includes(version) || version.spec.restartNonce !== manifests[0].spec.restartNonce;
+  const mayHaveRun = (version) => isOther(version) && !isUnusable(world, version) && !isRefused(version);
   const forbids = (version) => !version.spec.upgrade.rollback || line.isRedeploy(version) || version.isBatch;
   const isForbidden = versions.some((version) => version.until > run.since && mayHaveRun(version) && forbids(version));
   return isForbidden ? [] : manifests.filter((version) => !isUnusable(world, version));

@@ -24,6 +24,7 @@ function mustRead({ promises }, run) {
   const edits = promises.specs.of(run.program.name).slice(old.ready.last.index + 1);
   const clusters = promises.specs.since(old.since, edits[0]?.spec.cluster, 'YarnCluster');
   const hadOtherCause =
+    old.ready.last.spec.activeDeadlineSeconds ||
     edits.some(({ isSuspended, isDeleted, spec }) => isSuspended || isDeleted || spec.activeDeadlineSeconds) ||
     clusters.some(({ spec }) => spec.maintenance) ||
     promises.harm.isDueToMove(old);

@@ -99,7 +99,9 @@ function notePolicies(world: World): Note<Ledger> | undefined {
   for (const [hash, revision] of Object.entries(revisions)) {
     const isAccepted = hash === declared && !refusalOfPolicy(world, hash);
     const policy = isAccepted ? policyIn(resource.spec) : policyOf(world, hash);
-    if (!sameJson(policy, revision.policy)) return { ledger: withRevision(ledger, hash, { policy }) };
+    if (sameJson(policy, revision.policy)) continue;
+    const keepsFewer = policy.savepoints.keep < (revision.policy?.savepoints.keep ?? 0);
+    return { ledger: { ...withRevision(ledger, hash, { policy }), ...(keepsFewer && { needsPrune: true }) } };
   }
   const hasBecomeStateful = run && !run.stateful && policyOf(world, run.revision).stateful;
   return hasBecomeStateful ? { ledger: withFacts(ledger, run, { stateful: true }) } : undefined;

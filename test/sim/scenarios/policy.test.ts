@@ -81,3 +81,16 @@ describe('a distribution that is missing for a moment', () => {
     await stage.untilReason('Running');
   });
 });
+
+describe('a lower savepoints.keep', () => {
+  scenario('prunes without an upgrade', async (stage) => {
+    const first = await stage.deploy();
+    await stage.deploy();
+    await stage.deploy();
+    await stage.wait(20 * MINUTE);
+    assert.ok(stage.hdfs.exists(first.stoppedWith));
+    stage.edit({ savepoints: { keep: 1 } });
+    await stage.until(() => !stage.hdfs.exists(first.stoppedWith));
+    assert.equal(stage.runs().length, 3);
+  });
+});
