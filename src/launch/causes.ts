@@ -35,6 +35,7 @@ interface KnownCause {
 const TAKEOVERS = {
   node: 'Taken over by flink-yarn-operator: the JobManager and its node have stopped answering.',
   jobManager: 'Taken over by flink-yarn-operator: the JobManager has stopped answering, although its node does.',
+  ended: 'Taken over by flink-yarn-operator: the JobManager has ended, and YARN has missed that.',
 };
 
 /** The diagnostics with which a silent host is killed. The jobs of a session learn the cause from these. */
@@ -73,6 +74,12 @@ const CAUSES: KnownCause[] = [
     in: 'diagnostics',
     pattern: new RegExp(TAKEOVERS.node),
     explain: () => 'The JobManager and its node stopped answering, so the operator ended the application.',
+  },
+  {
+    reason: 'LeaseExpired',
+    in: 'diagnostics',
+    pattern: new RegExp(TAKEOVERS.ended),
+    explain: () => 'The JobManager ended while YARN was not listening, so the operator ended the application.',
   },
   {
     reason: 'LeaseExpired',

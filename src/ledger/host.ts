@@ -17,7 +17,7 @@ const lease = z.object({
   /** A TaskManager that has missed the end of the last hold has the long lease until then. */
   heldUntil: z.number().optional(),
   /** Why the host was taken over. */
-  silent: z.enum(['node', 'jobManager']).optional(),
+  silent: z.enum(['node', 'jobManager', 'ended']).optional(),
   /** Neither HDFS nor YARN has confirmed the lease since then. */
   revokedAt: z.number().optional(),
 });

@@ -70,10 +70,15 @@ async function findSilence(ctx: ActionContext, host: Leased, master: Container |
 const QUESTIONS_IN_A_ROW = 20;
 const BETWEEN_QUESTIONS = 10 * SECOND;
 
-const inquire = (host: Leased, { masterContainer }: ApplicationReport): Action<Lease['silent']> => ({
+/** YARN reports the end of a JobManager by then. It misses one that falls into its own failover, for ten minutes. */
+const TIME_TO_REPORT = 15 * SECOND;
+
+const inquire = (host: Leased, { masterContainer }: ApplicationReport, delay: number): Action<Lease['silent']> => ({
   key: `inquire:${host.app}:${masterContainer?.id}:${host.address}`,
   changes: 'unrecorded',
   async run(ctx) {
+    for (let waited = 0; waited < delay && !ctx.unwanted?.aborted; waited += SECOND)
+      await sleep(ctx.context.clock, SECOND);
     for (let asked = 0; asked < QUESTIONS_IN_A_ROW && !ctx.unwanted?.aborted; asked += 1) {
       const silent = await findSilence(ctx, host, masterContainer);
       if (silent) return silent;
@@ -89,15 +94,19 @@ const SLOW_START = 20 * SECOND;
 function isSuspect(world: HostingWorld, host: Host, report: ApplicationReport): boolean {
   const { jobManager } = viewOf(world, host.app);
   if (host.address === undefined) return report.masterContainer !== undefined && world.now > host.since + SLOW_START;
-  return jobManager.is === 'unreachable' && !jobManager.notListening;
+  // Between two attempts there is no JobManager to ask.
+  return jobManager.is === 'unreachable' && (!jobManager.notListening || report.masterContainer !== undefined);
 }
 
 /** Gives up a host whose JobManager answers neither us nor through HDFS. If it answers there, only our route is cut. */
 function takeOver<L extends HostingLedger>(world: HostingWorld<L>, host: Leased): Step<L> | undefined {
   const report = ifPresent(viewOf(world, host.app).report);
   if (!report || isFrozen(world) || !isSuspect(world, host, report)) return undefined;
-  const action = inquire(host, report);
-  const silent = valueOf(world, action);
+  const { jobManager } = viewOf(world, host.app);
+  const isRefusing = jobManager.is === 'unreachable' && jobManager.notListening;
+  const action = inquire(host, report, isRefusing ? TIME_TO_REPORT : 0);
+  const found = valueOf(world, action);
+  const silent = found === 'jobManager' && isRefusing ? 'ended' : found;
   if (!silent) return retry(world, action, progress('Preparing', `Asking ${host.app} through HDFS whether it lives.`));
   return { ledger: withLease(world.ledger, { ...host, releasedAt: world.now }, { silent }), used: action.key };
 }

@@ -100,6 +100,14 @@ describe("a JobManager's node", () => {
     assert.match(stage.job().status.lastIncident.message, /although its node does/);
   });
 
+  scenario('that answers is left when its JobManager has died, and YARN has missed that', async (stage) => {
+    const run = await deployOn(stage, 1);
+    stage.yarn.partition(stage.yarn.machines[0], ['yarn'], HOUR);
+    stage.yarn.halt(run.manager.container);
+    assert.equal((await stage.successorOf(run, 2 * MINUTE)).request.restoreFrom, run.latest.path);
+    assert.deepEqual(stage.job().status.ledger.restarts, []);
+  });
+
   scenario("is waited out on a new operator's own clock", async (stage) => {
     const run = await deployOn(stage, 0);
     isolate(stage, stage.yarn.machines[0]);
