@@ -214,7 +214,7 @@ describe('a lease', () => {
   });
 
   inEachMode('that a hold has lengthened is not taken to be short', async (stage, spec) => {
-    const run = await deployOn(stage, 0, spec);
+    await deployOn(stage, 0, spec);
     setHold(stage, true);
     await stage.wait(MINUTE);
     isolate(stage, stage.yarn.machines[0]);
