@@ -64,7 +64,7 @@ async function distributions(
 const SAMPLE = 20;
 
 const HIDDEN =
-  "A gateway hides the nodes' addresses, so logs cannot be read, and recovery from a crash waits for Flink's timeouts. Use the ResourceManagers' own addresses.";
+  "A gateway hides the nodes' addresses, so logs cannot be read, and recovery from a crash waits for the lease to run out. Use the ResourceManagers' own addresses.";
 
 async function nodes({ yarn }: TenantClients): Promise<string> {
   const all = await yarn.nodes();
