@@ -6,7 +6,7 @@ import type { Rest } from './rest.ts';
 const SUSPICIOUS = 3;
 
 const NOT_STARTED =
-  'Flink cannot start one. It does not if a task has finished and execution.checkpointing.checkpoints-after-tasks-finish.enabled is false.';
+  'Flink starts none. One cause is a task that has finished while execution.checkpointing.checkpoints-after-tasks-finish.enabled is false.';
 
 /** A checkpoint that Flink cannot even start is counted and not listed, so it shows only as a gap after the latest. */
 export async function readCheckpoints(rest: Rest, jobPath: string): Promise<Checkpoints | undefined> {
