@@ -120,5 +120,7 @@ describe('the default lease, with Kerberos, short tickets and two of each master
     const { lastIncident, ledger } = await job.untilCounting('only', (now) => now.job.id !== status.job.id);
     assert.deepEqual([lastIncident.reason, ledger.restarts], ['LeaseExpired', []], lastIncident.message);
     assertContinuous(job.out.records(), { replay: true });
+    // The masters may have changed roles since they thawed, and the clean-up needs the active ones.
+    await repair(suite);
   });
 });
