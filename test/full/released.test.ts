@@ -136,14 +136,15 @@ describe(`what the operator of commit ${RELEASE} started, in the hands of today'
     assert.deepEqual(await history(), released.history);
   });
 
-  it('upgrades the SQL job over TLS with exact state: in place, and then to a cluster with new certificates', async () => {
+  it('upgrades the SQL job over TLS with exact state: to a cluster with a lease and new certificates, and then in place', async () => {
     const { application } = sql.status;
     await sql.patch({ job: scriptOf('today') });
     await sql.untilNextRun('today');
-    assert.equal(sql.status.application.id, application.id);
-    await sql.patch({ restartNonce: 1 });
-    await sql.untilNextRun('today');
-    assert.notEqual(sql.status.application.id, application.id);
+    const { id } = sql.status.application;
+    assert.notEqual(id, application.id);
+    await sql.patch({ job: scriptOf('later') });
+    await sql.untilNextRun('later');
+    assert.equal(sql.status.application.id, id);
     await suite.delete('flinkjob', sql.name);
   });
 
