@@ -279,9 +279,9 @@ export const progress = z
 const failureCause = z.object({ 'stack-trace': z.string() });
 
 export const triggeredCheckpoint = z
-  .object({ operation: z.object({ 'failure-cause': failureCause.nullish() }).nullish() })
+  .object({ operation: z.object({ failureCause: failureCause.nullish() }).nullish() })
   .transform(({ operation }) => {
-    const trace = operation?.['failure-cause']?.['stack-trace'];
+    const trace = operation?.failureCause?.['stack-trace'];
     return { failure: trace && rootCause(trace) };
   });
 
