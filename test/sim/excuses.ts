@@ -124,7 +124,7 @@ export const EXCUSES = {
       const isForgotten = !node || world.yarn.application(id, app.cluster) === undefined;
       const wasHeld = (cluster) =>
         world.promises.specs.since(since, cluster, 'YarnCluster').some(({ spec }) => spec.maintenance === 'hold');
-      const isUnfenced = !app || !hasLease(app) || ['default', FAR].some(wasHeld);
+      const isUnfenced = !app || !hasLease(app) || wasHeld(app.cluster ?? 'default');
       return isUnfenced && blinding.some((blow) => isForgotten || blow.node === node);
     },
   },
