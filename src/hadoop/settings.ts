@@ -20,6 +20,8 @@ export interface HadoopSettings {
   nodesRecover?: boolean;
   /** Given if the files limit how long YARN waits for a node that it decommissions gracefully. */
   decommissionSeconds?: number;
+  /** Given if the files say how soon YARN drops a silent node from its list. */
+  nodeExpiryMs?: number;
   /** Given if logs are aggregated: the API prefixes of the servers that then have them. */
   logServers?: string[];
   /** `yarn.application.classpath`, or Hadoop's default for it. */

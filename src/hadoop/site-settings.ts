@@ -51,6 +51,7 @@ export async function hadoopSettings({ endpoints, ...sources }: HadoopSources): 
   const classpath = config.shellList('yarn.application.classpath');
   const isOn = (key: string): boolean => /^true$/i.test(config.raw(key));
   const decommissionSeconds = Number(config.raw('yarn.resourcemanager.nodemanager-graceful-decommission-timeout-secs'));
+  const nodeExpiryMs = wholeNumber(config, 'yarn.nm.liveness-monitor.expiry-interval-ms');
   const gateways = prefixes('webHdfs', endpoints?.webHdfs);
   return {
     resourceManagers: prefixes('resourceManagers', endpoints?.resourceManagers) ?? resourceManagers(config, yarnScheme),
@@ -61,6 +62,7 @@ export async function hadoopSettings({ endpoints, ...sources }: HadoopSources): 
     ...(isOn('yarn.nodemanager.recovery.enabled') && { nodesRecover: true }),
     ...(isOn('yarn.log-aggregation-enable') && { logServers: logServers(config, yarnScheme) }),
     ...(decommissionSeconds > 0 && { decommissionSeconds }),
+    ...(nodeExpiryMs !== undefined && { nodeExpiryMs }),
     classpath: classpath.length > 0 ? classpath : DEFAULT_CLASSPATH,
     minimumAllocationMb: wholeNumber(config, 'yarn.scheduler.minimum-allocation-mb') ?? 1024,
   };

@@ -110,6 +110,10 @@ interface OtherNodes {
 
 const NOT_SEARCHED: OtherNodes = { busy: [], doubtful: [], isComplete: true };
 
+/** Whether YARN can drop a silent node from its list before a TaskManager there has stopped itself. */
+const dropsNodesEarly = ({ hadoop: { nodeExpiryMs = 10 * MINUTE } }: TenantClients, { graceMs }: Host): boolean =>
+  nodeExpiryMs < graceMs;
+
 async function searchOthers(
   clients: TenantClients,
   host: Host,
@@ -121,11 +125,12 @@ async function searchOthers(
   const scan = await clients.nodeScans.since(endedAt);
   await (wasWatched ? scan.prompt : scan.complete());
   const { at, nodes, reports } = scan;
+  // A list without a node proves nothing: a gateway may have blanked the addresses.
+  const mayLackNodes = nodes.length === 0 || (!wasWatched && dropsNodesEarly(clients, host));
   return {
     busy: nodes.filter((node) => runs(host, reports.get(node))),
     doubtful: wasWatched ? [] : nodes.filter((node) => !remembers(clients, reports.get(node), now - host.graceMs)),
-    // A list without a node proves nothing: a gateway may have blanked the addresses.
-    isComplete: nodes.length > 0 && !(await isStillRegistering(clients, host, at)),
+    isComplete: !mayLackNodes && !(await isStillRegistering(clients, host, at)),
   };
 }
 

@@ -278,6 +278,7 @@ function setUp(world) {
     world.skew = random.pick([-5, 5]) * MINUTE;
   }
   world.yarn.expiryMs = random.pick([8 * SECOND, 10 * MINUTE]);
+  world.hadoopSettings = { nodeExpiryMs: world.yarn.expiryMs };
   for (const node of world.yarn.machines) node.clockRate = random.pick([0.995, 1, 1.005]);
   trace.note('user', `has ${world.kerberos ? '' : 'no '}Kerberos, and a skew of ${world.skew} ms`);
 }

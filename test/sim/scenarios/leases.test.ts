@@ -155,6 +155,23 @@ describe("a TaskManager's node", () => {
     });
   }
 
+  scenario('that YARN drops before the operator has seen it is waited for', async (stage) => {
+    stage.hadoopSettings = { nodeExpiryMs: stage.yarn.expiryMs };
+    stage.user.cluster({ flinkConfiguration: { 'task.cancellation.timeout': '60s' } });
+    const [first, second, third] = stage.yarn.machines;
+    [second.isActive, third.isActive] = [false, false];
+    stage.edit({ mode: 'application' });
+    await stage.until(() => stage.apps()[0]?.master);
+    stage.stopOperators();
+    [first.isActive, second.isActive] = [false, true];
+    await stage.until(() => stage.runs()[0]?.isProcessing);
+    [first.isActive, third.isActive] = [true, true];
+    stage.yarn.cutOff(second, HOUR);
+    stage.yarn.exit(stage.apps()[0].master, 'exitCode: 137');
+    await stage.downtime(stage.yarn.expiryMs + SECOND);
+    await stage.successorOf(stage.runs()[0]);
+  });
+
   scenario('that YARN still counts is not taken for fenced when the job fails', async (stage) => {
     const run = await deployOn(stage, 1);
     stage.yarn.partition(stage.yarn.machines[1], ['operator'], HOUR);

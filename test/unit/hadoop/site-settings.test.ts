@@ -65,6 +65,11 @@ describe('Hadoop settings', () => {
     assert.ok(settings.classpath.includes('$HADOOP_YARN_HOME/share/hadoop/yarn/lib/*'));
   });
 
+  it('reads how soon YARN drops a silent node', async () => {
+    const expiry = { 'yarn.nm.liveness-monitor.expiry-interval-ms': '90000' };
+    assert.equal((await hadoopSettings({ properties: { ...properties, ...expiry } })).nodeExpiryMs, 90_000);
+  });
+
   it('takes endpoints in place of addresses', async () => {
     const endpoints = { resourceManagers: [' https://knox/rm/v1/cluster/ '], webHdfs: ['https://knox/webhdfs/v1'] };
     const settings = await hadoopSettings({ properties: { 'fs.defaultFS': 'hdfs://prod' }, endpoints });
