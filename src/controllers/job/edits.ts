@@ -73,8 +73,8 @@ function noteSpec(world: World): Note<Ledger> | undefined {
       activeSince,
       rejected,
       revisions: withGeneration(world),
-      ...(forgives && { rejected: {}, restarts: [], retry: undefined, rollback: undefined }),
-      ...(forgives && ledger.rollback && { rolledBackFrom: ledger.rollback.from, needsPrune: true }),
+      ...(forgives && { rejected: {}, restarts: [], retry: undefined, rollback: undefined, needsPrune: true }),
+      ...(forgives && ledger.rollback && { rolledBackFrom: ledger.rollback.from }),
     },
   };
 }

@@ -292,3 +292,21 @@ describe('an option that has no effect', () => {
     assert.deepEqual(stage.warnings(), Array(3).fill('IneffectiveSetting'));
   });
 });
+
+describe('the copies of refused jars', () => {
+  scenario('go after a revert, if the last pruning had to leave them', async (stage) => {
+    await stage.deploy({ upgrade: { probation: '1m' } });
+    const run = await stage.deploy();
+    const { metadata, spec } = stage.job();
+    const copies = () => stage.hdfs.leaves(`${stage.folder}/work`).filter((path) => path.includes('/files/')).length;
+    stage.edit({ taskManager: { memory: '64g' } }, []);
+    await stage.untilStalled();
+    stage.edit({ job: { jarURI: JARS.corrupt } });
+    await stage.wait(2 * MINUTE);
+    const before = copies();
+    stage.kubernetes.apply('flinkjobs', { metadata, spec });
+    await stage.wait(MINUTE);
+    stage.assertUntouched(run);
+    assert.ok(copies() < before);
+  });
+});
