@@ -63,6 +63,18 @@ describe('a launch token that nears its end', () => {
     );
   });
 
+  it('is counted from the launch, if that had to wait for a slow stop', async () => {
+    const { world, user, runs, pass } = kerberised();
+    user.job('a');
+    await pass(MINUTE);
+    world.savepoints.takes = 4 * MINUTE;
+    user.job('a', { upgrade: { preflight: false } }, []);
+    await pass(MINUTE);
+    user.job('a', { taskManager: { memory: '2g' } });
+    await pass(3 * MINUTE + 0.7 * LIFE);
+    assert.equal(runs().length, 2);
+  });
+
   it('leaves the job running if its new host fails, says so, and tries again', async () => {
     const { world, user, status, runs, pass } = kerberised();
     user.job('a');

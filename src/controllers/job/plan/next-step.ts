@@ -85,14 +85,14 @@ function preparation(world: World, goal: RunGoal, plan: Plan): Warming | Loading
   });
   if (host && isReleased(host)) return warming('exit');
   if (run && plan.path === 'stop-first') return loadingOf(world, goal, plan);
+  // Once the old run is stopping, it has to be seen through whatever becomes of the new host.
+  if (isStopping(run)) return undefined;
   if (!host) {
     // A host in application mode without a gate is noted together with its run.
     const isNeeded =
       (!plan.host.applicationMode || plan.host.gate) && (run || startingPoint(world, goal.revision) !== 'missing');
     return isNeeded ? warming('application') : undefined;
   }
-  // Once the old run is stopping, it has to be seen through whatever becomes of the new host.
-  if (isStopping(run)) return undefined;
   if (!isUp(world, host)) return warming('jobManager');
   const lack = lackOf(world, plan, host);
   return loadingOf(world, goal, plan) ?? (lack && warming(lack));
