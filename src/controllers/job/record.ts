@@ -6,6 +6,7 @@ import { MINUTE } from '../../runtime/clock.ts';
 import { sameJson } from '../../runtime/ids.ts';
 import { ifPresent } from '../../runtime/observation.ts';
 import { holds } from '../../snapshots/store.ts';
+import { isGranted } from '../hosts/lease.ts';
 import { trackHosts } from '../hosts/rules.ts';
 import { failureOf, type Note, valueOf } from '../loop/step.ts';
 import { submitKey } from './actions/commands.ts';
@@ -92,9 +93,9 @@ function noteRun(world: World): Note<Ledger> | undefined {
 /** Only the FlinkSession tells its JVMs of a hold, and a job that has to prove their end must know of that. */
 function noteSessionHolds({ ledger, sessionLeases }: World): Note<Ledger> | undefined {
   const hosts = ledger.hosts.map((host) => {
-    const [own, offered] = [host.lease, sessionLeases[host.app]];
-    const isFollowed = own && offered && own.revokedAt === undefined;
-    return isFollowed ? { ...host, lease: { ...own, hold: offered.hold, heldUntil: offered.heldUntil } } : host;
+    const offered = sessionLeases[host.app];
+    if (!offered || !isGranted(host)) return host;
+    return { ...host, lease: { ...host.lease, hold: offered.hold, heldUntil: offered.heldUntil } };
   });
   return sameJson(hosts, ledger.hosts) ? undefined : { ledger: { ...ledger, hosts } };
 }

@@ -118,6 +118,13 @@ describe('the Flink client', () => {
     );
   });
 
+  it('reads why a triggered checkpoint has failed', async () => {
+    const path = `/jobs/${JOB}/checkpoints/${'7'.repeat(32)}`;
+    const operation = { failureCause: { 'stack-trace': 'CheckpointException: Checkpoint expired before completing.' } };
+    const { flink } = await jobManager({ [path]: { status: { id: 'COMPLETED' }, operation } });
+    assert.match(await flink.checkpointFailure(JOB, '7'.repeat(32)), /expired before completing/);
+  });
+
   it('believes "not found" only from Flink, and only about a job', async () => {
     assert.equal(await (await jobManager({})).flink.checkpoints(JOB), undefined);
     await assert.rejects((await answering({ status: 404, body: '<html>' })).checkpoints(JOB), Unreachable);

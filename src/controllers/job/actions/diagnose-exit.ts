@@ -59,7 +59,7 @@ function wholeProgram(
   }));
   const result = { netRuntimeMs: jobs.reduce((sum, job) => sum + job.netRuntimeMs, 0), jobs };
   const failed = parts.find(({ state }) => state === 'FAILED');
-  if (host.succeeded || report?.finalStatus === 'SUCCEEDED') return { outcome: 'succeeded', state: 'FINISHED', result };
+  if (host.succeeded) return { outcome: 'succeeded', state: 'FINISHED', result };
   if (failed) return { ...findingOf(failed, failed), result };
   // Flink ends the application like this even if main() has returned.
   if (report?.state === 'FINISHED' && report.finalStatus === 'KILLED')

@@ -8,7 +8,7 @@ import { backoff, MINUTE, SECOND } from '../../../runtime/clock.ts';
 import type { Problem } from '../../../runtime/problem.ts';
 import { awaitJobManager } from '../../hosts/rules.ts';
 import { answeringAt, isDeleting, isUp } from '../../hosts/world.ts';
-import { alongside, deadline, isNote, pollDelay, progress, retry, RETRY, stalled, wait } from '../../loop/step.ts';
+import { alongside, deadline, pollDelay, progress, retry, RETRY, stalled, wait } from '../../loop/step.ts';
 import { stop } from '../actions/commands.ts';
 import { notFresh } from '../actions/fresh-checkpoint.ts';
 import type { Reachable } from '../actions/jars.ts';
@@ -182,22 +182,18 @@ function savepointing(world: World, goal: Goal, run: Run): Step {
 }
 
 /** The run's last checkpoint is resumed from, or kept. A stop that somebody has given up waiting for is not held up again. */
-function isWorthCheckpointing(world: World, goal: Goal, run: Run): boolean {
+function needsCheckpoint(world: World, goal: Goal, run: Run): boolean {
   const revision = revisionAfter(goal, run);
-  const isNeeded = !isDeleting(world) && (carriesState(world, revision) || (goal.run && dropsState(world, revision)));
-  return (
-    isNeeded && run.stage === 'live' && keepsCheckpoints(run) && !cannotCheckpoint(world, run) && liveRunWorks(world)
-  );
+  const isUsed = carriesState(world, revision) || (goal.run && dropsState(world, revision));
+  return isUsed && !isDeleting(world) && run.stage === 'live';
 }
 
 export function stopRun(world: World, { goal, run }: In<'Stopping'>): Step {
   if (needsSavepoint(world, goal, run)) return savepointing(world, goal, run);
-  const step = cancelling(world, run, isWorthCheckpointing(world, goal, run) || undefined);
-  const isStale =
-    run.stage === 'live' &&
-    !isDeleting(world) &&
-    carriesState(world, revisionAfter(goal, run)) &&
-    cannotCheckpoint(world, run);
-  const cause = notFresh('It has completed none since its start.');
-  return isStale && isNote(step) ? { ledger: withIncident(step.ledger, run, world.now, cause) } : step;
+  if (!needsCheckpoint(world, goal, run)) return cancelling(world, run);
+  if (!cannotCheckpoint(world, run))
+    return cancelling(world, run, (keepsCheckpoints(run) && liveRunWorks(world)) || undefined);
+  if (dropsState(world, revisionAfter(goal, run))) return cancelling(world, run);
+  const ledger = withIncident(world.ledger, run, world.now, notFresh('It has completed none since its start.'));
+  return cancelling({ ...world, ledger }, run);
 }
