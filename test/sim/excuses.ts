@@ -132,11 +132,8 @@ export const EXCUSES = {
     promises: [6, 7],
     scope:
       'A job whose `main()` or initialisation hangs in a session that the operator did not start, until a person ends that session.',
-    applies: ({ world, versions }, id) =>
-      world.yarn.live.some((app) => app.id === id && app.isForeign) &&
-      versions.some(
-        ({ program, spec }) => ['main', 'init'].includes(program.hangs) && spec.session?.applicationId === id,
-      ),
+    applies: ({ world, name }, id) =>
+      Boolean(world.yarn.live.find((app) => app.id === id && app.isForeign)?.master?.process?.hungStarts.has(name)),
   },
   'An idle source': {
     promises: [3],
@@ -196,8 +193,8 @@ export const EXCUSES = {
   'Dropped state on a former cluster': {
     promises: [6],
     scope:
-      'The unused state files in the folders of claimed runs on a cluster that the job has left, for as long as dropped state is kept there.',
-    applies({ world, name, line }, { path }) {
+      'The unused files in the checkpoint folders of a job that has claimed state, on a cluster that it has left, for as long as dropped state is kept there.',
+    applies({ world, name, line, versions }, { path }) {
       const cluster = path.startsWith(`hdfs://${FAR}/`) ? FAR : 'default';
       function isDropped({ manager, latest, since }) {
         if ((manager.app.cluster ?? 'default') !== cluster || !latest || !world.hdfs.exists(latest.path)) return false;
@@ -205,7 +202,8 @@ export const EXCUSES = {
         const isAsked = line.mayKeep(latest.path) || later.some((each) => each.isStateless || line.isRedeploy(each));
         return isAsked && later.some(({ spec }) => spec.cluster !== cluster);
       }
-      return path.includes('/shared/') && line.runs.some(isDropped);
+      const hasClaimed = versions.some(({ spec }) => spec.job.claimState);
+      return path.includes('/checkpoints/') && hasClaimed && line.runs.some(isDropped);
     },
   },
   'An unfinished adoption': {

@@ -106,7 +106,10 @@ function waitsForSession(facts) {
   );
 }
 /** The live run hangs, or the revision has been given up for that. */
-const hangs = ({ live, program }) => [live?.program, program].some((each) => each?.hangs && each.hangs !== 'close');
+function hangs({ live, program, tries }) {
+  const hangsAtItsStart = [live?.program, program].some((each) => ['main', 'init', 'open'].includes(each?.hangs));
+  return hangsAtItsStart || [live, ...tries].some((run) => run?.hasHung && run.program.hangs === 'record');
+}
 const isInCrashLoop = ({ live }) => live?.program.fails;
 
 /** By the reason of the Ready condition. */

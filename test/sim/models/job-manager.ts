@@ -20,6 +20,8 @@ import { planOf } from './vertices.ts';
 export class JobManagerModel extends JobQueries {
   /** Uploaded jars and the outcomes of savepoints, by id. */
   uploads = new Map();
+  /** The names of the FlinkJobs whose main() or initialisation hangs here. */
+  hungStarts = new Set();
   #operations = new Operations(this.world.clock);
   #requested = new Set();
   #registered = new Set();
@@ -343,12 +345,17 @@ export class JobManagerModel extends JobQueries {
     this.uploads.delete(id);
   }
 
+  #neverAnswer({ name }) {
+    this.hungStarts.add(name);
+    throw new Unreachable('JobManagerUnreachable', 'The JobManager did not answer');
+  }
+
   #load(jar, args, { settings }, verb) {
     if (!this.uploads.has(jar)) throw new Unreachable('JobManagerUnreachable', 'The JobManager no longer has the jar');
     const program = this.jvm.execute(programOf(this.uploads.get(jar).text, args, settings), verb);
     if (!program) throw new Unreachable('JobManagerUnreachable', 'The JobManager closed the connection');
     runMain(program);
-    if (program.hangs === 'main') throw new Unreachable('JobManagerUnreachable', 'The JobManager did not answer');
+    if (program.hangs === 'main') this.#neverAnswer(program);
     return program;
   }
 
@@ -368,7 +375,7 @@ export class JobManagerModel extends JobQueries {
     if (this.app.jobs.has(request.id)) return 'duplicate';
     const trace = this.start(request, program);
     if (trace) throw new Refused('JobRejected', `Flink cannot start the job: ${rootCause(trace)}`);
-    if (program.hangs === 'init') throw new Unreachable('JobManagerUnreachable', 'The JobManager did not answer');
+    if (program.hangs === 'init') this.#neverAnswer(program);
     if (program.collects) runMain({ throws: 'Job client must be a CoordinationRequestGateway.' });
     return 'started';
   }

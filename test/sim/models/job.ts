@@ -188,7 +188,9 @@ export class JobModel {
     if (fails)
       this.#after(failsAfter, () => this.fail(`java.lang.IllegalStateException: ${fails}${this.#credentials}`));
     if (this.program.hangs === 'record')
-      this.#after(this.program.hangsAfter, () => (this.hungAt = this.world.clock.now()));
+      this.#after(this.program.hangsAfter, () =>
+        Object.assign(this, { hungAt: this.world.clock.now(), hasHung: true }),
+      );
     if (records) this.#after(records * MS_PER_RECORD, () => this.#finish());
     const periodically = () => {
       if (!this.inProgress && this.hungAt === undefined) this.checkpoint();
