@@ -202,7 +202,7 @@ export const EXCUSES = {
         const isAsked = line.mayKeep(latest.path) || later.some((each) => each.isStateless || line.isRedeploy(each));
         return isAsked && later.some(({ spec }) => spec.cluster !== cluster);
       }
-      const hasClaimed = versions.some(({ spec }) => spec.job.claimState);
+      const hasClaimed = versions.some(({ spec }) => spec.job?.claimState);
       return path.includes('/checkpoints/') && hasClaimed && line.runs.some(isDropped);
     },
   },

@@ -195,7 +195,7 @@ const hasLostStaging = ({ live, blows }) =>
 /** By the reason of a FlinkJob's condition Degraded. */
 const IS_TRUE_WARNING = {
   NotRunning: (facts) => !works(facts),
-  RollbackFailed: ({ line }) => line.runs.some(hasFailed),
+  RollbackFailed: ({ line }) => line.runs.some((run) => hasFailed(run) || run.hasHung),
   Flapping: (facts) => recentFailures(facts) + facts.pastApps.filter(({ wasCutShort }) => wasCutShort).length >= 3,
   OutOfHeap: hasRunOutOfMemory,
   OutOfMetaspace: hasRunOutOfMemory,
