@@ -77,6 +77,12 @@ describe('a program that hangs', () => {
     stage.assertUntouched(run);
   });
 
+  inEachMode('in main(), with nothing to go back to, is given up all the same', async (stage, spec) => {
+    await stage.deploy({ ...spec, upgrade: { stableTimeout: '1m', rollback: false, preflight: false } });
+    stage.edit({}, ['--hang', 'main']);
+    await stage.untilReason('NotStable', NAME, 4 * MINUTE);
+  });
+
   for (const place of ['main', 'init']) {
     scenario(
       `in a session's ${place} is freed by the session's next cluster, to which its neighbour moves`,

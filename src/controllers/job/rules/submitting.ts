@@ -19,12 +19,18 @@ import { hostOfRun, type Step, type World } from '../world.ts';
 /** From then on, the status says that main() may hang. */
 const SLOW_MAIN = 2 * MINUTE;
 
-/** A run that is wanted gets several requests, since a main() may go on after one has timed out. */
+/**
+ * A run that is wanted gets several requests, since a main() may go on after one has timed out. In application mode there
+ * is no request, so it gets the time of that many.
+ */
 function isGivenUp(world: World, { run, goal }: In<'Submitting'>): boolean {
   const allowed = Math.max(millisOf(stableTimeoutOf(world, run.revision)), MINUTE);
   const isWanted = !isOnTrial(world, run) && (!goal || isServing(world, wantedRevision(goal)));
-  const tries = world.attempts.get(submitKey(run))?.tries ?? 0;
-  return world.now >= deadline(world, run.since, allowed) && (!isWanted || tries >= PATTERN);
+  const hasHad = (time: number): boolean => world.now >= deadline(world, run.since, time);
+  const hasHadItsTries = hostOfRun(world, run).applicationMode
+    ? hasHad(PATTERN * allowed)
+    : (world.attempts.get(submitKey(run))?.tries ?? 0) >= PATTERN;
+  return hasHad(allowed) && (!isWanted || hasHadItsTries);
 }
 
 /** A main() that has not returned may yet start its job, so such a run ends only with its host. */
