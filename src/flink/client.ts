@@ -27,7 +27,7 @@ export function flinkClient(http: Http, baseUrl: string): Flink {
   const rest = new Rest(http, baseUrl);
   // Each poll makes a client. On Node 20, a literal that begins with a spread gets a new hidden class every time.
   return {
-    jobs: () => rest.ask('/jobs/overview', replies.jobs),
+    jobs: (onHangUp) => rest.ask('/jobs/overview', replies.jobs, { onHangUp }),
     page: (path) => readPage(rest, path),
     ...observations(rest),
     ...commands(rest),

@@ -261,7 +261,8 @@ export interface Flink extends Scaling {
   version(): Promise<string>;
   /** Flink fetches these when asked, so an answer is from the call before, and the first is `undefined`. */
   memory(): Promise<JvmMemory | undefined>;
-  jobs(): Promise<JobSummary[]>;
+  /** `onHangUp` is called if the JobManager later closes the connection. That hints at its death, and proves nothing. */
+  jobs(onHangUp?: () => void): Promise<JobSummary[]>;
   /** The current time by the JobManager's clock. Flink tells it only about a job, and never from its cache. */
   time(job: JobId): Promise<number | undefined>;
   graph(job: JobId): Promise<Vertex[] | undefined>;

@@ -14,7 +14,7 @@ import * as replies from './replies.ts';
 
 const service: Service = { name: 'The JobManager', reason: 'JobManagerUnreachable' };
 
-export type Call = Pick<HttpRequest, 'method' | 'headers' | 'body' | 'timeout' | 'repeatable'>;
+export type Call = Pick<HttpRequest, 'method' | 'headers' | 'body' | 'timeout' | 'repeatable' | 'onHangUp'>;
 
 /** An error that Flink itself sent. */
 export interface Complaint {

@@ -1,7 +1,9 @@
 /** Where a call gets its connection. */
 import http from 'node:http';
 import https from 'node:https';
+import type { Socket } from 'node:net';
 import { MINUTE, SECOND } from './clock.ts';
+import { memoized } from './memoized.ts';
 
 /** In PEM. `ca` replaces the system's authorities, and `servername` the name that a server must prove. */
 export type Tls = Partial<Record<'ca' | 'cert' | 'key' | 'servername', string>>;
@@ -31,3 +33,10 @@ export const pooledAgents = (tls?: Tls): Agents => agents({ ...tls, ...POOL }, P
 
 /** Each call gets a new connection. */
 export const freshAgents = (tls?: Tls): Agents => agents({ ...tls, keepAlive: false }, 1);
+
+/** Who is told when a connection is closed. They are forgotten with the connection. */
+export const hangUpListenersOf = memoized((socket: Socket): Set<() => void> => {
+  const listeners = new Set<() => void>();
+  socket.once('close', () => listeners.forEach((listener) => listener()));
+  return listeners;
+});

@@ -6,7 +6,7 @@ import { urlToHttpOptions } from 'node:url';
 import { Axios, AxiosHeaders } from 'axios';
 import { type Bytes, MiB, type Source } from './bytes.ts';
 import { type Cancel, type Clock, MINUTE, SECOND } from './clock.ts';
-import type { Agents } from './http-agents.ts';
+import { type Agents, hangUpListenersOf } from './http-agents.ts';
 import { type Callee, codeOf, networkFailure, tooLong, unreachable } from './http-failure.ts';
 
 export interface HttpRequest extends Callee {
@@ -27,6 +27,8 @@ export interface HttpRequest extends Callee {
   mayUseProxy?: boolean;
   /** A GET of the URL alone, sent hundreds of times a second. It goes past axios, which would double its cost. */
   isFrequent?: boolean;
+  /** Called when the connection is closed later on, as it is when the server's process dies. */
+  onHangUp?: () => void;
 }
 
 const DEFAULT_TIMEOUT = 10 * SECOND;
@@ -62,6 +64,7 @@ export class Call {
     const reply = await (this.#request.isFrequent ? this.#get(agents) : this.#send(agents));
     // An error that comes before the reader does would otherwise end the process.
     this.#reply = reply.on('error', ignore);
+    if (this.#request.onHangUp) hangUpListenersOf(reply.socket).add(this.#request.onHangUp);
     return reply;
   }
 

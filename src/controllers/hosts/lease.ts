@@ -1,5 +1,5 @@
 /** What is done with a host's lease: a takeover, the revocation that proves the host's end, and a hold. */
-import type { ApplicationReport, Container } from '../../hadoop/yarn.ts';
+import { type ApplicationReport, type Container, hasEnded } from '../../hadoop/yarn.ts';
 import { HOLD, leaveQuestion, revoke, setHeld, withMargin } from '../../launch/lease.ts';
 import { isEnded } from '../../launch/observe.ts';
 import type { Host, Lease } from '../../ledger/host.ts';
@@ -73,12 +73,26 @@ const BETWEEN_QUESTIONS = 10 * SECOND;
 /** YARN reports the end of a JobManager by then. It misses one that falls into its own failover, for ten minutes. */
 const TIME_TO_REPORT = 15 * SECOND;
 
-const inquire = (host: Leased, { masterContainer }: ApplicationReport, delay: number): Action<Lease['silent']> => ({
+/** A JobManager that refuses connections has most likely died, and its job is healed the moment that YARN says so. */
+async function isReportedSoon(ctx: ActionContext, host: Host, master: Container | undefined): Promise<boolean> {
+  const { yarn } = await ctx.clients(host.cluster);
+  for (let waited = 0, delay = 100; waited < TIME_TO_REPORT; waited += delay, delay = Math.min(2 * delay, 2 * SECOND)) {
+    await sleep(ctx.context.clock, delay);
+    const report = await yarn.application(host.app);
+    if (!report || hasEnded(report) || report.masterContainer?.id !== master?.id || ctx.unwanted?.aborted) return true;
+  }
+  return false;
+}
+
+const inquire = (
+  host: Leased,
+  { masterContainer }: ApplicationReport,
+  isRefusing: boolean,
+): Action<Lease['silent']> => ({
   key: `inquire:${host.app}:${masterContainer?.id}:${host.address}`,
   changes: 'unrecorded',
   async run(ctx) {
-    for (let waited = 0; waited < delay && !ctx.unwanted?.aborted; waited += SECOND)
-      await sleep(ctx.context.clock, SECOND);
+    if (isRefusing && (await isReportedSoon(ctx, host, masterContainer))) return undefined;
     for (let asked = 0; asked < QUESTIONS_IN_A_ROW && !ctx.unwanted?.aborted; asked += 1) {
       const silent = await findSilence(ctx, host, masterContainer);
       if (silent) return silent;
@@ -104,7 +118,7 @@ function takeOver<L extends HostingLedger>(world: HostingWorld<L>, host: Leased)
   if (!report || isFrozen(world) || !isSuspect(world, host, report)) return undefined;
   const { jobManager } = viewOf(world, host.app);
   const isRefusing = jobManager.is === 'unreachable' && jobManager.notListening;
-  const action = inquire(host, report, isRefusing ? TIME_TO_REPORT : 0);
+  const action = inquire(host, report, isRefusing);
   const found = valueOf(world, action);
   const silent = found === 'jobManager' && isRefusing ? 'ended' : found;
   if (!silent) return retry(world, action, progress('Preparing', `Asking ${host.app} through HDFS whether it lives.`));

@@ -70,9 +70,9 @@ export function jobManagerPoll(
   return {
     id: `jobs ${cluster} ${address}`,
     every: EVERY,
-    async read() {
+    async read(hurry) {
       const clients = await tenants.get(cluster, namespace);
-      return clients.nodeScans.silences.watch(address, clients.flink(address).jobs());
+      return clients.nodeScans.silences.watch(address, clients.flink(address).jobs(hurry));
     },
     sign: (answer: Observation<JobSummary[]>) => (answer.is === 'present' ? sign(answer.value) : answer.is),
     expected,

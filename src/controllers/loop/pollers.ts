@@ -15,7 +15,8 @@ export interface Poll<T = unknown> {
   isRoutine?: boolean;
   /** The key of an action whose kept outcome no longer holds if the answer differs. */
   outdates?: string;
-  read(): Promise<T>;
+  /** A call of `hurry` brings the next read forward. */
+  read(hurry: () => void): Promise<T>;
   /** The part of an answer that matters to this resource. */
   sign(answer: Observation<T>): string;
   /** What the pass saw, signed the same way; `unreachable` for silence. */
@@ -28,12 +29,16 @@ interface Shared {
   id: string;
   watchers: Set<string>;
   cancel?: Cancel;
+  hurry: () => void;
+  /** Only every other read can be brought forward, so a server that hangs up each time cannot keep the operator busy. */
+  wasHurried?: boolean;
 }
 
 /** The polls of one period and budget that are due. */
 interface Line {
   due: Set<Shared>;
   pacer: Pacer;
+  isServed?: boolean;
 }
 
 const paceOf = ({ every, budget = 2250 }: Poll): Pace => ({ perTurn: budget / 30, every: every / 30 });
@@ -67,7 +72,7 @@ export class Pollers {
     for (const { id } of polls) {
       const known = this.#shared.get(id);
       if (known) known.watchers.add(key);
-      else this.#open({ id, watchers: new Set([key]) });
+      else this.#open(id, key);
     }
   }
 
@@ -76,9 +81,21 @@ export class Pollers {
     for (const key of this.#watched.keys()) this.watch(key, []);
   }
 
-  #open(shared: Shared): void {
-    this.#shared.set(shared.id, shared);
+  #open(id: string, key: string): void {
+    const shared: Shared = { id, watchers: new Set([key]), hurry: () => this.#hurry(shared) };
+    this.#shared.set(id, shared);
     this.#schedule(shared);
+  }
+
+  #hurry(shared: Shared): void {
+    const poll = this.#pollOf(shared);
+    if (!poll || shared.wasHurried) return;
+    const isWaiting = shared.cancel !== undefined || this.#lineOf(poll).due.delete(shared);
+    if (!isWaiting) return;
+    shared.cancel?.();
+    shared.cancel = undefined;
+    shared.wasHurried = true;
+    void this.#read(shared);
   }
 
   #leave(key: string, id: string): void {
@@ -107,7 +124,8 @@ export class Pollers {
     const line = this.#lineOf(poll);
     shared.cancel = this.#clock.after(Math.max(poll.every, shared.watchers.size * (poll.perSharer ?? 0)), () => {
       shared.cancel = undefined;
-      if (line.due.add(shared).size === 1) void this.#serve(line);
+      line.due.add(shared);
+      if (!line.isServed) void this.#serve(line);
     });
   }
 
@@ -115,16 +133,19 @@ export class Pollers {
    * One loop waits for the whole line. A call that waited by itself would grow old meanwhile, and the garbage collector
    * would then keep its reply for as long as it keeps old garbage.
    */
-  async #serve({ due, pacer }: Line): Promise<void> {
-    for (const shared of due) {
-      await pacer.turn();
-      due.delete(shared);
+  async #serve(line: Line): Promise<void> {
+    line.isServed = true;
+    for (const shared of line.due) {
+      await line.pacer.turn();
+      if (!line.due.delete(shared)) continue;
+      shared.wasHurried = false;
       void this.#read(shared);
     }
+    line.isServed = false;
   }
 
   async #read(shared: Shared): Promise<void> {
-    const reading = this.#pollOf(shared)?.read();
+    const reading = this.#pollOf(shared)?.read(shared.hurry);
     // Whatever else goes wrong here goes wrong in the pass too, which logs it.
     const answer = reading && (await observe(reading).catch(() => undefined));
     for (const key of shared.watchers) {

@@ -193,6 +193,7 @@ export class JobManagerModel extends JobQueries {
 
   die() {
     this.#isUp = false;
+    if (!this.isSilent) for (const tell of this.hangUps) this.world.clock.after(1, tell);
     for (const taskManager of this.#requested) this.#abandon(taskManager);
     for (const job of this.liveJobs) job.loseManager(!this.#isClosing && !hasEnded(this.app.report));
   }

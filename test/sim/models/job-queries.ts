@@ -9,7 +9,11 @@ export class JobQueries extends Server {
   #cachedAt = new Map();
   #commits = new Map();
 
-  jobs() {
+  /** Who is told when this JobManager closes its connections. */
+  hangUps = new Set();
+
+  jobs(onHangUp) {
+    if (onHangUp) this.hangUps.add(onHangUp);
     return [...this.known.values()].map(({ summary }) => summary);
   }
 

@@ -117,3 +117,19 @@ describe('a job that has restarted three times in its life', () => {
     assert.equal((await stage.successorOf(run)).program.label, 2);
   });
 });
+
+describe('a JobManager that is killed', () => {
+  for (const lag of [0, 1500]) {
+    scenario(
+      `is noticed at once, and given up within a second of YARN's word, which takes ${lag} ms`,
+      async (stage) => {
+        const { manager } = await stage.deploy();
+        await stage.wait(10 * MINUTE);
+        stage.yarn.partition(manager.container.node, ['yarn'], lag);
+        stage.yarn.halt(manager.container, 'exitCode: 137');
+        await stage.until(() => stage.ready().reason !== 'Running', 200);
+        await stage.untilReason('BackingOff', undefined, lag + SECOND);
+      },
+    );
+  }
+});

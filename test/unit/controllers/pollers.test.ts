@@ -56,6 +56,18 @@ describe('the pollers', () => {
     assert.deepEqual(causes, { changed: 'news', dead: 'news', silent: 'routine', back: 'routine', late: 'routine' });
   });
 
+  it('read at once when they are hurried, but only every other time', async () => {
+    const clock = new VirtualClock();
+    const [began, times] = [clock.now(), []];
+    async function read(hurry) {
+      times.push(clock.now() - began);
+      clock.after(100, hurry);
+    }
+    new Pollers(clock, () => {}).watch('key', [{ id: 'poll', every: 5000, read, sign: () => '', expected: '' }]);
+    await clock.advance(11_000);
+    assert.deepEqual(times, [5000, 5100, 10_100, 10_200]);
+  });
+
   it('read once for all who share a poll, and wake only those who expect something else', async () => {
     const [clock, woken] = [new ManualClock(), []];
     let reads = 0;

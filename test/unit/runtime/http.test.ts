@@ -34,6 +34,16 @@ const source = (size, chunks) => ({ size, open: async () => chunks() });
 describe('the HTTP client', () => {
   const serve = localServers();
 
+  it('tells when the server later hangs up', async () => {
+    let connection;
+    const { url } = await serve((request, response) => (connection = request.socket) && response.end('up'));
+    const server = new EventTarget();
+    const onHangUp = () => server.dispatchEvent(new Event('hang-up'));
+    assert.equal((await httpClient().send({ service, url, onHangUp })).text, 'up');
+    connection.destroy();
+    await once(server, 'hang-up');
+  });
+
   it('ignores proxy variables', async () => {
     const { url } = await serve((_, response) => response.end('direct'));
     const before = process.env;
