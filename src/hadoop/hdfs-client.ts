@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import { z } from 'zod';
 import type { Bytes, Source } from '../runtime/bytes.ts';
+import { sleep, systemClock } from '../runtime/clock.ts';
 import type { Http } from '../runtime/http.ts';
 import type { Ids } from '../runtime/ids.ts';
 import { Refused, Unreachable } from '../runtime/problem.ts';
@@ -39,6 +40,14 @@ const booleanReply = z.object({ boolean: flag });
 
 const LONGEST_LISTING = 100_000;
 
+type NewFile = { path: string; mode: number } & (
+  | { content: Uint8Array | Source; isUrgent?: false }
+  | { content: Uint8Array; isUrgent: true }
+);
+
+/** The milliseconds between looks at an urgent file that has not been closed yet. */
+const LOOKS = [30, 30, 60, 120];
+
 function unlessUnsupported(error: unknown): 'unsupported' {
   if (error instanceof Refused && error.reason === 'HdfsRefused') return 'unsupported';
   throw error;
@@ -69,7 +78,11 @@ export function hdfsClient(http: Http, settings: HadoopSettings, ids: Ids, user?
     open: (uri) => on(uri, (files, path) => files.open(path)),
     readText: (uri, maxBytes) => on(uri, (files, path) => files.readText(path, maxBytes)),
     create: (uri, content, mode = 0o600) =>
-      on(uri, (files, path) => files.create(path, typeof content === 'string' ? Buffer.from(content) : content, mode)),
+      on(uri, (files, path) =>
+        files.create({ path, content: typeof content === 'string' ? Buffer.from(content) : content, mode }),
+      ),
+    createAtOnce: (uri, content) =>
+      on(uri, (files, path) => files.create({ path, content: Buffer.from(content), mode: 0o600, isUrgent: true })),
     makeFolder: (uri, mode) => on(uri, (files, path) => files.makeFolder(path, mode)),
     setModifiedAt: (uri, time) => on(uri, (files, path) => files.setModifiedAt(path, time)),
     remove: (uri) => on(uri, (files, path) => files.remove(path)),
@@ -132,12 +145,13 @@ class FileSystem {
   }
 
   /** A broken upload leaves a truncated file, so the content goes to a draft, which a rename then publishes. */
-  async create(path: string, content: Uint8Array | Source, mode: number): Promise<boolean> {
+  async create(file: NewFile): Promise<boolean> {
+    const { path, content } = file;
     // Besides saving an upload, this keeps the rename from moving the draft into a folder of that name.
     if (await this.status(path)) return false;
     const drafts = new Set<string>();
     try {
-      const draft = await this.#upload({ path, content, mode }, drafts);
+      const draft = await this.#upload(file, drafts);
       const query = { op: 'RENAME', destination: path };
       const renamed = await this.#ask({ method: 'PUT', path: draft, query, action: `create ${path}` }, booleanReply);
       if (!renamed?.boolean && !(await this.#wasPublished(draft, path, content))) return false;
@@ -195,10 +209,7 @@ class FileSystem {
   }
 
   /** Each try has a draft of its own, since a DataNode may still be writing the last. All are noted in `drafts`. */
-  async #upload(
-    file: { path: string; content: Uint8Array | Source; mode: number },
-    drafts: Set<string>,
-  ): Promise<string> {
+  async #upload(file: NewFile, drafts: Set<string>): Promise<string> {
     const query = { op: 'CREATE', overwrite: 'false', permission: file.mode.toString(8) };
     const attempt = async (server: WebHdfs): Promise<string> => {
       const draft = posix.join(posix.dirname(file.path), `.${this.#ids()}.draft`);
@@ -206,7 +217,8 @@ class FileSystem {
       try {
         const target = await server.place(operation);
         drafts.add(draft);
-        await server.write(target, file.content, operation);
+        const writing = server.write(target, file.content, operation);
+        await (file.isUrgent ? this.#untilStored(writing, draft, file.content.length) : writing);
         return draft;
       } catch (error) {
         // The draft's name would make the message differ each time.
@@ -220,6 +232,19 @@ class FileSystem {
       if (error instanceof Unreachable && drafts.size > 0) return this.#onActive(attempt);
       throw error;
     });
+  }
+
+  /**
+   * A DataNode often sleeps for 400 ms before it can close a file. The NameNode shows the file's length before that, as
+   * soon as every replica has all its bytes.
+   */
+  async #untilStored(writing: Promise<void>, draft: string, size: number): Promise<void> {
+    const closed = writing.then(() => true);
+    for (const delay of LOOKS) {
+      if (await Promise.race([closed, sleep(systemClock, delay)])) return;
+      if ((await bestEffort(this.status(draft)))?.size === size) return;
+    }
+    await closed;
   }
 
   /** A rename says only "false": the name was taken, or it was a repeat of ours whose first reply was lost. */

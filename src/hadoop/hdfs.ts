@@ -20,6 +20,8 @@ export interface Hdfs extends Files {
    * While it is written it has a name that starts with a dot, in the same folder. `mode` defaults to 0o600.
    */
   create(uri: HdfsUri, content: string | Uint8Array | Source, mode?: number): Promise<boolean>;
+  /** The same for a text that an upgrade's pause waits for. It does not wait for the file to be closed, so `modifiedAt` may yet change. */
+  createAtOnce(uri: HdfsUri, text: string): Promise<boolean>;
   makeFolder(uri: HdfsUri, mode: number): Promise<void>;
   setModifiedAt(uri: HdfsUri, time: number): Promise<void>;
   /** Removes a folder only if it is empty, atomically. A missing or occupied one is no error. */

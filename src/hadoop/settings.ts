@@ -22,6 +22,8 @@ export interface HadoopSettings {
   decommissionSeconds?: number;
   /** Given if the files say how soon YARN drops a silent node from its list. */
   nodeExpiryMs?: number;
+  /** What the files say of how HDFS's client waits for the NameNode as it closes a file. */
+  closing?: { delayMs?: number; retries?: number };
   /** Given if logs are aggregated: the API prefixes of the servers that then have them. */
   logServers?: string[];
   /** `yarn.application.classpath`, or Hadoop's default for it. */

@@ -63,6 +63,7 @@ export async function hadoopSettings({ endpoints, ...sources }: HadoopSources): 
     ...(isOn('yarn.log-aggregation-enable') && { logServers: logServers(config, yarnScheme) }),
     ...(decommissionSeconds > 0 && { decommissionSeconds }),
     ...(nodeExpiryMs !== undefined && { nodeExpiryMs }),
+    ...closingOf(config),
     classpath: classpath.length > 0 ? classpath : DEFAULT_CLASSPATH,
     minimumAllocationMb: wholeNumber(config, 'yarn.scheduler.minimum-allocation-mb') ?? 1024,
   };
@@ -105,6 +106,13 @@ function wholeNumber(config: Configuration, key: string): number | undefined {
   if (value === undefined) return undefined;
   if (/^(\d+|0x[\da-f]+)$/i.test(value)) return Number(value);
   throw config.invalid(key, `is "${value}", but must be a whole number`);
+}
+
+function closingOf(config: Configuration): Pick<HadoopSettings, 'closing'> {
+  const [delayMs, retries] = ['initial.delay.ms', 'retries'].map((name) =>
+    wholeNumber(config, `dfs.client.block.write.locateFollowingBlock.${name}`),
+  );
+  return (delayMs ?? retries) === undefined ? {} : { closing: { delayMs, retries } };
 }
 
 /** A host of 0.0.0.0 says where a server listens, not where it is, and is left out. */

@@ -21,6 +21,7 @@ import { loginDefaults, protectionOf } from './protection.ts';
 import { readKey, type References } from './references.ts';
 import { resolveSettings, selectSettings, wholeNumber } from './settings.ts';
 import type { TenantClients } from './tenant-clients.ts';
+import { quickTimers } from './timers.ts';
 
 /** A spec with what it points to pinned down. */
 export interface Pinned {
@@ -203,6 +204,11 @@ export async function drawBlueprint(
     files,
     dialect: dialectOf(flink.version),
     principal: clients.kerberos?.principal,
-    settings: { ...defaults, ...selectSettings(resolved.settings, forHost), ...protection.settings },
+    settings: {
+      ...quickTimers(clients.hadoop),
+      ...defaults,
+      ...selectSettings(resolved.settings, forHost),
+      ...protection.settings,
+    },
   };
 }

@@ -47,5 +47,5 @@ export async function openGate(hdfs: Hdfs, place: Place, restore: Restore): Prom
   const properties = Object.entries(withEveryName(restoreSettings(restore))).map(
     ([key, value]) => `${key}=${value.replace(/[^\w/:.-]/g, unicodeEscape)}\n`,
   );
-  await hdfs.create(`${gateFolder(place)}/open`, `# The start of the run\n${properties.join('')}`);
+  await hdfs.createAtOnce(`${gateFolder(place)}/open`, `# The start of the run\n${properties.join('')}`);
 }

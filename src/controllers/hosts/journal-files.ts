@@ -71,7 +71,7 @@ export async function append<L extends HostingLedger>(
   const { uid, creationTimestamp: created } = ctx.resource.metadata;
   const entry = { n, deleted, created, ledger };
   const text = entryText(journal.codec, clients.ownerId, uid, entry);
-  const create = (): Promise<boolean> => clients.hdfs.create(`${stateFolder.folder}/runs/${n}`, text);
+  const create = (): Promise<boolean> => clients.hdfs.createAtOnce(`${stateFolder.folder}/runs/${n}`, text);
   const makeRoomAndCreate = async (): Promise<boolean> => {
     for (const old of numbers.slice(1)) await clients.hdfs.remove(`${stateFolder.folder}/runs/${old}`);
     return create();

@@ -100,6 +100,7 @@ export class HdfsModel extends Server {
       ...Object.fromEntries(VERBS.map((verb) => [verb, (...args) => call(verb, ...args)])),
       qualify,
       create: async (uri, content, mode) => call('create', uri, await textOf(content), mode),
+      createAtOnce: (uri, text) => call('create', uri, text),
     };
   }
 

@@ -11,8 +11,8 @@ export const NEVER_TWO = [
     edits: [
       [
         'controllers/hosts/journal-files.ts',
-        'clients.hdfs.create(`${stateFolder.folder}/runs/${n}`, text)',
-        'clients.hdfs.create(`${stateFolder.folder}/runs/${n}`, text).then(() => true)',
+        'clients.hdfs.createAtOnce(`${stateFolder.folder}/runs/${n}`, text)',
+        'clients.hdfs.createAtOnce(`${stateFolder.folder}/runs/${n}`, text).then(() => true)',
       ],
     ],
     scenario: 'between our listing and our write',
@@ -85,7 +85,7 @@ export const NEVER_TWO = [
   },
   {
     guard: 'an empty list of nodes is no proof',
-    edits: [['launch/leftover-containers.ts', 'nodes.length > 0 && !(await', 'true && !(await']],
+    edits: [['launch/leftover-containers.ts', 'nodes.length === 0 || (!wasWatched', 'false || (!wasWatched']],
     scenario: 'a TaskManager that outlives its application pass for ended',
     expect: /It did not wait/,
   },

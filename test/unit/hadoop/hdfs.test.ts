@@ -74,6 +74,17 @@ describe('the HDFS client', () => {
     });
   }
 
+  it('publishes an urgent file once it is whole, although the DataNode has not closed it', async () => {
+    const { hdfs, files, faults } = await cluster();
+    let looks = 0;
+    faults.WRITE = () => true;
+    faults.GETFILESTATUS = (_response, path) => {
+      if (files.has(path) && ++looks === 2) files.set(path, 'whole');
+    };
+    assert.equal(await hdfs.createAtOnce('/f', 'whole'), true);
+    assert.deepEqual([...files], [['/f', 'whole']]);
+  });
+
   it('passes over a NameNode that hangs', async () => {
     const [model, hung] = [await cluster(), await serve(() => {})];
     assert.equal(await connect([hung.url, ...model.urls], { timeout: 500 }).hdfs.create('/f', 'whole'), true);
