@@ -64,7 +64,7 @@ export class FlinkCli {
     const defaults = flinkDefaults(this.#sandbox);
     const settings = {
       ...defaults,
-      'env.java.opts.all': `${stock.env.java.opts.all} ${defaults['env.java.opts.all']}`,
+      'env.java.opts.all': `${stock.env.java.opts.all} ${defaults['env.java.opts.all']}`.trim(),
       'yarn.provided.lib.dirs': ['lib', 'plugins'].map((part) => `${hadoop.fileSystem}${path}/${part}`).join(';'),
       // A detached session notes its id here, where later calls of bin/flink would pick it up.
       'yarn.properties-file.location': dir,

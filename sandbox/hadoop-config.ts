@@ -13,6 +13,8 @@ export type Sites = Record<'core-site' | 'hdfs-site' | 'yarn-site' | 'capacity-s
   'ssl-server'?: Properties;
 };
 
+export const NODE_MB = 14_336;
+
 const LOG4J = `log4j.rootLogger=INFO,console
 log4j.appender.console=org.apache.log4j.ConsoleAppender
 log4j.appender.console.layout=org.apache.log4j.PatternLayout
@@ -31,9 +33,6 @@ async function hdfsSite(home: Home): Promise<Properties> {
     'dfs.datanode.data.dir': join(home.dir, 'data/datanode'),
     'dfs.replication': 1,
     'dfs.permissions.enabled': true,
-    // Closing a file otherwise often waits 400 ms for the DataNode's report.
-    'dfs.client.block.write.locateFollowingBlock.initial.delay.ms': 20,
-    'dfs.client.block.write.locateFollowingBlock.retries': 15,
   };
 }
 
@@ -56,7 +55,7 @@ async function yarnSite(home: Home, classpath: string[]): Promise<Properties> {
     'yarn.scheduler.maximum-allocation-mb': 8192,
     'yarn.scheduler.maximum-allocation-vcores': 8,
     'yarn.nodemanager.hostname': LOOPBACK,
-    'yarn.nodemanager.resource.memory-mb': 14_336,
+    'yarn.nodemanager.resource.memory-mb': NODE_MB,
     'yarn.nodemanager.resource.cpu-vcores': 64,
     'yarn.nodemanager.vmem-check-enabled': false,
     'yarn.nodemanager.disk-health-checker.enable': false,
@@ -105,6 +104,14 @@ export const adding =
       Object.entries(more).map(([site, properties]) => [site, { ...sites[site as keyof Sites], ...properties }]),
     ),
   });
+
+const SHORTENED = /liveness-monitor|heartbeat-interval|connect\.retry-interval/;
+
+/** For `adjustHadoop`: YARN's own timeouts, in place of the sandbox's short ones. */
+export const withYarnsTimeouts = (sites: Sites): Sites => ({
+  ...sites,
+  'yarn-site': Object.fromEntries(Object.entries(sites['yarn-site']).filter(([key]) => !SHORTENED.test(key))),
+});
 
 export async function writeConfDir(confDir: string, sites: Sites): Promise<void> {
   await mkdir(confDir);

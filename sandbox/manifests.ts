@@ -24,22 +24,25 @@ export interface ClusterOptions {
 
 export const API_VERSION = 'flinkyarn.io/v1beta1';
 
-/** Keeps Flink on loopback, and makes it quick on two cores without making it nervous on a busy machine. */
-export const flinkDefaults = (sandbox: Sandbox): Record<string, string> => ({
-  // A worker node in a namespace has no other link than that to the sandbox.
-  ...(!sandbox.hadoop.network && { 'jobmanager.bind-host': LOOPBACK, 'taskmanager.bind-host': LOOPBACK }),
-  // Seven such jobs fit on the node. A task gets 150 MiB of heap.
-  'jobmanager.memory.process.size': '1024m',
-  'taskmanager.memory.process.size': '1024m',
-  'env.java.opts.all': [...QUICK_JVM, ...kerberosOptions(sandbox.hadoop)].join(' '),
+/** These make Flink quick on two cores, without making it nervous on a busy machine. */
+const QUICK_FLINK = {
   'execution.checkpointing.interval': '1s',
   'heartbeat.interval': '2s',
   'heartbeat.timeout': '30s',
   'task.cancellation.timeout': '20s',
   'pekko.ask.timeout': '60s',
-  'yarn.heartbeat.container-request-interval': '100ms',
+};
+
+export const flinkDefaults = ({ hadoop, dir, hasStockFlink }: Sandbox): Record<string, string> => ({
+  // A worker node in a namespace has no other link than that to the sandbox.
+  ...(!hadoop.network && { 'jobmanager.bind-host': LOOPBACK, 'taskmanager.bind-host': LOOPBACK }),
+  // Seven such jobs fit on the node. A task gets 150 MiB of heap.
+  'jobmanager.memory.process.size': '1024m',
+  'taskmanager.memory.process.size': '1024m',
+  'env.java.opts.all': [...(hasStockFlink ? [] : QUICK_JVM), ...kerberosOptions(hadoop)].join(' '),
+  ...(!hasStockFlink && QUICK_FLINK),
   // A killed JobManager leaves its uploads behind.
-  'web.tmpdir': join(sandbox.dir, 'data/tmp'),
+  'web.tmpdir': join(dir, 'data/tmp'),
 });
 
 /** The sandbox's HADOOP_CONF_DIR as a ConfigMap, and the YarnCluster that refers to it. */

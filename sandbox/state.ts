@@ -78,6 +78,8 @@ export interface ControlPlane extends Home {
 }
 
 export interface Sandbox extends ControlPlane {
+  /** For a benchmark: Flink and its JVMs get none of the sandbox's quicker settings. */
+  hasStockFlink?: boolean;
   javaHome: string;
   hadoop: Hadoop;
   flinks: Flink[];

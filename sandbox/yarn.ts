@@ -1,9 +1,10 @@
 import type { AxiosInstance } from 'axios';
 import { adminHttp } from './admin-http.ts';
 import { eventually } from './eventually.ts';
+import { NODE_MB } from './hadoop-config.ts';
 import { SUPERUSER } from './hdfs.ts';
 import { processesOf } from './processes.ts';
-import type { Sandbox } from './state.ts';
+import type { Machine, Sandbox } from './state.ts';
 
 export interface Application {
   id: string;
@@ -87,6 +88,12 @@ export class Yarn {
   /** Leaves a node no room for a further container. */
   closeNode(id: string): Promise<void> {
     return this.resizeNode(id, 128);
+  }
+
+  /** Leaves room for further containers on these workers only. */
+  async openOnly(open: Machine[]): Promise<void> {
+    for (const id of await this.runningNodes())
+      await (open.some(({ name }) => id.startsWith(`${name}:`)) ? this.resizeNode(id, NODE_MB) : this.closeNode(id));
   }
 
   /** An application's live JVMs, as the operating system knows them. */

@@ -36,7 +36,8 @@ describe("the Fair Scheduler, Knox and Hadoop's Routers", () => {
     sandbox: { name: 'gateways', hadoopVersion: '3.3.6', flinkVersions: ['1.20.3'], adjustHadoop },
   });
   const doctor = async (code) => (await suite.cli(['doctor', '--cluster', suite.cluster], { code })).out;
-  const flinkConfiguration = { 'heartbeat.timeout': '15s', 'task.cancellation.timeout': '3s' };
+  // Only the lease can then prove an end behind Knox before a test gives up.
+  const flinkConfiguration = { 'heartbeat.timeout': '15s', 'task.cancellation.timeout': '1h' };
   let job;
 
   async function useEndpoints(endpoints) {
@@ -45,14 +46,18 @@ describe("the Fair Scheduler, Knox and Hadoop's Routers", () => {
     await suite.until('yarncluster', suite.cluster, (cluster) => isCurrent(cluster) && isReady(cluster));
   }
 
-  /** An upgrade that is exact, and then a crash that is healed from a checkpoint. */
-  async function upgradeAndCrash(label) {
-    await job.edit(label);
+  /** Sends the JobManager a signal, after which the job has to resume from a checkpoint. */
+  async function strike(label, signal) {
     const { application } = await job.untilCounting(label);
-    process.kill(suite.yarn.containers(application.id).find(({ role }) => role === 'jobmanager').pid, 'SIGKILL');
+    process.kill(suite.yarn.containers(application.id).find(({ role }) => role === 'jobmanager').pid, signal);
     const status = await job.untilCounting(label, (now) => now.application.id !== application.id);
     assert.match(status.job.restoredFrom, /chk-\d+$/);
     assertContinuous(job.out.records(), { replay: true });
+  }
+
+  async function upgradeAndCrash(label) {
+    await job.edit(label);
+    await strike(label, 'SIGKILL');
   }
 
   it('the Fair Scheduler has what does not fit a queue refused, and what fits handed over', async () => {
@@ -88,6 +93,8 @@ describe("the Fair Scheduler, Knox and Hadoop's Routers", () => {
     await upgradeAndCrash('gated');
     assert.match(await doctor(1), /A gateway hides the nodes' addresses/);
   });
+
+  it('behind Knox, a silent JobManager is taken over by its lease', () => strike('gated', 'SIGSTOP'));
 
   it("YARN's Router is refused, and the job runs on", async () => {
     const run = await NotedRun.of(job, 'gated');

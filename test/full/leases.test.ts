@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { availableParallelism } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { withYarnsTimeouts } from '../../sandbox/hadoop-config.ts';
 import { byRole, highlyAvailable, promote, repair } from '../support/failover.ts';
 import {
   assertContinuous,
@@ -16,19 +17,12 @@ import { kerberisedTenant, keytabSecret } from '../support/security.ts';
 
 const [SECOND, MINUTE] = [1000, 60_000];
 
-/** With the sandbox's short timeouts, a ResourceManager that thaws would itself end every application. */
-const withPatientYarn = (sites) => ({
-  ...sites,
-  'yarn-site': Object.fromEntries(
-    Object.entries(sites['yarn-site']).filter(([key]) => !key.includes('liveness-monitor')),
-  ),
-});
-
 describe('the default lease, with Kerberos, short tickets and two of each master', function () {
   this.bail(true);
   this.timeout(10 * MINUTE);
   const suite = useSuite({
-    sandbox: { ...highlyAvailable('leases'), security: { ticketSeconds: 120 }, adjustHadoop: withPatientYarn },
+    // With the sandbox's short timeouts, a ResourceManager that thaws would itself end every application.
+    sandbox: { ...highlyAvailable('leases'), security: { ticketSeconds: 120 }, adjustHadoop: withYarnsTimeouts },
     cluster: false,
   });
   let job;

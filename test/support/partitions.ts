@@ -42,7 +42,6 @@ export const IMPATIENT_FLINK = {
   'task.cancellation.timeout': '3s',
   'taskmanager.registration.timeout': '30s',
   'pekko.ask.timeout': '15s',
-  'yarn.heartbeat.interval': 1,
 };
 
 const toPorts = (ports) => [`tcp dport { ${ports} }`, `tcp sport { ${ports} }`];
