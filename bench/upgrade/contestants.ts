@@ -36,10 +36,10 @@ export const applyJob = (sandbox: Sandbox, name: string, spec: object): Promise<
 
 async function isAtRest({ kubernetes }: Sandbox, name: string): Promise<boolean> {
   const { status } = JSON.parse(await kubectl(kubernetes, ['get', 'flinkjob', name, '-o', 'json'])) as {
-    status: { ledger: { hosts: unknown[]; needsPrune?: boolean; run: { stable?: boolean } } };
+    status: { ledger: { hosts: unknown[]; untidy?: boolean; run: { stable?: boolean } } };
   };
-  const { hosts, needsPrune, run } = status.ledger;
-  return hosts.length === 1 && !needsPrune && run.stable === true;
+  const { hosts, untidy, run } = status.ledger;
+  return hosts.length === 1 && !untidy && run.stable === true;
 }
 
 /** `more` gives further fields of the FlinkJob. */

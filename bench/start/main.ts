@@ -1,0 +1,88 @@
+/** How long a start, an edit and a crash take, with stock settings; docs/performance.md has the method. It measures dist/. */
+import { setTimeout as sleep } from 'node:timers/promises';
+import { fail } from '../../sandbox/exit.ts';
+import { install } from '../../sandbox/install.ts';
+import { freeAddress } from '../../sandbox/ports.ts';
+import { step } from '../../sandbox/progress.ts';
+import { startSandbox } from '../../sandbox/sandbox.ts';
+import type { Sandbox } from '../../sandbox/state.ts';
+import { type Container, isLive, Yarn } from '../../sandbox/yarn.ts';
+import { startZooKeeper } from '../../sandbox/zookeeper.ts';
+import { quickTimers } from '../../src/launch/timers.ts';
+import { SECOND } from '../../src/runtime/clock.ts';
+import { byCli, byOperator, type Contestant } from '../upgrade/contestants.ts';
+import { gapAfter, timeToFirstRecord } from '../upgrade/gaps.ts';
+import { counter } from '../upgrade/programs.ts';
+import { median, summary } from '../upgrade/rounds.ts';
+
+const ROUNDS = Number(process.argv[2] ?? 5);
+
+/** Each job has a checkpoint to restore by the time that it is struck. */
+const CHECKPOINTS = { 'execution.checkpointing.interval': '2s' };
+
+const ROWS = {
+  start: "From the command to a new job's first record",
+  edit: "From an edit to the new run's first record",
+  taskmanager: 'Gap after `kill -9` of the TaskManager',
+  jobmanager: 'Gap after `kill -9` of the JobManager',
+};
+type Times = Record<keyof typeof ROWS, number>;
+
+/** The job is the only one on the cluster. */
+async function strike(yarn: Yarn, job: Contestant, role: Container['role']): Promise<number> {
+  await sleep(3 * SECOND);
+  const containers = (await yarn.applications()).filter(isLive).flatMap(({ id }) => yarn.containers(id));
+  const victim = containers.find((each) => each.role === role);
+  if (!victim) throw new Error(`The job has no ${role}.`);
+  return gapAfter(job.out, () => process.kill(victim.pid, 'SIGKILL'));
+}
+
+/** An edit is compared with the CLI's `run` alone, without its `stop`. */
+async function timesOf(sandbox: Sandbox, job: Contestant, isEdited: boolean): Promise<Times> {
+  const yarn = new Yarn(sandbox);
+  const deploy = (label: string): Promise<number> => job.deploy(label).then(() => timeToFirstRecord(job, label));
+  const start = await deploy('first');
+  const edit = isEdited ? await deploy('edited') : start;
+  const taskmanager = await strike(yarn, job, 'taskmanager');
+  const jobmanager = await strike(yarn, job, 'jobmanager');
+  await job.end();
+  return { start, edit, taskmanager, jobmanager };
+}
+
+function report(ours: Times[], ...peers: Times[][]): void {
+  console.log("| Time | Operator | The CLI | Times shorter | The CLI with the operator's timers | Times shorter |");
+  console.log('|---|---|---|--:|---|--:|');
+  for (const [row, title] of Object.entries(ROWS) as [keyof Times, string][]) {
+    const of = (all: Times[]): number[] => all.map((times) => times[row]);
+    const beside = peers.map((peer) => `${summary(of(peer))} | ${(median(of(peer)) / median(of(ours))).toFixed(1)}`);
+    console.log(`| ${title} | ${summary(of(ours))} | ${beside.join(' | ')} |`);
+  }
+}
+
+async function measure(): Promise<void> {
+  const started = await startSandbox();
+  const sandbox = { ...started.sandbox, hasStockFlink: true };
+  const quorum = await freeAddress();
+  await startZooKeeper(sandbox, quorum);
+  const operator = await install(sandbox);
+  const highlyAvailable = {
+    ...CHECKPOINTS,
+    'high-availability.type': 'zookeeper',
+    'high-availability.zookeeper.quorum': quorum,
+    'high-availability.storageDir': `${sandbox.hadoop.fileSystem}/user/flink/ha`,
+  };
+  const [stock, tuned] = [counter(highlyAvailable), counter({ ...highlyAvailable, ...quickTimers({}) })];
+  const [ours, ofStock, ofTuned]: [Times[], Times[], Times[]] = [[], [], []];
+  for (let round = 1; round <= ROUNDS; round += 1) {
+    await step(`Round ${round} of ${ROUNDS}`, async () => {
+      ours.push(await timesOf(sandbox, byOperator(sandbox, `ours-${round}`, counter(CHECKPOINTS)), true));
+      ofStock.push(await timesOf(sandbox, byCli(sandbox, `stock-${round}`, stock), false));
+      ofTuned.push(await timesOf(sandbox, byCli(sandbox, `tuned-${round}`, tuned), false));
+    });
+  }
+  report(ours, ofStock, ofTuned);
+  await operator.stop();
+  started.release();
+}
+
+await measure().catch(fail);
