@@ -7,6 +7,9 @@ import { type Clock, SECOND } from '../runtime/clock.ts';
 import { type Entry, type Files, filesUnder } from '../runtime/files.ts';
 import { Refused, Unreachable } from '../runtime/problem.ts';
 
+/** The name of a folder with a copy begins like this. */
+export const COPY = 'copy-';
+
 export interface Transfer {
   source: Files;
   from: string;

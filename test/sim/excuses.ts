@@ -84,7 +84,7 @@ export const EXCUSES = {
     promises: [2, 7],
     scope:
       "A revision whose copy of its jar somebody has deleted from the job's folder while the jar's source has other bytes, until new bytes are deployed.",
-    applies: (facts, run = facts.line.runs.findLast((each) => each.checkpointedAt)) =>
+    applies: (facts, run = facts.line.runs.findLast((each) => each.checkpointedAt || each.isBatch)) =>
       blowsOf(facts, 'work files').some(({ jars }) => jars.includes(run?.program.jar)) &&
       facts.line.manifestsOf(run).some(({ spec }) => facts.world.hdfs.readText(spec.job.jarURI) !== run.program.jar),
   },

@@ -39,7 +39,11 @@ export function complaintAboutPruning(world, { metadata: { name } }) {
   const earlier = line.runs.filter(
     (run) => run !== working && !run.isAdopted && run.since >= versions[version.born].from,
   );
-  const isKept = (path) => path === startOf(working) || line.mayKeep(path) || line.isNamed(path);
+  const isKept = (path) =>
+    path === startOf(working) ||
+    line.mayKeep(path) ||
+    line.isNamed(path) ||
+    isExcused('Dropped state on a former cluster', facts, { path });
   const snapshots = snapshotsIn(ROOTS.flatMap((root) => hdfs.leaves(root))).filter((path) => !isKept(path));
   const checkpoints = snapshots.filter((path) => earlier.some(({ id }) => path.includes(`/${id}/chk-`)));
   const stops = snapshots.filter((path) => earlier.some(({ stoppedWith }) => stoppedWith === path));

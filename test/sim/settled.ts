@@ -76,9 +76,14 @@ const hasKilled = (facts) =>
   facts.world.mains.get(facts.program.label)?.kills > 0 ||
   hasCrashedSince(facts, ({ jobs }) => !jobs?.size) ||
   (facts.spec.session && hasCrashedSince({ ...facts, pastApps: hostsOfSession(facts) }));
-/** Flink deletes the checkpoints of a job that finishes. If nobody is left to say that it did, the status must name that cause. */
+/**
+ * Flink deletes the checkpoints of a job that finishes, also one that it has claimed. If nobody is left to say that it did, the
+ * status must name that cause, or the claimed checkpoint.
+ */
 const hasFinishedUnseen = (facts) =>
-  /may have finished/.test(readyOf(facts).message) &&
+  ['may have finished', `no snapshot at ${facts.line.runs.at(-1)?.request.restoreFrom}`].some((words) =>
+    readyOf(facts).message.includes(words),
+  ) &&
   facts.line.finished.has(facts.line.runs.at(-1)?.program.label) &&
   isExcused('An unknown outcome', facts);
 const wantsStranger = ({ spec, line }) => spec.adopt && line.runs.length === 0;

@@ -72,6 +72,18 @@ describe('a job that moves to a cluster with another HDFS', () => {
     assert.equal((await stage.successorOf(old)).request.restoreFrom, old.stoppedWith);
   });
 
+  scenario('is still pruned after it has gone back and left its dropped checkpoint behind', async (stage) => {
+    const first = await deployed(stage);
+    stage.edit({ cluster: FAR });
+    const moved = await stage.successorOf(first);
+    await stage.untilReason('Running');
+    stage.yarn.kill(moved.manager.app.id, 'By hand.');
+    stage.edit({ cluster: 'default', job: { savepointRedeployNonce: 1 } });
+    await stage.successorOf(moved);
+    await stage.until(() => !stage.hdfs.exists(moved.request.restoreFrom));
+    assert.ok(stage.hdfs.exists(moved.latest.path));
+  });
+
   scenario('is still pruned and deleted after the old cluster has dropped its tenant', async (stage) => {
     const old = await deployed(stage);
     stage.edit({ cluster: FAR });

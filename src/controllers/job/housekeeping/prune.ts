@@ -7,6 +7,8 @@ import { history, type Ledger, type Run } from '../../../ledger/job/model.ts';
 import type { PastRun, Snapshot } from '../../../ledger/job/stored.ts';
 import { MINUTE } from '../../../runtime/clock.ts';
 import { ifPresent } from '../../../runtime/observation.ts';
+import { COPY } from '../../../snapshots/copy.ts';
+import { nameOf } from '../../../snapshots/spellings.ts';
 import { holds, isListable, snapshotStoreFor } from '../../../snapshots/store.ts';
 import { type Kept, thinOut, withoutKept } from '../../../snapshots/unreferenced.ts';
 import { jarsOn } from '../../admission/neighbours.ts';
@@ -55,8 +57,10 @@ export const ownCheckpoints = ({ id, checkpointsIn }: PastRun): string | undefin
   checkpointsIn?.endsWith(`/${id}`) ? checkpointsIn : undefined;
 
 /** Whether a snapshot of the job may need files outside its own folder. */
-export const sharesFiles = ({ run, past, otherState }: Ledger): boolean =>
-  run?.claims === true || past.some(({ claims, checkpointsIn }) => claims && checkpointsIn) || otherState !== undefined;
+export const sharesFiles = ({ run, past, otherState = [] }: Ledger): boolean =>
+  run?.claims === true ||
+  past.some(({ claims, checkpointsIn }) => claims && checkpointsIn) ||
+  otherState.some((folder) => !nameOf(folder).startsWith(COPY));
 
 /**
  * What is kept beside a stable run's own checkpoints: dropped state, each snapshot that a spec names, and the one that

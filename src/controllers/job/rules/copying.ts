@@ -2,6 +2,7 @@
 import { stateFolderOn } from '../../../ledger/hosting.ts';
 import { digest } from '../../../runtime/ids.ts';
 import { size } from '../../../runtime/words.ts';
+import { COPY } from '../../../snapshots/copy.ts';
 import { ask, progress, refusalOf } from '../../loop/step.ts';
 import { bringState } from '../actions/bring-state.ts';
 import { failPlan } from '../failure.ts';
@@ -13,7 +14,7 @@ export function copyState(world: World, { goal, plan, snapshot, cluster }: In<'C
   const { ledger } = world;
   const { otherState = [] } = ledger;
   const to = plan.host.cluster;
-  const folder = `${stateFolderOn(ledger, to)?.folder}/savepoints/copy-${digest(snapshot.path)}`;
+  const folder = `${stateFolderOn(ledger, to)?.folder}/savepoints/${COPY}${digest(snapshot.path)}`;
   if (!otherState.includes(folder)) return { ledger: { ...ledger, otherState: [...otherState, folder] } };
   const action = bringState({ snapshot, from: cluster, to, folder });
   const refusal = refusalOf(world, action);
