@@ -108,7 +108,8 @@ export const EXCUSES = {
       'A revision whose `main()`, host or run has failed before the revision was stable or in its probation, even if a fault of something else was the cause, until the spec is edited.',
     applies({ world, tries, pastApps, program, isForProgram }) {
       const { hasThrown, kills } = world.mains.get(program.label) ?? {};
-      const hasLostHost = pastApps.some((app) => app.hasCrashed && isForProgram(app));
+      const isLost = ({ hasCrashed, upAt, master }) => hasCrashed || (!upAt && master?.node.isDead);
+      const hasLostHost = pastApps.some((app) => isLost(app) && isForProgram(app));
       return Boolean(hasThrown) || kills > 0 || hasLostHost || tries.some(hasFailed);
     },
   },

@@ -128,7 +128,7 @@ const IS_TRUE = {
   FilesMissing: hasLostFiles,
   MainThrew: hasThrown,
   PythonFailed: (facts) => facts.spec.job.python && hasThrown(facts),
-  PreflightFailed: (facts) => hasKilled(facts) || facts.program.hangs === 'main',
+  PreflightFailed: (facts) => hasKilled(facts) || facts.program.hangs === 'main' || hasDiedAsItStarted(facts),
   HostNotReady: (facts) => facts.program.hangs === 'main' || hasDiedAsItStarted(facts),
   NotProgressing: hangs,
   StateMismatch: ({ line, program }) =>

@@ -72,6 +72,16 @@ describe('a job that moves to a cluster with another HDFS', () => {
     assert.equal((await stage.successorOf(old)).request.restoreFrom, old.stoppedWith);
   });
 
+  scenario("does not launch again and again for a namesake's checkpoint that cannot follow", async (stage) => {
+    await deployed(stage, { deletionPolicy: 'cancel' });
+    await stage.deleteJob();
+    stage.edit({ mode: 'application', job: { previousState: 'resume' } }, ['--hang', 'main']);
+    await stage.untilReason('Submitting');
+    stage.edit({ cluster: FAR });
+    await stage.wait(20 * SECOND);
+    assert.deepEqual([stage.ready().reason, stage.apps().length], ['StateUnreachable', 2]);
+  });
+
   scenario('is still pruned after it has gone back and left its dropped checkpoint behind', async (stage) => {
     const first = await deployed(stage);
     stage.edit({ cluster: FAR });

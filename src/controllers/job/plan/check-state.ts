@@ -13,14 +13,15 @@ import { specWithScript } from '../../hosts/run-spec.ts';
 import { cannotCopy, findOn } from '../actions/bring-state.ts';
 import { isNewCode, type RunGoal } from '../goal.ts';
 import { policyOf } from '../policy.ts';
-import { carriesState, startingPoint } from '../restore-point.ts';
+import { carriesState, isOwnSnapshot, startingPoint } from '../restore-point.ts';
 import type { World } from '../world.ts';
 
 /** A run that has yet to process can give no savepoint, so its stop would leave only what it starts from. */
 function stateOfUnstarted(world: World, hash: string): RestorePoint | undefined {
   const { ledger } = world;
   const run = liveRun(ledger);
-  const carriesOn = carriesState(world, hash) && ledger.lastGoodRevision !== undefined;
+  // Until some run has got going, a path that a spec has named can still be corrected.
+  const carriesOn = carriesState(world, hash) && (ledger.lastGoodRevision !== undefined || isOwnSnapshot(run?.from));
   return carriesOn && run?.processingSince === undefined ? run?.from : undefined;
 }
 
