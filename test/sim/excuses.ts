@@ -6,7 +6,7 @@
 import { millisOf } from '../../src/api/fields.ts';
 import { FENCE } from '../../src/hadoop/submission.ts';
 import { MINUTE } from '../../src/runtime/clock.ts';
-import { isHealthy, isPreflight, lacksRoom } from './facts.ts';
+import { isHealthy, isPreflight, lacksRoom, wasOutOfReach } from './facts.ts';
 import { STALE } from './hindrances.ts';
 import { hasFailed } from './line.ts';
 import { FAR } from './models/hdfs.ts';
@@ -17,7 +17,7 @@ import { isUnusable, ownerOf } from './specs.ts';
 const blowsOf = ({ blows }, kind) => blows.filter((blow) => blow.kind === kind);
 
 /** The times at which the job's runs, its own hosts and its main() have failed, in a way that costs a restart. */
-function failureTimes({ world, line, pastApps, versions }) {
+function failureTimes({ world, name, line, pastApps, versions }) {
   const isCutShort = (run) => run.state === 'FAILED' || (run.endedWithItsManager && run.state !== 'CANCELLING');
   const ofRuns = line.runs.filter(isCutShort).map((run) => run.endedAt ?? run.haltedAt);
   const hasHadRun = (app) => line.runs.some((run) => run.manager.app === app && isCutShort(run));
@@ -28,7 +28,12 @@ function failureTimes({ world, line, pastApps, versions }) {
   const sessions = new Set(versions.map(({ spec }) => spec.session?.name ?? spec.session?.applicationId));
   const isItsSession = (app) => (app.isForeign ? sessions.has(app.id) : sessions.has(ownerOf(app) ?? null));
   const ofSessions = world.yarn.history.filter((app) => app.hasCrashed && isItsSession(app) && !hasHadRun(app));
-  return [...ofRuns, ...ofMains, ...[...ofHosts, ...ofSessions].map(({ endedAt }) => endedAt)];
+  const ofHangs = world.yarn.history.filter(({ master, endedAt }) => endedAt && master?.process?.hungStarts.has(name));
+  return [
+    ...ofRuns,
+    ...ofMains,
+    ...[...new Set([...ofHosts, ...ofSessions, ...ofHangs])].map(({ endedAt }) => endedAt),
+  ];
 }
 
 const hasLostEtcdAt = (facts, time) => blowsOf(facts, 'etcd').some(({ at }) => at + LATEST >= time);
@@ -106,10 +111,9 @@ export const EXCUSES = {
     promises: [7],
     scope:
       'A revision whose `main()`, host or run has failed before the revision was stable or in its probation, even if a fault of something else was the cause, until the spec is edited.',
-    applies({ world, tries, pastApps, program, isForProgram }) {
+    applies({ world, tries, hostsOfProgram, program }) {
       const { hasThrown, kills } = world.mains.get(program.label) ?? {};
-      const isLost = ({ hasCrashed, upAt, master }) => hasCrashed || (!upAt && master?.node.isDead);
-      const hasLostHost = pastApps.some((app) => isLost(app) && isForProgram(app));
+      const hasLostHost = hostsOfProgram.some((app) => app.hasCrashed || (app.endedAt && wasOutOfReach(app)));
       return Boolean(hasThrown) || kills > 0 || hasLostHost || tries.some(hasFailed);
     },
   },

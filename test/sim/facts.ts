@@ -11,6 +11,9 @@ export const isLive = (run) => !isTerminal(run) && run.manager.isListening && is
 /** The run does its work, and will go on doing so. */
 export const isHealthy = (run) => !run.program.fails && run.isWhole && run.isProcessing && isLive(run);
 
+/** Its JobManager has been silent to the operator, or its node has died before it was up. */
+export const wasOutOfReach = ({ wasSilent, upAt, master }) => Boolean(wasSilent || (!upAt && master?.node.isDead));
+
 export const isPreflight = ({ report }) => report.name.endsWith(' (preflight)');
 
 /** The facts of a resource that is gone are known too. Its `spec` is the last that it had. */
@@ -22,6 +25,12 @@ export function factsOf(world, name) {
   const version = versions.at(-1);
   const label = version?.program?.label;
   const isOwn = (app) => ownerOf(app) === name;
+  const programSince = versions[versions.findLastIndex(({ program }) => program?.label !== label) + 1]?.from;
+  /** Whether an application may have been launched for the present program, also before a revert brought it back. */
+  const isForProgram = ({ report: { startedTime } }) =>
+    versions.some(
+      ({ program, from, until }) => program?.label === label && from <= startedTime && startedTime <= until + STALE,
+    );
   return {
     world,
     now: clock.now(),
@@ -32,12 +41,10 @@ export function factsOf(world, name) {
     spec: version?.spec,
     program: version?.program,
     /** Since when the spec has had its present program. */
-    programSince: versions[versions.findLastIndex(({ program }) => program?.label !== label) + 1]?.from,
-    /** Whether an application may have been launched for that program, also before a revert brought it back. */
-    isForProgram: ({ report: { startedTime } }) =>
-      versions.some(
-        ({ program, from, until }) => program?.label === label && from <= startedTime && startedTime <= until + STALE,
-      ),
+    programSince,
+    isForProgram,
+    /** The applications that have ended under that program, or may have been launched for it. */
+    hostsOfProgram: yarn.history.filter((app) => isOwn(app) && (app.endedAt >= programSince || isForProgram(app))),
     /** What a history has done to this resource, or to all of them. */
     blows: world.blows.filter((blow) => (blow.name ?? name) === name),
     working: line.runs.find(({ isProcessing }) => isProcessing),

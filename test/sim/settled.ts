@@ -1,7 +1,7 @@
 /** The fourth promise: what a resource may say once faults have stopped, and what must then be so in the models. */
 import { MINUTE } from '../../src/runtime/clock.ts';
 import { isExcused } from './excuses.ts';
-import { factsOf, isHealthy, lacksRoom, mayBeOverdue, sessionsFor } from './facts.ts';
+import { factsOf, isHealthy, lacksRoom, mayBeOverdue, sessionsFor, wasOutOfReach } from './facts.ts';
 import { hasFailed, ownFailures } from './line.ts';
 import { JAR, restores } from './models/program.ts';
 import { jarIn } from './specs.ts';
@@ -63,9 +63,7 @@ const isIdle = ({ working, apps }) => !working && apps.length === 0;
 /** An application that was given up in the queue has started no run, and the status must name that cause. */
 const hasHadNoRoom = ({ pastApps, status }) =>
   pastApps.some(({ id, attempts }) => attempts === 0 && readyOf({ status }).message.includes(`${id} waits for room`));
-/** A JobManager's node has died before the JobManager was up, and the status must name that application. */
-const hasDiedAsItStarted = ({ pastApps, status }) =>
-  pastApps.some(({ id, upAt, master }) => !upAt && master?.node.isDead && readyOf({ status }).message.includes(id));
+const hasLostReach = ({ hostsOfProgram }) => hostsOfProgram.some((app) => app.endedAt && wasOutOfReach(app));
 const hasLostSession = ({ world, spec }) =>
   [spec.session, spec.adopt].some(
     (named) => named?.applicationId && !world.yarn.live.some(({ id }) => id === named.applicationId),
@@ -128,8 +126,8 @@ const IS_TRUE = {
   FilesMissing: hasLostFiles,
   MainThrew: hasThrown,
   PythonFailed: (facts) => facts.spec.job.python && hasThrown(facts),
-  PreflightFailed: (facts) => hasKilled(facts) || facts.program.hangs === 'main' || hasDiedAsItStarted(facts),
-  HostNotReady: (facts) => facts.program.hangs === 'main' || hasDiedAsItStarted(facts),
+  PreflightFailed: (facts) => hasKilled(facts) || facts.program.hangs === 'main' || hasLostReach(facts),
+  HostNotReady: (facts) => facts.program.hangs === 'main' || hasLostReach(facts),
   NotProgressing: hangs,
   StateMismatch: ({ line, program }) =>
     line.runs.some((run) => run.checkpointedAt && !restores(program, run.program.uid)),

@@ -77,8 +77,10 @@ export function jobsKeeping(world: World, { app, address }: Host): string[] | un
   const managed = world.managedJobs.filter((each) => each.app === app);
   const jobs = address === undefined ? [] : ifPresent(viewOf(world, app).jobManager)?.jobs;
   const unmanaged = jobs?.filter((job) => isWorthWaitingFor(job) && !managed.some((each) => each.job === job.id));
+  // The plan of a job that blocks the host waits for that host's end too.
+  const isBlocking = ({ name }: ManagedJob): boolean => managed.some((each) => each.name === name && each.blocks);
   const names = [
-    ...managed.filter(({ blocks }) => !blocks).map(({ name }) => `FlinkJob ${name}`),
+    ...managed.filter((each) => !isBlocking(each)).map(({ name }) => `FlinkJob ${name}`),
     ...(unmanaged ?? []).map(({ id, name }) => `unmanaged job ${id} (${name})`),
   ];
   return unmanaged || names.length > 0 ? [...new Set(names)].sort() : undefined;

@@ -14,7 +14,8 @@ export function boot(manager, jar) {
   if (app.jobs.has(request.id)) return;
   const main = (run) => {
     const program = manager.jvm.execute(programOf(jar, run.args, settings), 'boot');
-    if (program && program.hangs !== 'main') manager.start(run, program);
+    if (program?.hangs === 'main') manager.hungStarts.add(program.name);
+    else if (program) manager.start(run, program);
   };
   if (request.args[0] === '@flink-yarn-gate.java') holdBehindGate(manager, request, main);
   else if (request.args[0] === '@flink-yarn-restore.java')

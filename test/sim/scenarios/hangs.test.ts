@@ -97,6 +97,15 @@ describe('a program that hangs', () => {
     );
   }
 
+  scenario("in a session's init is freed although its fix is planned for the same cluster", async (stage) => {
+    await stage.deploy({ ...IN_SESSION, upgrade: { stableTimeout: '1m', preflight: false } });
+    stage.edit({}, ['--hang', 'init']);
+    await stage.until(() => stage.runs().length === 2);
+    await stage.wait(50 * SECOND);
+    stage.edit({}, []);
+    await stage.untilReason('Running', NAME, 4 * MINUTE);
+  });
+
   scenario("in another's session says what frees it", async (stage) => {
     const { id } = stage.launchForeignSession();
     await stage.wait(SECOND);
