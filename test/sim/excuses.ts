@@ -91,7 +91,9 @@ export const EXCUSES = {
       "A revision whose copy of its jar somebody has deleted from the job's folder while the jar's source has other bytes, until new bytes are deployed.",
     applies: (facts, run = facts.line.runs.findLast((each) => each.checkpointedAt || each.isBatch)) =>
       blowsOf(facts, 'work files').some(({ jars }) => jars.includes(run?.program.jar)) &&
-      facts.line.manifestsOf(run).some(({ spec }) => facts.world.hdfs.readText(spec.job.jarURI) !== run.program.jar),
+      facts.line
+        .manifestsOf(run)
+        .some(({ spec }) => spec.job.jarURI && facts.world.hdfs.readText(spec.job.jarURI) !== run.program.jar),
   },
   'Out of restarts': {
     promises: [7],

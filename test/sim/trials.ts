@@ -2,6 +2,7 @@
 import { millisOf } from '../../src/api/fields.ts';
 import { STALE } from './hindrances.ts';
 import { hasFailed } from './line.ts';
+import { TIMEOUT } from './models/network.ts';
 
 /** How often Flink has restarted these runs, or their JobManager has crashed. */
 export const strikesOf = (runs) => runs.reduce((sum, { restarts, crashes }) => sum + restarts + crashes, 0);
@@ -28,7 +29,9 @@ function mustRead({ promises }, run) {
     edits.some(({ isSuspended, isDeleted, spec }) => isSuspended || isDeleted || spec.activeDeadlineSeconds) ||
     clusters.some(({ spec }) => spec.maintenance) ||
     promises.harm.isDueToMove(old);
-  return wasReading && old.isEndedByOperator && !hadOtherCause && promises.hindrances.isClearSince(edits[0]?.from);
+  // A call that is lost just before the edit times out after it, and its JobManager then counts as silent for a moment.
+  const wasSeen = promises.hindrances.isClearSince(edits[0]?.from - 2 * TIMEOUT);
+  return wasReading && old.isEndedByOperator && !hadOtherCause && wasSeen;
 }
 
 function isReadyTooSoon(world, run) {

@@ -12,6 +12,7 @@ import { zooKeeperOf } from '../../launch/zookeeper.ts';
 import type { Host } from '../../ledger/host.ts';
 import { hostingOf, isReleased } from '../../ledger/hosting.ts';
 import { MINUTE } from '../../runtime/clock.ts';
+import { sameJson } from '../../runtime/ids.ts';
 import { Refused, unlessRefused } from '../../runtime/problem.ts';
 import type { Action, ActionContext } from '../loop/step.ts';
 import { USABLE_LIFE } from './renewal.ts';
@@ -97,6 +98,8 @@ export const launch = (
     const clients = await ctx.clients(host.cluster);
     requireItsCluster(clients, host);
     const { blueprint, boot } = await design(ctx, clients);
+    // A rollout that fails goes back to the distribution on record.
+    if (!sameJson(blueprint.distribution, host.origin.inputs?.distribution ?? blueprint.distribution)) return 'expired';
     await clients.hdfs.makeFolder(host.origin.folder, 0o700);
     const submission = await stage(clients, blueprint, launchOf(ctx, host, boot));
     // The files are staged first: whoever gives the host up after this point removes them, which voids the submission.

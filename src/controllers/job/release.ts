@@ -49,10 +49,12 @@ function leave(world: World, host: Host): Step {
   const doing = progress('Stopping', `Removing the job's jar from ${host.app}.`);
   const gone = withoutHost(world.ledger, host);
   if (isInUse(world.ledger, host)) return wait(doing);
-  if (isEnded(host, view) || world.now > deadline(world, host.releasedAt ?? 0, MINUTE)) return { ledger: gone };
+  const hasWaited = (time: number): boolean => world.now > deadline(world, host.releasedAt ?? 0, time);
+  if (isEnded(host, view) || hasWaited(MINUTE)) return { ledger: gone };
   const address = ifPresent(view.jobManager)?.address;
   // An action that is still under way may be about to upload the jar.
-  if ([...world.attempts].some(([key, { running }]) => running && key !== unloadKey(host))) return wait(doing, RETRY);
+  const isBusy = [...world.attempts].some(([key, { running }]) => running && key !== unloadKey(host));
+  if (isBusy && !hasWaited(MINUTE - 3 * RETRY)) return wait(doing, RETRY);
   return alongside(
     wait(doing, RETRY),
     address === undefined ? undefined : ask(world, unload({ ...host, address }), doing, () => gone),

@@ -98,10 +98,10 @@ describe('a program that hangs', () => {
   }
 
   scenario("in a session's init is freed although its fix is planned for the same cluster", async (stage) => {
-    await stage.deploy({ ...IN_SESSION, upgrade: { stableTimeout: '1m', preflight: false } });
+    await stage.deploy({ ...IN_SESSION, upgrade: { stableTimeout: '1m' } });
     stage.edit({}, ['--hang', 'init']);
     await stage.until(() => stage.runs().length === 2);
-    await stage.wait(50 * SECOND);
+    await stage.wait(58 * SECOND);
     stage.edit({}, []);
     await stage.untilReason('Running', NAME, 4 * MINUTE);
   });

@@ -118,3 +118,16 @@ describe('the copies of jars', () => {
     assert.equal(stage.hdfs.exists(`${stage.folder}/work/${lineage}`), false);
   });
 });
+
+describe("a jar that was uploaded to another's session for an upgrade", () => {
+  scenario('is removed although the job is deleted during its slow first checkpoint', async (stage) => {
+    const session = stage.launchForeignSession();
+    stage.checkpointMs = 60 * MINUTE;
+    stage.edit({ deletionPolicy: 'cancel' });
+    await stage.untilReason('Stabilising');
+    stage.edit({ session: { applicationId: session.id } }, []);
+    await stage.until(() => session.master.process.uploads.size > 0);
+    await stage.deleteJob();
+    assert.equal(session.master.process.uploads.size, 0);
+  });
+});

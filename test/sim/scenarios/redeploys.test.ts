@@ -148,3 +148,13 @@ describe('a suspended job that is made stateless, and deleted', () => {
     assert.ok(stage.hdfs.exists(run.latest.path));
   });
 });
+
+describe('state that is dropped while its job restarts once', () => {
+  scenario('gets its savepoint, if its checkpoints are not retained', async (stage) => {
+    const run = await stage.deploy({}, ['--discards', '--restore-ms', '40000']);
+    run.fail('IOException: Connection reset');
+    stage.edit({ job: { upgradeMode: 'stateless' } }, []);
+    await stage.successorOf(run);
+    assert.ok(stage.hdfs.exists(run.stoppedWith));
+  });
+});

@@ -305,3 +305,16 @@ describe('a job whose move has failed', () => {
     assert.deepEqual([program.label, manager.release], [1, '1.20.3']);
   });
 });
+
+describe('a distribution that changes while a session is being launched', () => {
+  scenario('is the one that its record names', async (stage) => {
+    stage.user.session(SESSION);
+    await stage.until(() => stage.user.get('flinksessions', SESSION).status?.ledger?.hosts.length === 1);
+    stage.stopOperators();
+    stage.user.cluster({ distributions: [{ name: '1.20', path: stage.publish('1.20.4') }] });
+    stage.startOperator();
+    await stage.wait(MINUTE);
+    const [{ origin }] = stage.user.get('flinksessions', SESSION).status.ledger.hosts;
+    assert.deepEqual([stage.jobManagers[0].release, origin.inputs.flinkVersion], ['1.20.4', '1.20.4']);
+  });
+});

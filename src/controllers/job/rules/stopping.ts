@@ -30,6 +30,12 @@ const revisionAfter = (goal: Goal, run: Run): string => wantedRevision(goal) ?? 
 /** A job that restarts inside Flink gets so long to come back, which covers the loss of a TaskManager. */
 const RESTART_TIME = 2 * MINUTE;
 
+function mayWorkSoon(world: World, run: Run): boolean {
+  const hasWorked = run.stage === 'live' && run.processingSince !== undefined;
+  const isInTime = world.now < deadline(world, run.downSince ?? world.now, RESTART_TIME);
+  return hasWorked && isInTime && healthOf(world, run) === 'restarting';
+}
+
 /** How long state that is being dropped gets for its savepoint. */
 const DROP_TIME = 2 * MINUTE;
 
@@ -39,7 +45,7 @@ function givesSavepointUp(world: World, run: Run, { stateful }: Policy): boolean
     run.stage === 'savepointing'
       ? world.now >= deadline(world, run.stop.at, DROP_TIME)
       : run.stop?.failure !== undefined || healthOf(world, run) !== 'working';
-  return isHopeless && (!stateful || survivesCancel(world, run));
+  return isHopeless && (survivesCancel(world, run) || (!stateful && !mayWorkSoon(world, run)));
 }
 
 /** A run that has had no checkpoint in so long would have no savepoint either, as under back pressure. */
