@@ -106,6 +106,8 @@ function isExcusedFile(world, path) {
   const { effects } = world.network;
   const facts = factsOf(world, nameIn(world, path));
   const madeAt = world.hdfs.status(path).modifiedAt;
+  // An application that was left running goes on writing into its folder.
+  const host = world.yarn.history.find(({ id }) => path.includes(`/hosts/${id}/`));
   const lastEffect = effects.findLast(
     ({ name, late, args: [uri] }) =>
       uri === path ||
@@ -118,7 +120,7 @@ function isExcusedFile(world, path) {
     isExcused('An unfinished adoption', facts, { isClaim: path.startsWith(CLAIMS) }) ||
     isExcused('A late write', facts, { lastEffect }) ||
     isFromBeforeTheJournal(world, facts, path) ||
-    isExcused('A deletion without a finalizer', facts, madeAt)
+    isExcused('A deletion without a finalizer', facts, host?.report.startedTime ?? madeAt)
   );
 }
 

@@ -170,8 +170,10 @@ export class Line {
   mayKeep(path) {
     // A stateful run that has got nowhere leaves the snapshot that it was sent, even that of a stateless run.
     const passesOn = (run) => startOf(run) === path && !run.checkpointedAt && !this.manifestsOf(run).every(isStateless);
+    const wasRefused = this.world.sentSnapshots.has(path) && this.runs.every((run) => startOf(run) !== path);
     return (
       this.#leftBehind.has(path) ||
+      wasRefused ||
       this.runs.slice(0, -1).some((run, index) => passesOn(run) && startOf(this.runs[index + 1]) !== path)
     );
   }

@@ -32,6 +32,8 @@ export class World {
   skew = 0;
   /** How often the main() of each label has run, and how often it has killed a JVM. */
   mains = new Map();
+  /** The snapshots that a main() was called to start from. */
+  sentSnapshots = new Set();
   /** What a history has done that an excuse may rest on: its `kind`, its time `at`, and the `name` of the resource or the `node` that it hit. */
   blows = [];
   /** Whether new distributions have PyFlink. */

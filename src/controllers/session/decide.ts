@@ -68,7 +68,7 @@ function conclude(world: World, host: Host): Step {
   return ask(world, diagnoseExit(host, ifPresent(view.report)), doing, (cause) =>
     openRollout(ledger)?.revision === revision && host.app === ledger.successor
       ? withFailedRollout(without, cause)
-      : { ...without, setback: { count, revision, cause, at: now + backoff(count, SECOND, 5 * MINUTE) } },
+      : { ...without, setback: { count, revision, cause, at: now + backoff(count, SECOND, MINUTE) } },
   );
 }
 

@@ -13,6 +13,7 @@ export function boot(manager, jar) {
   };
   if (app.jobs.has(request.id)) return;
   const main = (run) => {
+    world.sentSnapshots.add(run.restoreFrom);
     const program = manager.jvm.execute(programOf(jar, run.args, settings), 'boot');
     if (program?.hangs === 'main') manager.hungStarts.add(program.name);
     else if (program) manager.start(run, program);

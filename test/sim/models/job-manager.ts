@@ -372,6 +372,7 @@ export class JobManagerModel extends JobQueries {
   run(jar, call) {
     if (classOf(call) === 'WarmUp') return warmUp(this, call);
     const request = submitted(call);
+    this.world.sentSnapshots.add(request.restoreFrom);
     const program = this.#load(jar, request.args, request, 'run');
     if (this.app.jobs.has(request.id)) return 'duplicate';
     const trace = this.start(request, program);

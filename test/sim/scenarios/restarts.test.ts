@@ -133,3 +133,13 @@ describe('a JobManager that is killed', () => {
     );
   }
 });
+
+describe('a session that has died again and again', () => {
+  scenario('is still launched again within a minute', async (stage) => {
+    stage.user.session('shared');
+    for (let deaths = 0; deaths < 10; deaths += 1) {
+      await stage.until(() => stage.jobManagers.length === 1, MINUTE + 10 * SECOND);
+      stage.yarn.exit(stage.jobManagers[0].container);
+    }
+  });
+});
