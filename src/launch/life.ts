@@ -53,7 +53,7 @@ export function track(host: Host, view: HostView, now: number): Host {
     ...host,
     ...trackNodes(host, view, now),
     ...trackDrain(host, view, now),
-    stage: report ? 'seen' : host.stage,
+    stage: report || view.jobManager.is === 'present' ? 'seen' : host.stage,
     address: report?.masterAddress ?? host.address,
     ...trackMaster(host, report?.masterContainer, now),
     ...trackZooKeeper(host, view),
