@@ -12,6 +12,7 @@ import { withEveryName } from './names.ts';
 import * as replies from './replies.ts';
 import { type Call, type Complaint, isNotFound, isUnknownRoute, json, multipart, Rest } from './rest.ts';
 import { scaling } from './scaling.ts';
+import { foreignAmong, jobManagerThreads } from './threads.ts';
 import { readPage } from './web-ui.ts';
 
 /** Longer than Flink's own ten seconds for a call within the cluster, so that we get its reason. */
@@ -50,6 +51,7 @@ type Observations = Pick<
   | 'failures'
   | 'mayHang'
   | 'blockedTask'
+  | 'foreignThreads'
   | 'mainFailure'
   | 'checkpoints'
   | 'recentCheckpoints'
@@ -97,6 +99,7 @@ function observations(rest: Rest): Observations {
     },
     mayHang: (job) => hasSuspect(rest, jobPath(job)),
     blockedTask: (job) => findBlockedTask(rest, jobPath(job)),
+    foreignThreads: async () => foreignAmong(await jobManagerThreads(rest)),
     checkpoints: (job) => readCheckpoints(rest, jobPath(job)),
     recentCheckpoints: (job) => rest.find(`${jobPath(job)}/checkpoints`, replies.recentCheckpoints),
     checkpointSettings: (job) => rest.find(`${jobPath(job)}/checkpoints/config`, replies.checkpointSettings),

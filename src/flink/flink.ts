@@ -275,6 +275,8 @@ export interface Flink extends Scaling {
   /** Whether a task may hang. That is cheap to ask, and lags as `counters` does. */
   mayHang(job: JobId): Promise<boolean>;
   blockedTask(job: JobId): Promise<BlockedTask | undefined>;
+  /** The names of the JobManager's threads that are not known to be Flink's or Hadoop's, or that are ending the JVM. */
+  foreignThreads(): Promise<string[]>;
   /** Why main() failed after it had started a job, on a version that cancels the job and stays up. */
   mainFailure(): Promise<string | undefined>;
   checkpoints(job: JobId): Promise<Checkpoints | undefined>;

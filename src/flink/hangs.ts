@@ -7,6 +7,7 @@ import { digest } from '../runtime/ids.ts';
 import { shorten } from '../runtime/shorten.ts';
 import type { BlockedTask } from './flink.ts';
 import type { Rest } from './rest.ts';
+import { has, jobManagerThreads, type Thread, threadDump } from './threads.ts';
 
 const tasks = z.object({ INITIALIZING: z.number().default(0), DEPLOYING: z.number().default(0) });
 const vertex = z.object({ id: z.string().regex(/^[0-9a-f]{32}$/), name: z.string(), tasks });
@@ -18,14 +19,6 @@ type Subtask = z.output<typeof subtask>;
 const subtasks = z.object({ subtasks: z.array(subtask) });
 
 const metrics = z.array(z.object({ id: z.string(), min: z.unknown().optional(), value: z.unknown().optional() }));
-
-const thread = z.object({ threadName: z.string(), stringifiedThreadInfo: z.string() }).transform((info) => ({
-  name: info.threadName,
-  // The JDK puts a class loader and a module in front of a frame.
-  frames: [...info.stringifiedThreadInfo.matchAll(/^\tat (?:[^\s(]*\/)?(.+)$/gm)].map(([, frame = '']) => frame),
-}));
-type Thread = z.output<typeof thread>;
-const threadDump = z.object({ threadInfos: z.array(thread) }).transform(({ threadInfos }) => threadInfos);
 
 const MAILS = 'mailboxMailsPerSecond';
 const RECORDS = 'numRecordsOutPerSecond';
@@ -65,8 +58,6 @@ async function suspectsOf(rest: Rest, vertexPath: string, of: Vertex): Promise<S
   return still;
 }
 
-const has = ({ frames }: Thread, pattern: RegExp): boolean => frames.some((frame) => pattern.test(frame));
-
 const IDLE = /TaskMailboxImpl\.take\(/;
 const AWAITS_BUFFER = /LocalBufferPool\.request\w+Blocking\(/;
 /** Flink's own part of a task's start, as against a function's open(). It works records in flight off in the mailbox loop. */
@@ -98,8 +89,7 @@ function blockedAmong(threads: Thread[], of: Vertex, { subtask: index }: Subtask
 }
 
 async function ofJobManager(rest: Rest): Promise<BlockedTask | undefined> {
-  const threads = await rest.ask('/jobmanager/thread-dump', threadDump);
-  const starter = threads.find((each) => has(each, /JobMasterServiceFactory/));
+  const starter = (await jobManagerThreads(rest)).find((each) => has(each, /JobMasterServiceFactory/));
   return starter && { stack: stackOf(starter), isStarting: true };
 }
 

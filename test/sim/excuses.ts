@@ -225,6 +225,13 @@ export const EXCUSES = {
     applies: (_facts, { lastEffect }) =>
       Boolean(lastEffect?.late || lastEffect?.isDeposed) || lastEffect?.name === 'hdfs.remove',
   },
+  'A jar in a silent session': {
+    promises: [6],
+    scope:
+      "A jar that a job has uploaded to a session, if that session's JobManager did not answer in the minute after the job had left it. It stays until the session ends.",
+    applies: ({ versions }, { server: { app }, at }) =>
+      app.silentAt > at && versions.some(({ spec, from }) => from <= at && spec.session?.applicationId === app.id),
+  },
   "A former leader's upload": {
     promises: [6],
     scope:

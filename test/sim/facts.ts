@@ -12,7 +12,7 @@ export const isLive = (run) => !isTerminal(run) && run.manager.isListening && is
 export const isHealthy = (run) => !run.program.fails && run.isWhole && run.isProcessing && isLive(run);
 
 /** Its JobManager has been silent to the operator, or its node has died before it was up. */
-export const wasOutOfReach = ({ wasSilent, upAt, master }) => Boolean(wasSilent || (!upAt && master?.node.isDead));
+export const wasOutOfReach = ({ silentAt, upAt, master }) => Boolean(silentAt || (!upAt && master?.node.isDead));
 
 export const isPreflight = ({ report }) => report.name.endsWith(' (preflight)');
 

@@ -131,7 +131,8 @@ function isExcusedJar(world, manager, { at }) {
   return world.promises.specs.names.some((name) => {
     const facts = factsOf(world, name);
     return (
-      (upload && isExcused("A former leader's upload", facts, upload)) ||
+      (upload &&
+        ["A former leader's upload", 'A jar in a silent session'].some((limit) => isExcused(limit, facts, upload))) ||
       isExcused('A deletion without a finalizer', facts, at)
     );
   });

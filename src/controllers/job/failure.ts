@@ -33,7 +33,7 @@ function restarting(world: World, revision: string, cause: Problem): Ledger {
   const { maxRestarts, window } = policyOf(world, revision).restartPolicy;
   const recent = recentRestarts(world, revision);
   if (recent.length < maxRestarts) {
-    const retry = { at: now + backoff(recent.length + 1, SECOND, 5 * MINUTE), cause };
+    const retry = { at: recent.length === 0 ? now : now + backoff(recent.length + 1, SECOND, 5 * MINUTE), cause };
     return { ...ledger, restarts: [...recent, now], retry };
   }
   const message = `Gave up after ${maxRestarts} restarts in ${window}; edit the spec or change restartNonce to try again. ${cause.message}`;

@@ -12,6 +12,7 @@ const VERBS = [
   'failures',
   'mayHang',
   'blockedTask',
+  'foreignThreads',
   'checkpoints',
   'checkpointSettings',
   'triggerCheckpoint',

@@ -246,6 +246,10 @@ export class JobManagerModel extends JobQueries {
     this.#close('SUCCEEDED');
   }
 
+  foreignThreads() {
+    return this.jvm.threads;
+  }
+
   configuration() {
     return this.settings;
   }

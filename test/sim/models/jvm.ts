@@ -9,6 +9,8 @@ const MOST_KILLS = 3;
 
 /** What users' code does to the JVMs of one Flink cluster. */
 export class Jvm {
+  /** The names of those that a main() has left behind. */
+  threads = [];
   #leakedMb = 0;
   /** By TaskManager. */
   #leakedOn = new Map();
@@ -75,6 +77,7 @@ export class Jvm {
     past.kills += 1;
     const kill = () => this.#die(call, 'java.lang.OutOfMemoryError: Java heap space');
     if (program.killsAfter === 0) return kill();
+    this.threads = [...this.threads, `Thread-${this.threads.length}`];
     clock.after(program.killsAfter, kill);
     return program;
   }

@@ -131,7 +131,7 @@ export class Network {
     };
     const failure = (Kind, how) => () => Promise.reject(new Kind(reason, `The ${service} server ${how}.`));
     if (server.isSilent) this.world.promises.hindrances.note();
-    if (server.isSilent && server.app) server.app.wasSilent = true;
+    if (server.isSilent && server.app) server.app.silentAt = clock.now();
     if (server.isSilent) return answer(failure(Unreachable, 'does not answer'), TIMEOUT);
     if (!server.isListening) return answer(failure(NotListening, 'refuses connections'));
 

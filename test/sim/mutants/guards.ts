@@ -31,7 +31,7 @@ export const GUARDS = [
   },
   {
     guard: 'a preflight outlives its main()',
-    edits: [['controllers/job/actions/load.ts', 'preflight && outlive(ctx, flink, jar)', 'false']],
+    edits: [['controllers/job/actions/load.ts', 'threads && outlive(ctx, flink, jar, threads)', 'false']],
     scenario: 'just after it has returned is refused',
     expect: /Broken: Never harm/,
   },

@@ -221,3 +221,11 @@ describe('a planned move that cannot go ahead', () => {
     });
   }
 });
+
+describe('a main() that leaves no thread behind', () => {
+  scenario('is not waited for', async (stage) => {
+    const run = await stage.deploy();
+    stage.edit({}, []);
+    await stage.successorOf(run, 4000);
+  });
+});

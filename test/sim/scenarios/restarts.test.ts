@@ -121,14 +121,14 @@ describe('a job that has restarted three times in its life', () => {
 describe('a JobManager that is killed', () => {
   for (const lag of [0, 1500]) {
     scenario(
-      `is noticed at once, and given up within a second of YARN's word, which takes ${lag} ms`,
+      `is noticed at once, and replaced within a second of YARN's word, which takes ${lag} ms`,
       async (stage) => {
         const { manager } = await stage.deploy();
         await stage.wait(10 * MINUTE);
         stage.yarn.partition(manager.container.node, ['yarn'], lag);
         stage.yarn.halt(manager.container, 'exitCode: 137');
         await stage.until(() => stage.ready().reason !== 'Running', 200);
-        await stage.untilReason('BackingOff', undefined, lag + SECOND);
+        await stage.untilReason('Launching', undefined, lag + SECOND);
       },
     );
   }

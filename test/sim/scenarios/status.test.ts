@@ -131,6 +131,8 @@ describe('a spec that cannot run, while the older revision cannot be planned aga
     await stage.until(() => session.master?.process);
     const run = await stage.deploy({ session: { applicationId: session.id } });
     run.abort('Unrecoverable');
+    // Only the second restart waits, with its plan.
+    (await stage.successorOf(run)).abort('Unrecoverable');
     await stage.until(() => stage.job().status.ledger.plan);
     stage.stopOperators();
     stage.yarn.exit(session.master);

@@ -55,12 +55,25 @@ async function loadHadoop(ctx: ActionContext, flink: Flink, folder: string): Pro
   await follow(ctx, 250, () => flink.isWarming(trigger));
 }
 
+/** Flink gives a JVM five seconds to shut down. */
+const LINGERING = 6 * SECOND;
+const BETWEEN_DUMPS = SECOND / 2;
+
 /**
- * A main() may return while a thread that it has started is still bringing the JVM down, which Flink gives five seconds.
- * With high availability, the next attempt may answer at the same address by then, but it does not have the jar.
+ * A main() may return while a thread that it has started is still bringing the JVM down. So the try is over only when no
+ * thread is left but those from `before`, or after a time.
  */
-async function outlive({ context }: ActionContext, flink: Flink, jar: string): Promise<void> {
-  await sleep(context.clock, 6 * SECOND);
+async function outlive(
+  { context: { clock } }: ActionContext,
+  flink: Flink,
+  jar: string,
+  before: string[],
+): Promise<void> {
+  const until = clock.now() + LINGERING;
+  const isAlone = async (): Promise<boolean> =>
+    (await bestEffort(flink.foreignThreads()))?.every((name) => before.includes(name)) ?? false;
+  while (clock.now() < until && !(await isAlone())) await sleep(clock, BETWEEN_DUMPS);
+  // With high availability, the next attempt may answer at the same address by now, but it does not have the jar.
   if ((await flink.jars()).some(({ id }) => id === jar)) return;
   throw new NotYet('Preflight', 'The JobManager has restarted since it tried the new main(), so it tries that again.');
 }
@@ -72,15 +85,17 @@ export const load = (world: World, host: Reachable, revision: Revision, prefligh
   async run(ctx) {
     const [flink, jar, program] = await upload(ctx, host, revision);
     const args = revision.spec.program.sql ? [...program.args, 'preflight'] : program.args;
+    const origin = host.loads === 0 ? host.origin : undefined;
+    const threads = origin && preflight && ((await bestEffort(flink.foreignThreads())) ?? []);
     try {
       if (preflight) await plan(flink, jar, { ...program, args }, preflight).catch(withTraceback(ctx, host, revision));
     } catch (error) {
       if (!isFor(error, 'NotPlanned')) throw await withVertexNames(ctx, world, error);
     }
-    if (!host.origin || host.loads > 0) return;
+    if (!origin) return;
     await Promise.all([
-      preflight && outlive(ctx, flink, jar),
-      host.preflight || bestEffort(loadHadoop(ctx, flink, host.origin.folder)),
+      threads && outlive(ctx, flink, jar, threads),
+      host.preflight || bestEffort(loadHadoop(ctx, flink, origin.folder)),
     ]);
   },
 });

@@ -1,5 +1,6 @@
 /** Finds the host that the next run would get, and measures the room in it or for it. */
 import { isTerminal, type Program } from '../../../flink/flink.ts';
+import { parseDuration } from '../../../flink/settings.ts';
 import type { Resources } from '../../../hadoop/yarn.ts';
 import type { Blueprint } from '../../../launch/blueprint.ts';
 import { hasCompiler } from '../../../launch/driver.ts';
@@ -39,15 +40,16 @@ export interface Surveyor {
 }
 
 /** Flink fetches its metrics no more often than this, so until then they may be from before the live run. */
-const METRICS_AGE = 10 * SECOND;
+const METRICS_AGE = 'metrics.fetcher.update-interval';
 
 export async function headroomAt({ ctx, clients, world }: Surveyor, { address, loads }: Host): Promise<Headroom> {
   if (address === undefined) return UNUSED;
-  const { clock } = ctx.context;
+  const [{ clock }, flink] = [ctx.context, clients.flink(address)];
+  const interval = parseDuration((await flink.configuration())[METRICS_AGE] ?? '10s', METRICS_AGE);
   // The clock may have been set back since.
   const age = Math.max(clock.now() - (liveRun(world.ledger)?.processingSince ?? 0), 0);
-  if (age < METRICS_AGE) await sleep(clock, METRICS_AGE - age);
-  return measureHeadroom(clock, clients.flink(address), loads);
+  await sleep(clock, Math.max(Math.min(interval, 10 * SECOND) - age, 0));
+  return measureHeadroom(clock, flink, loads);
 }
 
 async function inSession(surveyor: Surveyor): Promise<Site> {
