@@ -16,10 +16,10 @@ export async function readCheckpoints(rest: Rest, jobPath: string): Promise<Chec
   if (failedEver < SUSPICIOUS || checkpoints.failing || checkpoints.inProgress > 0) return checkpoints;
   const [pace, job] = await Promise.all([
     rest.find(`${jobPath}/checkpoints/config`, replies.checkpointPace),
-    rest.find(jobPath, replies.details),
+    rest.find(jobPath, replies.deployment),
   ]);
-  if (!pace || job?.state !== 'RUNNING' || !job.now) return checkpoints;
-  const since = Math.max(checkpoints.latest?.at ?? 0, job.timestamps?.RUNNING ?? 0);
+  if (!pace || job?.state !== 'RUNNING' || !job.now || job.tasksSince === undefined) return checkpoints;
+  const since = Math.max(checkpoints.latest?.at ?? 0, job.timestamps?.RUNNING ?? 0, job.tasksSince);
   const count = Math.min(Math.floor((job.now - since) / pace), failedEver);
   return count >= SUSPICIOUS ? { ...checkpoints, failing: { count, cause: NOT_STARTED } } : checkpoints;
 }

@@ -106,6 +106,17 @@ export const details = z.object({
 });
 export type Details = z.output<typeof details>;
 
+const vertexStart = z.object({ 'start-time': z.number(), tasks: z.record(z.string(), z.number()) });
+
+/** `tasksSince` is when the last vertex was deployed. It is absent while a task has yet to run. */
+export const deployment = details.extend({ vertices: z.array(vertexStart) }).transform(({ vertices, ...job }) => {
+  const isStarting = vertices.some(({ tasks }) =>
+    ['CREATED', 'SCHEDULED', 'DEPLOYING', 'INITIALIZING'].some((stage) => tasks[stage]),
+  );
+  const tasksSince = vertices.reduce((latest, vertex) => Math.max(latest, vertex['start-time']), 0);
+  return { ...job, tasksSince: isStarting ? undefined : tasksSince };
+});
+
 /** A job that initialises has an empty plan. */
 export const jobType = z
   .object({ plan: z.object({ type: z.string().nullish() }).nullish() })

@@ -56,7 +56,10 @@ export const isNotFound = (complaint: Complaint): boolean => complaint.status ==
 function withRouteHint(error: unknown): unknown {
   if (!(error instanceof Unreachable) || error instanceof TooLong || error.reason !== service.reason) return error;
   const Kind = error instanceof NotListening ? NotListening : Unreachable;
-  return new Kind(error.reason, `${error.message}. The operator needs a direct route to it; YARN's proxy will not do.`);
+  return new Kind(
+    error.reason,
+    `${error.message}. If it is running, the operator may lack a direct route to it; YARN's proxy will not do.`,
+  );
 }
 
 export class Rest {

@@ -96,7 +96,8 @@ async function pauseOf({ tenants }: Context, world: World): Promise<Pause | unde
   const run = liveRun(ledger);
   const address = run && answeringAt(world, run.app);
   // Another version, backend or cluster takes a savepoint in either mode.
-  if (!run || !address || !ledger.plan?.sameRuntime || !isStateful(world, ledger.plan.revision)) return undefined;
+  if (!run || run.hang || !address || !ledger.plan?.sameRuntime || !isStateful(world, ledger.plan.revision))
+    return undefined;
   const flink = (await tenants.get(hostOfRun(world, run).cluster, resource.metadata.namespace)).flink(address);
   const [checkpoints = [], settings] = await Promise.all([
     flink.recentCheckpoints(run.id),

@@ -34,7 +34,7 @@ interface KnownCause {
 
 const TAKEOVERS = {
   node: 'Taken over by flink-yarn-operator: the JobManager and its node have stopped answering.',
-  jobManager: 'Taken over by flink-yarn-operator: the JobManager has stopped answering, although its node does.',
+  jobManager: 'Taken over by flink-yarn-operator: the JobManager has stopped answering, but its node has not.',
   ended: 'Taken over by flink-yarn-operator: the JobManager has ended, and YARN has missed that.',
 };
 
@@ -74,6 +74,13 @@ const CAUSES: KnownCause[] = [
     in: 'diagnostics',
     pattern: new RegExp(TAKEOVERS.node),
     explain: () => 'The JobManager and its node stopped answering, so the operator ended the application.',
+  },
+  {
+    reason: 'JobManagerSilent',
+    in: 'diagnostics',
+    pattern: new RegExp(TAKEOVERS.jobManager),
+    explain: () =>
+      'The JobManager stopped answering on a node that works, so the operator ended the application. It may have been collecting garbage.',
   },
   {
     reason: 'LeaseExpired',

@@ -96,7 +96,7 @@ export async function causeOfExit(
   if (!report) return because('ApplicationForgotten', `YARN no longer knows application ${app}.`);
   if (report.type === FENCE)
     return because('LaunchExpired', `The launch of ${app} was held up, so its id was given up unused.`);
-  if (report.state === 'KILLED' && !wasLost(report))
+  if (report.state === 'KILLED' && !knownCause({ process: 'JobManager', diagnostics: report.diagnostics }))
     return because('ApplicationKilled', `Application ${app} was killed. ${firstLines(report.diagnostics)}`);
   if (report.finalStatus === 'SUCCEEDED')
     return because('ClusterShutDown', `Somebody shut down the Flink cluster of application ${app}.`);

@@ -166,6 +166,7 @@ type Incident =
   | 'StateMismatch'
   | 'TaskManagerCannotStart'
   | 'TaskManagerLost'
+  | 'JobManagerSilent'
   | 'TaskManagerSilent';
 
 /** It runs all the same. */

@@ -72,7 +72,7 @@ const hasThrown = ({ program, world }) => program.throws || world.mains.get(prog
 /** Any death of the JobManager that tries a main() is a verdict: that of a preflight, or the new one of a handover. */
 const hasKilled = (facts) =>
   facts.world.mains.get(facts.program.label)?.kills > 0 ||
-  hasCrashedSince(facts, ({ jobs }) => !jobs?.size) ||
+  hasCrashedSince(facts, ({ jobs = [] }) => [...jobs.values()].every(({ program }) => !program.name)) ||
   (facts.spec.session && hasCrashedSince({ ...facts, pastApps: hostsOfSession(facts) }));
 /**
  * Flink deletes the checkpoints of a job that finishes, also one that it has claimed. If nobody is left to say that it did, the

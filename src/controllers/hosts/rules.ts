@@ -69,6 +69,11 @@ function startingReport({ now }: HostingWorld, { app, since }: Host, report: App
   return progress('WaitingForQueue', `${app} waits for room in the queue ${report.queue}. ${why}`.trim());
 }
 
+const outlookOf = ({ lease }: Host): string =>
+  lease
+    ? 'If it does not answer through HDFS either, it is taken over.'
+    : 'It has no lease, so only YARN can give it up.';
+
 /** Says why a host is not up. `whileSilent` is the wait for one that neither answers nor refuses. */
 export function awaitJobManager(world: HostingWorld, host: Host, whileSilent?: number): Wait {
   const { report, jobManager } = viewOf(world, host.app);
@@ -82,7 +87,8 @@ export function awaitJobManager(world: HostingWorld, host: Host, whileSilent?: n
     return wait(progress('Launching', `Looking for ${host.app} on YARN.`), world.hosts[host.app] ? soon : 0);
   if (jobManager.is === 'unreachable') {
     const after = jobManager.notListening ? undefined : whileSilent;
-    return wait(unknown(jobManager.problem), after ?? pollDelay(world, host.since, whileSilent));
+    const message = `${jobManager.problem.message} ${host.owned ? outlookOf(host) : ''}`.trim();
+    return wait(unknown({ ...jobManager.problem, message }), after ?? pollDelay(world, host.since, whileSilent));
   }
   if (host.address === undefined) return wait(startingReport(world, host, report.value), soon);
   return wait(unknown(addressTaken(host)), soon);

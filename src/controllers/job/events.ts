@@ -33,6 +33,9 @@ export function announceTrouble({ core }: Context, now: FlinkJob | undefined, be
     degraded &&
     degraded.reason !== conditionOf(before, 'Degraded')?.reason &&
     !incidents.some(({ reason }) => reason === degraded.reason);
-  for (const { reason, message } of [...incidents.toReversed(), ...(isNews ? [degraded] : [])])
+  // The change of Ready has an Event of its own.
+  const ready = conditionOf(now, 'Ready');
+  const unsaid = incidents.filter(({ reason }) => reason !== 'NotProgressing' || reason !== ready?.reason);
+  for (const { reason, message } of [...unsaid.toReversed(), ...(isNews ? [degraded] : [])])
     core.emit(now, { type: 'Warning', reason, message });
 }

@@ -1,5 +1,6 @@
 /** The public status, derived from the ledger and the observation. Nothing reads it back. */
 import type { FlinkJobStatus } from '../../api/flink-job.ts';
+import { isProcessing } from '../../flink/flink.ts';
 import type { Phase } from '../../api/status.ts';
 import { conditionsOf, type Report, timestamp } from '../../kube/conditions.ts';
 import { journalFormat } from '../../ledger/job/codec.ts';
@@ -63,7 +64,9 @@ function phaseOf(world: World, report: Report): Phase {
   if (isDeleting(world)) return 'Deleting';
   if (state === 'unknown' || reason === 'EndUnproven') return 'Unknown';
   if (reason === 'Succeeded' || reason === 'Suspended') return reason;
-  if (run && healthOf(world, run) === 'working') return isUpgrading(world, report) ? 'Upgrading' : 'Running';
+  const [health, job] = run ? [healthOf(world, run), summaryOf(world, run)] : [];
+  const isUnderWay = health === 'working' || (health === 'stuck' && job !== undefined && isProcessing(job));
+  if (isUnderWay) return isUpgrading(world, report) ? 'Upgrading' : 'Running';
   // A job is not Succeeded or Suspended until its cluster is gone.
   if (state === 'progressing' && (isDone(world) || isSuspended(world))) return ledger.run ? 'Running' : 'Pending';
   return state !== 'stalled' || run || ledger.plan ? transition(world) : stalledPhase(world);

@@ -17,7 +17,9 @@ describe('a program that hangs', () => {
     const run = await stage.deploy(spec, LATER);
     await stage.until(() => run.hungAt, 21 * MINUTE);
     assert.match((await stage.untilReason('NotProgressing', NAME, 3 * MINUTE)).message, /"count".*Counter\.map/);
-    assert.deepEqual([stage.job().status.job.health, stage.warnings()[0]], ['stuck', 'NotProgressing']);
+    await stage.wait(SECOND);
+    const { job, phase } = stage.job().status;
+    assert.deepEqual([job.health, phase, stage.warnings()], ['stuck', 'Running', ['NotProgressing']]);
     stage.restartOperator();
     await stage.wait(20 * SECOND);
     assert.equal(stage.ready().reason, 'NotProgressing');

@@ -96,8 +96,10 @@ describe("a JobManager's node", () => {
   scenario('that answers, while the JobManager is frozen, is left after a lease', async (stage) => {
     const run = await deployOn(stage, 1);
     run.manager.container.isFrozen = true;
+    assert.match((await stage.untilReason('JobManagerUnreachable')).message, /through HDFS either, it is taken over/);
     await stage.successorOf(run, 100 * SECOND);
-    assert.match(stage.job().status.lastIncident.message, /although its node does/);
+    const { lastIncident, ledger } = stage.job().status;
+    assert.deepEqual([lastIncident.reason, ledger.restarts.length], ['JobManagerSilent', 1]);
   });
 
   scenario('that answers is left when its JobManager has died, and YARN has missed that', async (stage) => {

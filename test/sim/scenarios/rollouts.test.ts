@@ -216,15 +216,6 @@ describe('a FlinkRollout', () => {
     assert.equal(stage.runs().length, 1);
   });
 
-  scenario('lets an edit go back to the host that it has just left, however old that is', async (stage) => {
-    const first = await stage.deploy({ upgrade: { preflightOn: 'live' } });
-    await stage.wait(10 * MINUTE);
-    stage.user.rollout('patch', { only: 'all' });
-    const moved = await stage.successorOf(first);
-    stage.edit({}, []);
-    assert.equal((await stage.successorOf(moved)).manager, first.manager);
-  });
-
   const holdUps = {
     'is paused': (stage) => stage.user.annotate('flinkjobs', NAME, { 'flinkyarn.io/paused': 'true' }),
     'falls silent': (_stage, run) => run.manager.hang(HOUR),

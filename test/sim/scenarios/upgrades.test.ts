@@ -264,3 +264,15 @@ describe('adoption', () => {
     assert.equal(reason, 'NoRecoveryPoint');
   });
 });
+
+describe('an edit that follows a handover at once', () => {
+  scenario('may go back to the host that the job has just left, however old that is', async (stage) => {
+    const first = await stage.deploy({ upgrade: { preflightOn: 'live' } });
+    await stage.wait(10 * MINUTE);
+    stage.checkpointMs = 10_000;
+    stage.edit({ taskManager: { memory: '2g' } });
+    const moved = await stage.successorOf(first);
+    stage.edit({ taskManager: null }, []);
+    assert.equal((await stage.successorOf(moved)).manager.app.id, first.manager.app.id);
+  });
+});

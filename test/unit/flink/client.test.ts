@@ -80,6 +80,21 @@ describe('the Flink client', () => {
     assert.equal((await read({ discarded: true })).latest, undefined);
   });
 
+  it('says that Flink starts no checkpoint only of a job whose tasks have all been running', async () => {
+    async function failingWith(tasks, since = 0) {
+      const vertices = [{ tasks, 'start-time': since }];
+      const { flink } = await jobManager({
+        [`/jobs/${JOB}/checkpoints`]: { counts: { in_progress: 0, failed: 9 }, latest: {}, history: [] },
+        [`/jobs/${JOB}/checkpoints/config`]: { interval: 1000, min_pause: 0 },
+        [`/jobs/${JOB}`]: { state: 'RUNNING', duration: 1, now: 10_000, timestamps: { RUNNING: 1000 }, vertices },
+      });
+      return (await flink.checkpoints(JOB)).failing?.count;
+    }
+    assert.equal(await failingWith({ RUNNING: 1, FINISHED: 1 }), 9);
+    assert.equal(await failingWith({ RUNNING: 1, SCHEDULED: 1 }), undefined);
+    assert.equal(await failingWith({ RUNNING: 2 }, 9000), undefined);
+  });
+
   it('reports the snapshot that a job has restored, if that is on a file system', async () => {
     const read = async (restored) => {
       const body = { counts: { in_progress: 0 }, latest: { restored }, history: [] };
