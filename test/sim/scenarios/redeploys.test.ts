@@ -149,12 +149,16 @@ describe('a suspended job that is made stateless, and deleted', () => {
   });
 });
 
-describe('state that is dropped while its job restarts once', () => {
-  scenario('gets its savepoint, if its checkpoints are not retained', async (stage) => {
-    const run = await stage.deploy({}, ['--discards', '--restore-ms', '40000']);
-    run.fail('IOException: Connection reset');
-    stage.edit({ job: { upgradeMode: 'stateless' } }, []);
-    await stage.successorOf(run);
-    assert.ok(stage.hdfs.exists(run.stoppedWith));
-  });
+describe('state that is dropped, and whose checkpoints are not retained', () => {
+  for (const [trouble, strike] of Object.entries({
+    'its job restarts once': (run) => run.fail('IOException: Connection reset'),
+    'its JobManager is silent for a while': (run) => run.manager.hang(14_000),
+  }))
+    scenario(`gets its savepoint although ${trouble}`, async (stage) => {
+      const run = await stage.deploy({ mode: 'application' }, ['--discards', '--restore-ms', '40000']);
+      strike(run);
+      stage.edit({ job: { upgradeMode: 'stateless' } }, []);
+      await stage.successorOf(run);
+      assert.ok(stage.hdfs.exists(run.stoppedWith));
+    });
 });

@@ -6,6 +6,7 @@ import type { Policy } from '../../../ledger/revision.ts';
 import { MiB } from '../../../runtime/bytes.ts';
 import { backoff, MINUTE, SECOND } from '../../../runtime/clock.ts';
 import type { Problem } from '../../../runtime/problem.ts';
+import { isGranted } from '../../hosts/lease.ts';
 import { awaitJobManager } from '../../hosts/rules.ts';
 import { answeringAt, isDeleting, isUp } from '../../hosts/world.ts';
 import { alongside, deadline, pollDelay, progress, retry, RETRY, stalled, wait } from '../../loop/step.ts';
@@ -33,7 +34,9 @@ const RESTART_TIME = 2 * MINUTE;
 function mayWorkSoon(world: World, run: Run): boolean {
   const hasWorked = run.stage === 'live' && run.processingSince !== undefined;
   const isInTime = world.now < deadline(world, run.downSince ?? world.now, RESTART_TIME);
-  return hasWorked && isInTime && healthOf(world, run) === 'restarting';
+  const health = healthOf(world, run);
+  // A silent JobManager with a lease either answers again or is taken over.
+  return hasWorked && (health === 'unknown' ? isGranted(hostOfRun(world, run)) : isInTime && health === 'restarting');
 }
 
 /** How long state that is being dropped gets for its savepoint. */
