@@ -104,7 +104,7 @@ describe('a new revision on probation', () => {
     scenario(`is not blamed for ${what}`, async (stage) => {
       const [, run] = await upgraded(stage);
       for (let times = 0; times < 4; times += 1) {
-        stage.yarn.exit(run.taskManagers[0], `exitCode: ${code}`);
+        stage.yarn.exit(stage.runs().at(-1).taskManagers[0], `exitCode: ${code}`);
         await stage.wait(30 * SECOND);
       }
       assert.deepEqual([stage.runs().at(-1), stage.job().status.lastIncident.reason], [run, reason]);
