@@ -25,16 +25,25 @@ const ROWS = {
   edit: "From an edit to the new run's first record",
   taskmanager: 'Gap after `kill -9` of the TaskManager',
   jobmanager: 'Gap after `kill -9` of the JobManager',
+  recovery: "From that kill to the restored task's first record",
 };
 type Times = Record<keyof typeof ROWS, number>;
 
 /** The job is the only one on the cluster. */
-async function strike(yarn: Yarn, job: Contestant, role: Container['role']): Promise<number> {
+async function strike(
+  yarn: Yarn,
+  job: Contestant,
+  role: Container['role'],
+): Promise<{ gap: number; recovery: number }> {
   await sleep(3 * SECOND);
   const containers = (await yarn.applications()).filter(isLive).flatMap(({ id }) => yarn.containers(id));
   const victim = containers.find((each) => each.role === role);
   if (!victim) throw new Error(`The job has no ${role}.`);
-  return gapAfter(job.out, () => process.kill(victim.pid, 'SIGKILL'));
+  const killedAt = Date.now();
+  const gap = await gapAfter(job.out, () => process.kill(victim.pid, 'SIGKILL'));
+  const records = job.out.records();
+  const restored = records.find(({ attempt }) => attempt === records.at(-1)?.attempt);
+  return { gap, recovery: (restored?.time ?? Number.NaN) - killedAt };
 }
 
 /** An edit is compared with the CLI's `run` alone, without its `stop`. */
@@ -43,10 +52,10 @@ async function timesOf(sandbox: Sandbox, job: Contestant, isEdited: boolean): Pr
   const deploy = (label: string): Promise<number> => job.deploy(label).then(() => timeToFirstRecord(job, label));
   const start = await deploy('first');
   const edit = isEdited ? await deploy('edited') : start;
-  const taskmanager = await strike(yarn, job, 'taskmanager');
-  const jobmanager = await strike(yarn, job, 'jobmanager');
+  const { gap: taskmanager } = await strike(yarn, job, 'taskmanager');
+  const { gap: jobmanager, recovery } = await strike(yarn, job, 'jobmanager');
   await job.end();
-  return { start, edit, taskmanager, jobmanager };
+  return { start, edit, taskmanager, jobmanager, recovery };
 }
 
 function report(ours: Times[], ...peers: Times[][]): void {

@@ -12,6 +12,7 @@ import { hasFailed } from './line.ts';
 import { FAR } from './models/hdfs.ts';
 import { hasLease } from './models/lease.ts';
 import { LATEST } from './models/network.ts';
+import { JAR } from './models/program.ts';
 import { isUnusable, ownerOf } from './specs.ts';
 
 const blowsOf = ({ blows }, kind) => blows.filter((blow) => blow.kind === kind);
@@ -90,7 +91,10 @@ export const EXCUSES = {
     scope:
       "A revision whose copy of its jar somebody has deleted from the job's folder while the jar's source has other bytes, until new bytes are deployed.",
     applies: (facts, run = facts.line.runs.findLast((each) => each.checkpointedAt || each.isBatch)) =>
-      blowsOf(facts, 'work files').some(({ jars }) => jars.includes(run?.program.jar)) &&
+      // An adopted job runs no copy of ours, so the lost one is that of its manifest.
+      blowsOf(facts, 'work files').some(
+        ({ jars }) => jars.includes(run?.program.jar) || (run?.isAdopted && jars.some((text) => text?.startsWith(JAR))),
+      ) &&
       facts.line
         .manifestsOf(run)
         .some(({ spec }) => spec.job.jarURI && facts.world.hdfs.readText(spec.job.jarURI) !== run.program.jar),
