@@ -26,7 +26,7 @@ const INCIDENTAL = [
 ];
 
 function isExplained(fact) {
-  const [, name] = /^(?:config|\w+ env|\w+ flag) ([^=]*)/.exec(fact);
+  const [, name] = /^(?:config|\w+ env|\w+ flag) ([^= ]*)/.exec(fact);
   return [...DELIBERATE, ...INCIDENTAL].some((each) =>
     each.endsWith('*') ? name.startsWith(each.slice(0, -1)) : name === each,
   );

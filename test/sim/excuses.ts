@@ -91,9 +91,10 @@ export const EXCUSES = {
     scope:
       "A revision whose copy of its jar somebody has deleted from the job's folder while the jar's source has other bytes, until new bytes are deployed.",
     applies: (facts, run = facts.line.runs.findLast((each) => each.checkpointedAt || each.isBatch)) =>
+      run !== undefined &&
       // An adopted job runs no copy of ours, so the lost one is that of its manifest.
       blowsOf(facts, 'work files').some(
-        ({ jars }) => jars.includes(run?.program.jar) || (run?.isAdopted && jars.some((text) => text?.startsWith(JAR))),
+        ({ jars }) => jars.includes(run.program.jar) || (run.isAdopted && jars.some((text) => text?.startsWith(JAR))),
       ) &&
       facts.line
         .manifestsOf(run)

@@ -15,7 +15,7 @@ export const GUARDS = [
     guard: 'pre-emption counts for nothing',
     edits: [['controllers/job/restarts.ts', '!isClustersFault(known) &&', '']],
     scenario: 'is not blamed for pre-emption',
-    expect: /Broken: Never harm/,
+    expect: /It was rolled back/,
   },
   {
     guard: 'probation ends',

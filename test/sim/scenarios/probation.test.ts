@@ -107,7 +107,8 @@ describe('a new revision on probation', () => {
         stage.yarn.exit(stage.runs().at(-1).taskManagers[0], `exitCode: ${code}`);
         await stage.wait(30 * SECOND);
       }
-      assert.deepEqual([stage.runs().at(-1), stage.job().status.lastIncident.reason], [run, reason]);
+      assert.ok(stage.runs().at(-1) === run, 'It was rolled back');
+      assert.equal(stage.job().status.lastIncident.reason, reason);
     });
   }
 
