@@ -90,15 +90,14 @@ export const EXCUSES = {
     promises: [2, 7],
     scope:
       "A revision whose copy of its jar somebody has deleted from the job's folder while the jar's source has other bytes, until new bytes are deployed.",
-    applies: (facts, run = facts.line.runs.findLast((each) => each.checkpointedAt || each.isBatch)) =>
-      run !== undefined &&
+    applies(facts, run = facts.line.runs.findLast((each) => each.checkpointedAt || each.isBatch)) {
+      const lost = blowsOf(facts, 'work files').flatMap(({ jars }) => jars.filter((text) => text?.startsWith(JAR)));
+      const hasOtherBytes = (jar, { spec }) => spec.job?.jarURI && facts.world.hdfs.readText(spec.job.jarURI) !== jar;
+      if (!run) return lost.some((jar) => hasOtherBytes(jar, facts));
       // An adopted job runs no copy of ours, so the lost one is that of its manifest.
-      blowsOf(facts, 'work files').some(
-        ({ jars }) => jars.includes(run.program.jar) || (run.isAdopted && jars.some((text) => text?.startsWith(JAR))),
-      ) &&
-      facts.line
-        .manifestsOf(run)
-        .some(({ spec }) => spec.job.jarURI && facts.world.hdfs.readText(spec.job.jarURI) !== run.program.jar),
+      const isLost = run.isAdopted ? lost.length > 0 : lost.includes(run.program.jar);
+      return isLost && facts.line.manifestsOf(run).some((manifest) => hasOtherBytes(run.program.jar, manifest));
+    },
   },
   'Out of restarts': {
     promises: [7],

@@ -115,13 +115,14 @@ export class Promises {
     if (call === 'hdfs.create') this.#countNotes(...args);
   }
 
-  /** After a run's fourth failure, its job's history is written once a minute. A write that is repeated counts once. */
+  /** After a run's fourth failure, its job's history is written once a minute. Writes that tell of the same failures count once. */
   #countNotes(uri, text) {
     const [, name] = /\/([^/]+)\/work\/[^/]+\/history\//.exec(uri) ?? [];
     const run = this.#lines.get(name)?.runs.at(-1);
     if (!run || !isLive(run) || run.restarts < 4 || run.crashes > 0) return;
     const now = this.world.clock.now();
-    (run.notes ??= new Map()).set(text, now);
+    const restarts = text.split('\n').filter((line) => line.includes('"incident"') && !line.includes('RolloutFailed'));
+    (run.notes ??= new Map()).set(restarts.join(), now);
     const { length } = [...run.notes.values()].filter((at) => at > now - MINUTE);
     if (length > MOST_NOTES) this.break('Quiet', `the crash loop of ${name} is noted ${length} times in a minute`);
   }

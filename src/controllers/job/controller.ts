@@ -123,7 +123,7 @@ function initialPoll(context: Context, job: FlinkJob): Poll | undefined {
 
 function signOffer(session: FlinkSession): string {
   const host = offerOf(session)?.host;
-  return `${host?.app} ${host?.lease?.hold}`;
+  return `${host?.app} ${host?.lease?.hold} ${session.metadata.deletionTimestamp}`;
 }
 
 export function jobController(context: Context): Controller {

@@ -142,8 +142,12 @@ function sessionsOf({ sessions }: Context, job: FlinkJob, ledger: Ledger): [stri
   return names.map((name) => [name, sessions.get(`${job.metadata.namespace}/${name}`)]);
 }
 
+/** A session that is being deleted takes no job, so none is due to move to its newest cluster. */
+const offeredBy = (session: FlinkSession | undefined): string | undefined =>
+  session?.metadata.deletionTimestamp ? undefined : offerOf(session)?.host.app;
+
 const observeSessions = (context: Context, job: FlinkJob, ledger: Ledger): World['sessions'] =>
-  Object.fromEntries(sessionsOf(context, job, ledger).map(([name, session]) => [name, offerOf(session)?.host.app]));
+  Object.fromEntries(sessionsOf(context, job, ledger).map(([name, session]) => [name, offeredBy(session)]));
 
 function observeSessionLeases(context: Context, job: FlinkJob, ledger: Ledger): World['sessionLeases'] {
   const hosts = sessionsOf(context, job, ledger).flatMap(([, session]) => sessionLedgerOf(session)?.hosts ?? []);

@@ -139,11 +139,14 @@ export const journalFormat: JournalFormat<Ledger> = {
       todo: plan.todo.map((step) => (step.is === 'preflight' ? { ...step, host: withoutAddress(step.host) } : step)),
     },
   }),
-  // A checkpoint that is not retained leaves no trace when its job fails.
-  withObserved: (known, { run: seen }) =>
-    seen?.checkpointed && known.run?.id === seen.id && known.run.app === seen.app
+  withObserved(entry, { run: seen, needsPrune }) {
+    // Files that were fetched for the dropped ledger are litter now.
+    const known = needsPrune ? { ...entry, needsPrune } : entry;
+    // A checkpoint that is not retained leaves no trace when its job fails.
+    return seen?.checkpointed && known.run?.id === seen.id && known.run.app === seen.app
       ? withFacts(known, known.run, { checkpointed: true, checkpointsIn: seen.checkpointsIn })
-      : known,
+      : known;
+  },
 };
 
 const reader = ledgerReader(journalFormat, ({ metadata }: FlinkJob) => blank(metadata.uid));

@@ -155,4 +155,31 @@ describe('a spec that cannot run, while the older revision cannot be planned aga
       assert.equal(stage.job().status.phase, 'Running');
     },
   );
+
+  scenario(
+    'a stop that no plan can follow any more is called off, so that the job can take savepoints',
+    async (stage) => {
+      const run = await stage.deploy({ session: { name: 'shared' }, job: { upgradeMode: 'last-state' } });
+      stage.edit({}, []);
+      await stage.untilReason('Stopping');
+      stage.user.delete('flinksessions', 'shared');
+      stage.edit({}, []);
+      await stage.wait(3 * MINUTE);
+      stage.assertUntouched(run);
+      assert.equal(stage.job().status.ledger.run.stage, 'seen');
+    },
+  );
+
+  scenario('a job does not set out for the new cluster of a session that is being deleted', async (stage) => {
+    await stage.deploy({ session: { name: 'shared' } });
+    await stage.deploy({ session: { name: 'shared' } }, [], 'other');
+    stage.user.annotate('flinkjobs', 'orders', { 'flinkyarn.io/paused': 'true' });
+    stage.user.session('shared', { restartNonce: 1 });
+    await stage.wait(MINUTE);
+    stage.user.delete('flinksessions', 'shared');
+    await stage.wait(MINUTE);
+    stage.user.annotate('flinkjobs', 'orders', { 'flinkyarn.io/paused': null });
+    await stage.wait(MINUTE);
+    assert.deepEqual([stage.job().status.phase, stage.ready().reason], ['Running', 'Running']);
+  });
 });

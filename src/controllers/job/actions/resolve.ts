@@ -44,7 +44,9 @@ export function resolve(world: World): Action<Revision> {
   const { declared, ledger, resource, location } = world;
   return resolving(world, `resolve:${digest([resource.metadata.generation, declared, location])}`, async (plain) => {
     const store = { ...plain, named: codeOf(declared) };
-    const deployed = [ledger.run?.revision, ledger.lastGoodRevision, ledger.rolledBackFrom].map(
+    // An edit that is under way may be all that still has the bytes of the revision that was rolled back.
+    const rolledBack = ledger.rolledBackFrom === undefined ? [] : [ledger.plan?.revision, ledger.rolledBackFrom];
+    const deployed = [ledger.run?.revision, ledger.lastGoodRevision, ...rolledBack].map(
       (hash) => ledger.revisions[hash ?? ''],
     );
     const kept = keptBy(declared, deployed);

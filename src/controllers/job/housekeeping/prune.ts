@@ -87,8 +87,11 @@ function withinReach(
   snapshots: Snapshot[],
 ): { folders: string[]; snapshots: Snapshot[] } {
   const runs = history(ledger);
-  const indexOf = ({ path }: Snapshot): number =>
-    runs.map(ownCheckpoints).findIndex((folder) => folder !== undefined && holds(folder, path));
+  // A deleted namesake's snapshot is older than every run.
+  const indexOf = ({ path, cluster }: Snapshot): number =>
+    cluster === undefined
+      ? runs.map(ownCheckpoints).findIndex((folder) => folder !== undefined && holds(folder, path))
+      : runs.length;
   const away = (ledger.dropped ?? [])
     .map(({ snapshot }) => snapshot)
     .filter((snapshot) => !isListable(clients, snapshot.path) && indexOf(snapshot) >= 0);

@@ -6,7 +6,7 @@ import { knownCause } from '../../../launch/causes.ts';
 import { silentAt } from '../../../launch/life.ts';
 import type { Host } from '../../../ledger/host.ts';
 import { openRollout } from '../../../ledger/hosting.ts';
-import { type Ledger, revisionOf, type Run, withStage } from '../../../ledger/job/model.ts';
+import { type Ledger, revisionOf, type Run, withRevision, withStage } from '../../../ledger/job/model.ts';
 import type { Ending, RestorePoint, Snapshot } from '../../../ledger/job/stored.ts';
 import { HOUR, MINUTE, SECOND } from '../../../runtime/clock.ts';
 import { ifPresent } from '../../../runtime/observation.ts';
@@ -210,6 +210,12 @@ function outcomeOf(run: Run, ending: Ending, found: Snapshot | 'missing' | undef
   return isInDoubt && !run.verdict ? 'unknown' : ending.outcome;
 }
 
+/** An adopted run may have had another parallelism than its manifest. Then no vertex seemed to follow that. */
+function withoutFalseShape(ledger: Ledger, { from, revision }: Run): Ledger {
+  const isFalse = from === 'missing' && revisionOf(ledger, revision).shape?.follows.length === 0;
+  return isFalse ? withRevision(ledger, revision, { shape: undefined }) : ledger;
+}
+
 function concluded(world: World, run: Run, ending: Ending, found: Snapshot | 'missing' | undefined): Ledger {
   const outcome = outcomeOf(run, ending, found);
   const own = typeof found === 'object' ? found : undefined;
@@ -228,7 +234,7 @@ function concluded(world: World, run: Run, ending: Ending, found: Snapshot | 'mi
     ...(own && openRollout(known) && known.rollout?.from !== run.app && { rollout: undefined }),
     ...(own?.kind === 'savepoint' && { lastSavepoint: { path: own.path, at: ending.at } }),
   };
-  return blameEnding({ ...world, ledger }, run, { ...ending, outcome });
+  return blameEnding({ ...world, ledger: withoutFalseShape(ledger, run) }, run, { ...ending, outcome });
 }
 
 function untilSilent(

@@ -1,5 +1,5 @@
 import { hostOf, withHost } from '../../../ledger/hosting.ts';
-import { type Ledger, liveRun, withFacts } from '../../../ledger/job/model.ts';
+import { type Ledger, liveRun, type Run, withFacts, withStage } from '../../../ledger/job/model.ts';
 import { MINUTE } from '../../../runtime/clock.ts';
 import type { Problem } from '../../../runtime/problem.ts';
 import { queueOf } from '../../admission/neighbours.ts';
@@ -7,6 +7,7 @@ import { type Action, alongside, ask, deadline, failureOf, progress, refusalOf }
 import type { Planning } from '../check-spec.ts';
 import { failPlan } from '../failure.ts';
 import { isMove, type RunGoal } from '../goal.ts';
+import { liveRunWorks } from '../health.ts';
 import { keepHouse } from '../housekeeping/chores.ts';
 import { mayWarm } from '../plan/choose.ts';
 import { makePlan, type Planned } from '../plan/make.ts';
@@ -44,6 +45,19 @@ function finalFailure(world: World, { cause, revision }: RunGoal, action: Action
   return isLate ? failure : refusalOf(world, action);
 }
 
+/** A request that was sent before then has arrived. */
+const LATE_REQUEST = MINUTE;
+
+/** The run was being stopped for an edit that is withdrawn, and its own revision could not be started again. So it runs on. */
+function callStopOff(world: World, { revision }: RunGoal, run: Run, planning: Action): Step | undefined {
+  const isUnsent = run.stage === 'savepointing' && world.details.stop?.savepoint.is === 'absent';
+  const since = isUnsent ? run.stop.at : run.cancelledAt;
+  if (since === undefined || run.revision !== revision || !liveRunWorks(world)) return undefined;
+  const isQuiet = [...world.attempts].every(([key, { running }]) => !running || key === planning.key);
+  const isDue = isQuiet && world.now >= deadline(world, since, LATE_REQUEST);
+  return isDue ? { ledger: withStage(world.ledger, run, { stage: 'live' }) } : undefined;
+}
+
 /** Checks the revision against the cluster, and notes how its run is to get a host. */
 export function planRun(world: World, { target }: Planning): Step {
   const action = makePlan(world, target);
@@ -56,5 +70,5 @@ export function planRun(world: World, { target }: Planning): Step {
   // The run may go on like this for days. If only a move is refused, the run stays Ready.
   return isMove(target) && refusalOfMove(world, run)
     ? alongside(keepRunning(world, { run }), planning)
-    : alongside(planning, keepHouse(world, run));
+    : alongside(planning, callStopOff(world, target, run, action), keepHouse(world, run));
 }

@@ -8,6 +8,9 @@ import type { Step, World } from '../world.ts';
 export const fetchRevision = (world: World): Step =>
   ask(world, resolve(world), progress('Preparing', "Fetching the job's files."), (revision) => ({
     ...world.ledger,
-    revisions: { ...neededRevisions(world.ledger), [digest({ ...revision, policy: undefined })]: revision },
+    revisions: {
+      ...neededRevisions(world.ledger),
+      [digest({ ...revision, policy: undefined })]: revision,
+    },
     needsPrune: true,
   }));
