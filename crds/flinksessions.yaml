@@ -151,7 +151,7 @@ spec:
                             maxLength: 256
                             pattern: ^[^\s,]+$
                 recovery:
-                  description: How the cluster is replaced when its node falls silent.
+                  description: How the cluster is replaced after a failure.
                   type: object
                   properties:
                     takeoverAfter:
@@ -162,6 +162,9 @@ spec:
                       x-kubernetes-validations:
                         - rule: self == 'never' || (self.matches('^([0-9]{1,6}[smhd])+$') && !self.matches('^(0+[smhd])*0*[0-9]s(0+[smhd])*$') && !self.matches('^(0+[smhd])+$'))
                           message: must be never, or a duration of at least 10s, such as 15s or 2m
+                    standby:
+                      description: "Keeps a second, warm cluster, for recovery and for the next edit. It doubles the memory that is held. Default: false."
+                      type: boolean
                 files:
                   description: Files for every container's working directory.
                   maxItems: 1000
@@ -385,6 +388,15 @@ spec:
                   required:
                     - address
                     - restPort
+                standby:
+                  description: The second cluster that `recovery.standby` asks for, once it is warm.
+                  type: object
+                  properties:
+                    applicationId:
+                      type: string
+                      description: Its YARN application.
+                  required:
+                    - applicationId
                 usage:
                   description: What its own YARN applications hold now. A job in a session counts for the session.
                   type: object

@@ -20,6 +20,8 @@ import org.slf4j.LoggerFactory;
  */
 final class Gate {
     private static final int POLL_MS = 40;
+    /** A standby waits for days, and each look is a request to the NameNode. */
+    private static final int SLOWEST_POLL_MS = 500;
 
     /**
      * Takes the folder of the two files; the id and the name of the warm-up job; {@code preflight} if the program can be
@@ -36,7 +38,7 @@ final class Gate {
             warmUp(env, args[0] + "/warm-up", args[1], args[2]);
             open.getFileSystem().create(new Path(args[0], "ready"), FileSystem.WriteMode.OVERWRITE).close();
         }
-        while (!exists(open)) Thread.sleep(POLL_MS);
+        for (int looks = 0; !exists(open); looks++) Thread.sleep(Math.min(Math.max(looks / 10, POLL_MS), SLOWEST_POLL_MS));
 
         Properties start = new Properties();
         InputStream in = open.getFileSystem().open(open);

@@ -84,6 +84,12 @@ const recovery = z.object({
     .describe(
       "The length of the lease, or never. A JVM that reaches neither HDFS nor YARN for so long halts, so that a silent node's job can resume elsewhere. Default: the YarnCluster's, or else heartbeat.timeout and 10s more.",
     ),
+  standby: z
+    .boolean()
+    .optional()
+    .describe(
+      'Keeps a second, warm cluster, for recovery and for the next edit. It doubles the memory that is held. Default: false.',
+    ),
 });
 
 /** What describes a Flink cluster on YARN: the fields that FlinkJob and FlinkSession share. */
@@ -114,7 +120,7 @@ export const hostSpec = z.object({
     .optional()
     .describe("Each TaskManager's container."),
   yarn: yarn.optional().describe('How YARN schedules and shows the application.'),
-  recovery: recovery.optional().describe('How the cluster is replaced when its node falls silent.'),
+  recovery: recovery.optional().describe('How the cluster is replaced after a failure.'),
   files: z
     .array(fileSpec)
     .max(1000)

@@ -66,6 +66,10 @@ export const hostStatus = commonStatus.extend({
     })
     .optional()
     .describe('Where the JobManager is, while one is up.'),
+  standby: z
+    .object({ applicationId: z.string().describe('Its YARN application.') })
+    .optional()
+    .describe('The second cluster that `recovery.standby` asks for, once it is warm.'),
   usage: z
     .object({
       memoryMB: z.int().describe('Memory, in MiB.'),

@@ -107,12 +107,13 @@ const stateFacts = (resource: Workload): Record<string, string | undefined> => (
 });
 
 function hostFacts(resource: JobOrSession): Record<string, string | undefined> {
-  const { application: app, jobManager, usage } = resource.status ?? {};
+  const { application: app, jobManager, standby, usage } = resource.status ?? {};
   const where = app && [app.id, app.state, app.queue && `in ${app.queue}`, app.user && `as ${app.user}`];
   return {
     ...stateFacts(resource),
     Outdated: conditionOf(resource, 'Outdated')?.message,
     Application: where?.filter(Boolean).join(' '),
+    Standby: standby?.applicationId,
     Holds: usage && `${memory(usage.memoryMB)} and ${count(usage.vcores, 'core')}`,
     Nodes: [...new Set(hostsOf(resource).flatMap(({ nodes }) => nodes))].join(', '),
     'Web UI': app?.trackingUrl,

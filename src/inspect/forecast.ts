@@ -134,7 +134,9 @@ async function forecastSession(context: Context, session: FlinkSession): Promise
     decideSession,
   );
   const { current, hosts } = world.ledger;
-  const isLaunching = hosts.some(({ app, stage }) => stage === 'intended' && !hostOf(observed.ledger, app));
+  const isLaunching = hosts.some(
+    ({ app, stage, standby }) => stage === 'intended' && !standby && !hostOf(observed.ledger, app),
+  );
   if (!isLaunching) return last.report.state === 'ready' ? { effect: 'none' } : held(last.report);
   if (current === undefined) return { effect: 'start' };
   const sessionJobs = [...new Set(world.managedJobs.map(({ name }) => name))].join(', ');

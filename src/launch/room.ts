@@ -21,6 +21,13 @@ const NOTHING: Resources = { memoryMb: 0, vcores: 0 };
 export const fits = ({ needed, free }: Pick<Room, 'needed' | 'free'>, freed = NOTHING): boolean =>
   needed.memoryMb <= free.memoryMb + freed.memoryMb && needed.vcores <= free.vcores + freed.vcores;
 
+/** The room once an application has left the queue. */
+export const withFreed = ({ free, admits, ...room }: Room, freed: Resources): Room => ({
+  ...room,
+  free: { memoryMb: free.memoryMb + freed.memoryMb, vcores: free.vcores + freed.vcores },
+  admits: admits || freed.memoryMb > 0,
+});
+
 function charge({ hadoop }: TenantClients, queue: Queue, { memoryMb, vcores }: Resources): Resources {
   const step = queue.allocationStepMb ?? hadoop.minimumAllocationMb;
   return { memoryMb: Math.ceil(memoryMb / step) * step, vcores };

@@ -42,6 +42,8 @@ export const host = z.object({
   gate: z.object({ job: z.string() }).optional(),
   /** Set for a JobManager that has no TaskManagers, and only tries a main(). */
   preflight: z.boolean().optional(),
+  /** Set while it is, or is being made, the standby. The digests say what it was made for. */
+  standby: z.object({ inputs: z.string(), differences: z.string() }).optional(),
   /** What the operator launched the host from; absent if somebody else did. */
   origin: z
     .object({

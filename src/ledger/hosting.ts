@@ -41,6 +41,8 @@ export const storedHosting = z.object({
   hosts: z.array(host),
   revisions: z.record(z.string(), z.unknown()),
   rollout: move.optional(),
+  /** Why the last standby failed or was ended, and how many in a row have. */
+  noStandby: z.object({ at: z.number(), tries: z.number(), cause: problem }).optional(),
   /** Applications that have ended, and whose znodes have yet to be removed. */
   leftInZooKeeper: z.array(host.shape.app).optional(),
 });

@@ -69,6 +69,7 @@ const policy = z.object({
   }),
   restartPolicy: z.object({ maxRestarts: z.number(), window: z.string() }),
   savepoints: z.object({ formatType: z.enum(['native', 'canonical']), keep: z.number() }),
+  standby: z.literal(true).optional(),
   autoscaler: z.custom<FlinkJobSpec['autoscaler']>((spec) => typeof spec === 'object' && spec !== null).optional(),
 });
 export type Policy = z.output<typeof policy>;

@@ -177,6 +177,7 @@ type Warning =
   | 'FilesMissing'
   | 'Flapping'
   | 'HandoverFailed'
+  | 'NoStandby'
   | 'NoDecision'
   | 'NoRecoveryPoint'
   | 'NotAdaptive'

@@ -140,6 +140,7 @@ export const EDITS = {
   takeoverAfter: hostEdit((random) => ({
     recovery: random.pick([{ takeoverAfter: '10s' }, { takeoverAfter: '30s' }, null]),
   })),
+  standby: hostEdit((random) => ({ recovery: { standby: random.chance(0.8) } })),
   'Flink version': hostEdit((random) => ({ flinkVersion: random.pick(['1.20', '2.3']) })),
   mode: (user, name, random) => user.job(name, random.pick(Object.values(MODES))(user)),
   'suspend or resume': (user, name) => {
@@ -221,7 +222,15 @@ export function create(user, name, random) {
   const upgrade = { stableTimeout: '1m', ...random.pick([{}, {}, { preflightOn: 'live' }, { preflight: false }]) };
   const large = random.chance(0.35);
   const job = { previousState, ...(large && { claimState: true, upgradeMode: 'last-state' }) };
-  user.job(name, { ...MODES[mode](user), ...scaling, ...(large && { flinkConfiguration: INCREMENTAL }), job, upgrade });
+  const standby = ['per-job', 'application'].includes(mode) && random.chance(0.2) && { recovery: { standby: true } };
+  user.job(name, {
+    ...MODES[mode](user),
+    ...scaling,
+    ...standby,
+    ...(large && { flinkConfiguration: INCREMENTAL }),
+    job,
+    upgrade,
+  });
 }
 
 /** Creates FlinkJobs that all adopt one job. After a while, those that did not get it are told to run their own. */

@@ -75,7 +75,8 @@ function outlastsProbation(facts) {
     .flatMap((path) => /^.*\/files\/[^/]+/.exec(path) ?? [])
     .filter((folder) => isUnpruned(world, facts, folder));
   const fetchedAt = Math.max(...folders.map((folder) => world.hdfs.status(folder).modifiedAt));
-  const needed = ownerOf(app) === name && world.yarn.issuedAt.get(app.id) < fetchedAt ? 2 : 1;
+  const hosts = new Set([...(ownerOf(app) === name ? [app] : []), ...facts.apps]);
+  const needed = 1 + [...hosts].filter(({ id }) => world.yarn.issuedAt.get(id) < fetchedAt).length;
   return new Set(folders).size > needed ? [...new Set(folders)].join(' or ') : undefined;
 }
 

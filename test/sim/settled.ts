@@ -1,7 +1,7 @@
 /** The fourth promise: what a resource may say once faults have stopped, and what must then be so in the models. */
 import { MINUTE } from '../../src/runtime/clock.ts';
 import { isExcused } from './excuses.ts';
-import { factsOf, isHealthy, lacksRoom, mayBeOverdue, sessionsFor, wasOutOfReach } from './facts.ts';
+import { factsOf, isHealthy, isTight, lacksRoom, mayBeOverdue, sessionsFor, wasOutOfReach } from './facts.ts';
 import { hasFailed, ownFailures } from './line.ts';
 import { JAR, restores } from './models/program.ts';
 import { jarIn } from './specs.ts';
@@ -16,6 +16,14 @@ function isSizedAsDeclared({ job: { parallelism = 1 }, autoscaler }, { width, is
 }
 
 const hasLostFiles = (facts) => isExcused('Lost files', facts);
+/** The spec keeps the jar of an earlier run, such as one that was rolled back, and that copy is lost. */
+const hasLostItsJar = (facts) =>
+  facts.line.runs.some(
+    (run) =>
+      facts.line.manifestsOf(run).some(({ spec }) => spec.job.jarURI === facts.spec.job?.jarURI) &&
+      isExcused('Lost files', facts, run),
+  );
+
 const sessionOf = ({ world, spec }) => spec.session?.name && factsOf(world, spec.session.name);
 
 const hostsOfSession = (facts) =>
@@ -31,6 +39,20 @@ function hasVersionAsDeclared(facts) {
   return !hasSuccessor || facts.working.isBatch || hasLostFiles(facts);
 }
 
+/** The status names a standby that the spec asks for, and that is up and idle. */
+function hasStandby({ spec, apps, status }) {
+  const manager = apps.find(({ id }) => id === status?.standby?.applicationId)?.master?.process;
+  return Boolean(spec.recovery?.standby && manager?.isListening && manager.liveJobs.length === 0);
+}
+
+/** No standby can be had for lack of room, of files or of a gate, or because the last one has failed. */
+const cannotHaveStandby = (facts) =>
+  [facts.live?.manager.app, ...facts.apps].some((app) => isTight(app?.queue)) ||
+  hasLostFiles(facts) ||
+  facts.live?.program.hasOwnJanino ||
+  facts.world.yarn.lentMb > 0 ||
+  facts.pastApps.some(({ endedAt }) => isRecent(facts, endedAt));
+
 function runsAsDeclared(facts) {
   const { world, working, program, spec, apps } = facts;
   if (!working || working.program.label !== program.label || working.hungAt !== undefined) return false;
@@ -43,7 +65,7 @@ function runsAsDeclared(facts) {
     manager.boots === (spec.mode === 'application') &&
     hasVersionAsDeclared(facts) &&
     (manager.app.cluster ?? 'default') === spec.cluster &&
-    apps.length === (spec.session ? 0 : 1)
+    apps.length === (spec.session ? 0 : 1) + Number(hasStandby(facts))
   );
 }
 
@@ -92,7 +114,9 @@ const hasStalledGuest = ({ world, name }) =>
     .list('flinkjobs')
     .some(({ metadata, spec }) => spec.session?.name === name && world.promises.line(metadata.name).hasLostState);
 /** A batch job is left to finish, and a job whose jar is lost cannot move. Each keeps its session's last cluster up. */
-function isOneSession({ world, apps }) {
+function isOneSession(facts) {
+  const { world, status } = facts;
+  const apps = facts.apps.filter(({ id }) => !hasStandby(facts) || id !== status.standby.applicationId);
   const mustStay = (run) => run.isBatch || (run.program.name && hasLostFiles(factsOf(world, run.program.name)));
   return apps.length > 0 && apps.slice(0, -1).every((app) => guestsOf([app]).some(mustStay));
 }
@@ -122,7 +146,7 @@ const IS_TRUE = {
   Succeeded: (facts) => facts.line.finished.has(facts.program.label) && isIdle(facts),
   DeadlineExceeded: (facts) => mayBeOverdue(facts, facts.versions[facts.version.born].from, facts.now) && isIdle(facts),
   InvalidJar: ({ world, spec }) => jarIn(world, spec)?.startsWith(JAR) === false,
-  ArtifactNotFound: (facts) => !jarIn(facts.world, facts.spec) || hasLostFiles(facts),
+  ArtifactNotFound: (facts) => !jarIn(facts.world, facts.spec) || hasLostFiles(facts) || hasLostItsJar(facts),
   FilesMissing: hasLostFiles,
   MainThrew: hasThrown,
   PythonFailed: (facts) => facts.spec.job.python && hasThrown(facts),
@@ -207,6 +231,7 @@ const IS_TRUE_WARNING = {
   HandoverFailed: ({ world, live }) => live && world.promises.harm.isDueToMove(live),
   NoRecoveryPoint: ({ live }) => live && !live.retains,
   Adopted: ({ live }) => live?.isAdopted,
+  NoStandby: cannotHaveStandby,
 };
 
 /** What the condition Degraded has to warn of, if anything. */
@@ -215,6 +240,8 @@ function dueWarning(facts) {
   if (!live) return undefined;
   if (!live.retains && live.latest && !line.manifestsOf(live).some(({ isStateless }) => isStateless))
     return 'its checkpoints are not retained';
+  const isAsDeclared = readyOf({ status }).reason === 'Running' && live.checkpointedAt && !live.manager.isMultiPart;
+  if (isAsDeclared && facts.spec.recovery?.standby && !hasStandby(facts)) return 'it has no standby';
   const saysItself = ['CrashLooping', 'JobRestarting', 'NoRecoveryPoint'].includes(readyOf({ status }).reason);
   return live.program.fails && ownFailures(live) > 3 && !saysItself ? 'it keeps failing' : undefined;
 }

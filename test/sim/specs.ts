@@ -7,7 +7,7 @@ import { argsOfScript, JAR, programOf } from './models/program.ts';
 function hostOf({ cluster, session, mode, flinkVersion, jobManager, taskManager, yarn, files, ...spec }) {
   const { flinkConfiguration, flinkConfigurationFrom, logConfiguration, autoscaler } = spec;
   const place = { cluster, session, flinkVersion, mode: mode ?? (session ? 'session' : 'per-job') };
-  const sizes = [jobManager, taskManager, yarn, flinkConfiguration, logConfiguration, spec.recovery].map(
+  const sizes = [jobManager, taskManager, yarn, flinkConfiguration, logConfiguration, spec.recovery?.takeoverAfter].map(
     (part) => part ?? {},
   );
   return canonical([place, sizes, files ?? [], flinkConfigurationFrom ?? [], autoscaler?.mode === 'apply']);

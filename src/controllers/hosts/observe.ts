@@ -4,13 +4,17 @@ import type { HostingLedger } from '../../ledger/hosting.ts';
 import { observe } from '../../runtime/observation.ts';
 import { Failure, problemOf, Refused } from '../../runtime/problem.ts';
 import { turnsOf } from '../admission/rollout-turns.ts';
+import { demandForRoom } from '../admission/standbys.ts';
 import type { Context } from '../context.ts';
 import { stalled, unknown } from '../loop/step.ts';
 import { differencesOf } from './outdated.ts';
 import type { Serving } from './serving.ts';
 import type { Hosted, HostingWorld } from './world.ts';
 
-type Surroundings = Pick<HostingWorld, 'location' | 'maintenance' | 'hosts' | 'turns' | 'differences'>;
+type Surroundings = Pick<
+  HostingWorld,
+  'location' | 'maintenance' | 'hosts' | 'turns' | 'differences' | 'demandForRoom'
+>;
 
 async function observeLocation(
   { tenants }: Context,
@@ -58,5 +62,12 @@ export async function observeSurroundings(
   const cluster = ('failure' in location && ledger.stateFolders[0]?.cluster) || resource.spec.cluster;
   const isHeld = ledger.hosts.some((host) => maintenanceOf(host.cluster) === 'hold');
   const maintenance = isHeld ? 'hold' : maintenanceOf(cluster);
-  return { location, hosts: Object.fromEntries(views), maintenance, differences, turns: turnsOf(context, resource) };
+  return {
+    location,
+    hosts: Object.fromEntries(views),
+    maintenance,
+    differences,
+    turns: turnsOf(context, resource),
+    demandForRoom: () => demandForRoom(context, resource),
+  };
 }

@@ -2,6 +2,7 @@ import { stringify } from 'yaml';
 import type { HostStatus } from '../../api/status.ts';
 import type { Settings } from '../../flink/flink.ts';
 import { hasEnded } from '../../hadoop/yarn.ts';
+import { type Host } from '../../ledger/host.ts';
 import { hostOf, isReleased } from '../../ledger/hosting.ts';
 import { ifPresent } from '../../runtime/observation.ts';
 import { shorten } from '../../runtime/shorten.ts';
@@ -41,10 +42,12 @@ function usageOf(world: HostingWorld): HostStatus['usage'] {
 export const presentHost = (
   world: HostingWorld,
   app: string | undefined,
+  standby: Host | undefined,
 ): Omit<HostStatus, 'conditions' | 'ledger'> => ({
   observedGeneration: world.resource.metadata.generation,
   application: applicationOf(world, app),
   jobManager: jobManagerOf(world, app),
+  standby: standby?.address === undefined ? undefined : { applicationId: standby.app },
   usage: usageOf(world),
 });
 

@@ -21,6 +21,8 @@ export interface HostingWorld<L extends HostingLedger = HostingLedger> extends M
   hosts: Record<string, HostView>;
   /** The FlinkRollouts that ask it to leave an application, by their UIDs. */
   turns: { id: string; app: string }[];
+  /** Whether something in its queue is down for lack of room, and if so, when its standby is to go. Few decisions ask, so it is looked up then. */
+  demandForRoom: () => 'now' | 'later' | undefined;
   /** What a new host would get that the one at work has not. */
   differences?: Observation<string[]>;
 }

@@ -12,6 +12,7 @@ import { ifPresent } from '../../runtime/observation.ts';
 import { jobKeyOf } from '../../snapshots/catalogue.ts';
 import { turnPoll } from '../admission/move-turn.ts';
 import { onTurn } from '../admission/rollout-turns.ts';
+import { onDemandForRoom } from '../admission/standbys.ts';
 import type { Context, Controller } from '../context.ts';
 import { dependsOn } from '../hosts/dependants.ts';
 import { concernsHosts, outdatedPoll } from '../hosts/outdated.ts';
@@ -165,6 +166,7 @@ export function jobController(context: Context): Controller {
         (job.spec.session?.name === name || (readableLedgerOf(job)?.hosts ?? []).some(({ owned }) => !owned)),
     );
   });
+  onDemandForRoom(context, { job: (job) => loop.wake(job) });
   onTurn(context, jobs, (job) => loop.wake(job));
   context.savepoints.onChange((now, before) => {
     const changed = now ?? before;

@@ -1,4 +1,4 @@
-import { alongside } from '../loop/step.ts';
+import { alongside, unhurried } from '../loop/step.ts';
 import { abandon } from './rules/abandoning.ts';
 import { adopt } from './rules/adopting.ts';
 import { amend } from './rules/amending.ts';
@@ -14,6 +14,7 @@ import { revive } from './rules/reappearing.ts';
 import { awaitRelease } from './rules/releasing.ts';
 import { fetchRevision } from './rules/resolving.ts';
 import { keepRunning } from './rules/running.ts';
+import { keepStandby } from './rules/standing-by.ts';
 import { startRun } from './rules/starting.ts';
 import { searchAgain } from './rules/state-missing.ts';
 import { stopRun } from './rules/stopping.ts';
@@ -60,7 +61,7 @@ export function decide(world: World, state: JobState = stateOf(world)): Step {
     case 'Submitting':
       return alongside(submitRun(world, state), state.meanwhile && decide(world, state.meanwhile));
     case 'Running':
-      return keepRunning(world, state);
+      return alongside(keepRunning(world, state), unhurried(keepStandby(world, state.run)));
     case 'Releasing':
       return awaitRelease(world, state);
     case 'StateMissing':

@@ -13,6 +13,7 @@ import type { Ending } from '../../ledger/job/stored.ts';
 import { backoff, MINUTE, SECOND } from '../../runtime/clock.ts';
 import type { Problem } from '../../runtime/problem.ts';
 import type { Reason } from '../../runtime/reason.ts';
+import { withoutStandby } from '../hosts/standby.ts';
 import { progress, wait } from '../loop/step.ts';
 import type { Finding } from './finding.ts';
 import { isMove, moveDue, type RunGoal } from './goal.ts';
@@ -138,8 +139,14 @@ export function blameEnding(world: World, run: Run, { outcome, state, at, cause,
   return blame(noted, { ...run, at: hasFailedTrial ? EARLIER : at }, failure, cause);
 }
 
+const unmarked = (ledger: Ledger): Ledger => ({
+  ...ledger,
+  hosts: ledger.hosts.map((host) => ({ ...host, standby: undefined })),
+});
+
 /** The next run cannot be got ready. `ledger` has what else the caller notes. */
 export function failPlan(world: World, ledger: Ledger, goal: RunGoal, cause: Problem): Ledger {
+  if (goal.cause === 'standby') return withoutStandby(withoutPlan(unmarked(ledger)), world.now, cause);
   const failure =
     isMove(goal) && goal.cause !== 'rollout'
       ? 'unmoved'

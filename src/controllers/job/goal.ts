@@ -10,8 +10,8 @@ import type { World } from './world.ts';
 
 type PlannedMove = 'session-move' | 'renewal' | 'rollout' | 'drain' | 'takeover';
 
-/** Why a revision is to run. `heal` is also that of a run which only has to go on. */
-export type Cause = 'edit' | 'heal' | 'rollback' | PlannedMove;
+/** Why a revision is to run. `heal` is also that of a run which only has to go on. A `standby` is a move that is only prepared. */
+export type Cause = 'edit' | 'heal' | 'rollback' | 'standby' | PlannedMove;
 
 export interface RunGoal {
   run: true;

@@ -5,7 +5,8 @@ import type { Policy } from '../../ledger/revision.ts';
 import { memoized } from '../../runtime/memoized.ts';
 import type { World } from './world.ts';
 
-export const policyIn = memoized(({ job, upgrade, restartPolicy, savepoints, autoscaler }: FlinkJobSpec): Policy => {
+export const policyIn = memoized((spec: FlinkJobSpec): Policy => {
+  const { job, upgrade, restartPolicy, savepoints, autoscaler, recovery } = spec;
   const { upgradeMode, claimState, allowNonRestoredState, initialSavepointPath, previousState } = job;
   return {
     stateful: upgradeMode !== 'stateless' && !job.multiPart,
@@ -17,6 +18,7 @@ export const policyIn = memoized(({ job, upgrade, restartPolicy, savepoints, aut
     upgrade,
     restartPolicy,
     savepoints: { formatType: savepoints.formatType, keep: savepoints.keep },
+    standby: recovery?.standby || undefined,
     autoscaler,
   };
 });

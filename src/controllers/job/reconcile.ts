@@ -11,7 +11,7 @@ import { keepLeases } from '../hosts/lease.ts';
 import { untilRenewal } from '../hosts/renewal.ts';
 import { hasNoStateFolder, unlessFrozen } from '../hosts/rules.ts';
 import { isDeleting } from '../hosts/world.ts';
-import { alongside, isNote, progress, stalled, wait, type Wait } from '../loop/step.ts';
+import { alongside, isNote, progress, stalled, unhurried, wait, type Wait } from '../loop/step.ts';
 import { decide } from './decide.ts';
 import { noteEdits } from './edits.ts';
 import { deadlineOf } from './goal.ts';
@@ -59,12 +59,9 @@ function reportOf(world: World, { is, obstacle }: JobState, own: Report): Report
   return isTrouble || isClearing ? own : obstacle.report;
 }
 
-/** The least time between looks at a new host while the old run works. Each costs a dozen requests, and no pause waits. */
-const UNHURRIED = 500;
-
 function paced({ ledger }: World, { is }: JobState, step: Wait): Wait {
   const isUnhurried = (is === 'Preflight' || is === 'Warming') && ledger.run?.stage === 'live';
-  return isUnhurried && step.after ? { ...step, after: Math.max(step.after, UNHURRIED) } : step;
+  return isUnhurried ? unhurried(step) : step;
 }
 
 function nextStepOf(world: World): Step {

@@ -1,13 +1,14 @@
 /** Writes down what Flink and YARN have said. It judges nothing, and goes on while the job is paused. */
 import { rootCause } from '../../flink/errors.ts';
 import { type CheckpointSettings, isProcessing, type JobSummary } from '../../flink/flink.ts';
+import { hostOf } from '../../ledger/hosting.ts';
 import { type Ledger, liveRun, pathOf, type Run, type RunFacts, withFacts, withStage } from '../../ledger/job/model.ts';
 import { MINUTE } from '../../runtime/clock.ts';
 import { sameJson } from '../../runtime/ids.ts';
 import { ifPresent } from '../../runtime/observation.ts';
 import { holds } from '../../snapshots/store.ts';
 import { isGranted } from '../hosts/lease.ts';
-import { trackHosts } from '../hosts/rules.ts';
+import { awaitJobManager, trackHosts } from '../hosts/rules.ts';
 import { failureOf, type Note, valueOf } from '../loop/step.ts';
 import { submitKey } from './actions/commands.ts';
 import { hasLostMetrics } from './trial.ts';
@@ -100,5 +101,15 @@ function noteSessionHolds({ ledger, sessionLeases }: World): Note<Ledger> | unde
   return sameJson(hosts, ledger.hosts) ? undefined : { ledger: { ...ledger, hosts } };
 }
 
+function noteShortage(world: World): Note<Ledger> | undefined {
+  const { ledger } = world;
+  const run = liveRun(ledger);
+  const host = hostOf(ledger, run?.app ?? ledger.plan?.host.app);
+  const isQueued =
+    host?.owned && host.address === undefined && awaitJobManager(world, host).report.reason === 'WaitingForQueue';
+  const lacksRoom = isQueued || (run && world.crowded.includes(run.app)) || undefined;
+  return lacksRoom === ledger.lacksRoom ? undefined : { ledger: { ...ledger, lacksRoom } };
+}
+
 export const record = (world: World): Step | undefined =>
-  trackHosts(world) ?? noteSessionHolds(world) ?? noteRun(world);
+  trackHosts(world) ?? noteSessionHolds(world) ?? noteRun(world) ?? noteShortage(world);

@@ -2,7 +2,7 @@
 import { isEnded } from '../../launch/observe.ts';
 import type { Host } from '../../ledger/host.ts';
 import { isReleased, openRollout, withoutHost } from '../../ledger/hosting.ts';
-import { type Ledger, liveRun, type Plan, stepOf } from '../../ledger/job/model.ts';
+import { type Ledger, liveRun, type Plan, type Run, stepOf } from '../../ledger/job/model.ts';
 import { MINUTE, SECOND } from '../../runtime/clock.ts';
 import { ifPresent } from '../../runtime/observation.ts';
 import { dismantle, released } from '../hosts/rules.ts';
@@ -12,6 +12,7 @@ import { unload, unloadKey } from './actions/commands.ts';
 import { needsPlan } from './check-spec.ts';
 import { type Goal, isServing, wantedRevision } from './goal.ts';
 import { withoutPlan } from './plan/steps.ts';
+import { isForStandby, isStale, mayStandBy, wantsStandby } from './standby.ts';
 import type { Step, World } from './world.ts';
 
 /** The run is live there, or what it left has yet to be looked for. */
@@ -22,25 +23,29 @@ const isInUse = (ledger: Ledger, host: Host): boolean =>
   isOccupied(ledger, host) || [ledger.plan?.host.app, stepOf(ledger.plan, 'preflight')?.host.app].includes(host.app);
 
 /** The old host stays for so long after a handover, so that a quick failure gets a quick rollback. In a rollout, it stays for the whole trial. */
-const STANDBY = 30 * SECOND;
+const AFTER_HANDOVER = 30 * SECOND;
 
 /** A handover has stopped the run on this host, and is about to note the next. */
 const isHandingOver = ({ run, plan }: Ledger, { app }: Host): boolean =>
   plan?.path === 'handover' && run?.app === app && run.ending?.outcome === 'stopped' && run.resume !== 'missing';
 
 function isWanted(world: World, goal: Goal | undefined, host: Host): boolean {
-  const { ledger, now } = world;
+  const { ledger } = world;
   const run = liveRun(ledger);
   if (isInUse(ledger, host)) return true;
   if (host.preflight) return false;
-  if (!goal?.run) return !goal && !host.applicationMode;
-  if (!run || !isServing(world, goal.revision))
-    return (!ledger.plan && !host.applicationMode) || isHandingOver(ledger, host);
+  const isReusable = !host.applicationMode || host.standby !== undefined;
+  if (!goal?.run) return !goal && isReusable;
+  if (!run || !isServing(world, goal.revision)) return (!ledger.plan && isReusable) || isHandingOver(ledger, host);
+  return mayStandBy(world, host) || isKeptForRollback(world, run, host);
+}
+
+function isKeptForRollback({ ledger, now }: World, run: Run, host: Host): boolean {
   // An application-mode host cannot be reused. It is kept until the new run works, because stopping its JVMs would slow that start.
   const isOfUse = host.applicationMode ? run.processingSince === undefined : !run.stable;
-  const isStandby =
-    host.app === openRollout(ledger)?.from || (host.app === ledger.past[0]?.app && now < run.since + STANDBY);
-  return host.owned && isOfUse && isStandby;
+  const isLeft =
+    host.app === openRollout(ledger)?.from || (host.app === ledger.past[0]?.app && now < run.since + AFTER_HANDOVER);
+  return host.owned && isOfUse && isLeft;
 }
 
 /** A borrowed session only has our jar to be rid of, which is not worth a long wait. */
@@ -73,6 +78,11 @@ function part(world: World, host: Host): Step {
 const isOutdatedSessionPlan = (world: World, goal: Goal, { host }: Plan): boolean =>
   !host.owned && !liveRun(world.ledger) && goal.run && needsPlan(world, goal);
 
+function isStandbyWanted(world: World, plan: Plan): boolean {
+  const run = liveRun(world.ledger);
+  return run !== undefined && isForStandby(plan) && wantsStandby(world, run) && !isStale(world, run, plan.host);
+}
+
 /** The plan is for a revision that is not the goal, or that needs none, or it is out of date and in the way. */
 const isPlanMoot = (world: World, goal: Goal | undefined): boolean => {
   const { plan } = world.ledger;
@@ -80,7 +90,7 @@ const isPlanMoot = (world: World, goal: Goal | undefined): boolean => {
     plan !== undefined &&
     goal !== undefined &&
     (plan.revision !== wantedRevision(goal) ||
-      isServing(world, plan.revision) ||
+      (isServing(world, plan.revision) && !isStandbyWanted(world, plan)) ||
       isOutdatedSessionPlan(world, goal, plan))
   );
 };

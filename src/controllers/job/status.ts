@@ -16,6 +16,7 @@ import { healthOf } from './health.ts';
 import { makePlan } from './plan/make.ts';
 import { completedRollback } from './rollback.ts';
 import { presentScale } from './scaling/present.ts';
+import { readyStandby } from './standby.ts';
 import { stateOf } from './state.ts';
 import { warningOf } from './warnings.ts';
 import { knownVersion, summaryOf, type World } from './world.ts';
@@ -114,7 +115,7 @@ export function present(world: World, report: Report): FlinkJobStatus {
     Outdated: isStillServing ? outdatedOf(resource, world.differences) : undefined,
   };
   return {
-    ...presentHost(world, currentApp(world)),
+    ...presentHost(world, currentApp(world), readyStandby(ledger)),
     ...presentScale(world),
     ledger: journalFormat.encode(ledger),
     phase: phaseOf(world, report),

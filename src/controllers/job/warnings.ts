@@ -3,6 +3,7 @@ import type { Report } from '../../kube/conditions.ts';
 import { liveRun, type Run } from '../../ledger/job/model.ts';
 import type { Problem } from '../../runtime/problem.ts';
 import type { Reason } from '../../runtime/reason.ts';
+import { missingStandby } from '../hosts/standby.ts';
 import { failureOf } from '../loop/step.ts';
 import { declaredRevision, goalFor, isDone, isMove, isSuspended, moveDue } from './goal.ts';
 import { unlistedState } from './housekeeping/list-state.ts';
@@ -11,6 +12,7 @@ import { countOf, PATTERN, recentFailures } from './incidents.ts';
 import { makePlan } from './plan/make.ts';
 import { isStateful } from './policy.ts';
 import { reportOnRun } from './run-report.ts';
+import { standbyGoal, wantsStandby } from './standby.ts';
 import { awaitsRecord, hasNotRead } from './trial.ts';
 import type { World } from './world.ts';
 
@@ -87,13 +89,20 @@ function weakRecovery(world: World, run: Run): Problem | undefined {
   return message ? { reason: exposed ? 'NoRecoveryPoint' : 'Adopted', message } : undefined;
 }
 
+function noStandby(world: World, run: Run): Problem | undefined {
+  if (!run.stable || !wantsStandby(world, run)) return undefined;
+  const failure = failureOf(world, makePlan(world, standbyGoal(run)));
+  return missingStandby(world, failure?.state === 'stalled' ? failure : undefined);
+}
+
 const ofLiveRun = (world: World, run: Run): Problem | undefined =>
   failingCheckpoints(world) ??
   notReading(world, run) ??
   missingFiles(world, run) ??
   failedMove(world, run) ??
   unlistedState(world, run) ??
-  weakRecovery(world, run);
+  weakRecovery(world, run) ??
+  noStandby(world, run);
 
 export function warningOf(world: World, report: Report): Problem | undefined {
   const { ledger } = world;

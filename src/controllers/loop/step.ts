@@ -96,6 +96,12 @@ export const RETRY = 5 * SECOND;
 export const pollDelay = ({ now }: Moment, since: number, atMost = 5 * SECOND): number =>
   Math.min(Math.max((now - since) / 40, 100), atMost);
 
+/** The least time between looks at a new host while the old run works. Each costs a dozen requests, and no pause waits. */
+const UNHURRIED = 500;
+
+export const unhurried = <S extends Step<unknown> | undefined>(step: S): S =>
+  step && 'after' in step && step.after ? { ...step, after: Math.max(step.after, UNHURRIED) } : step;
+
 /** When something that began at `since` has had its time. The operator's downtime, a pause or an outage start it anew. */
 export const deadline = ({ workingSince = 0 }: Moment, since: number, allowed: number): number =>
   Math.max(since, workingSince) + allowed;

@@ -2,6 +2,7 @@ import type { ApplicationReport } from '../../hadoop/yarn.ts';
 import { pruneArchives } from '../../launch/archives.ts';
 import { drawBlueprint } from '../../launch/blueprint.ts';
 import { causeOfExit } from '../../launch/exit.ts';
+import { roomFor } from '../../launch/room.ts';
 import type { Host } from '../../ledger/host.ts';
 import { type StateFolder, stateFolderOn, hostOf, workFolder } from '../../ledger/hosting.ts';
 import type { HostRevision } from '../../ledger/revision.ts';
@@ -11,6 +12,7 @@ import { NotYet, type Problem } from '../../runtime/problem.ts';
 import { managerOf } from '../admission/neighbours.ts';
 import { draft, isLaunchable, launch } from '../hosts/actions.ts';
 import { artifactStoreOf, pinHost, pruneFiles, resolving, restoreFiles } from '../hosts/revision.ts';
+import { refusalOfRoom } from '../hosts/standby.ts';
 import type { Action } from '../loop/step.ts';
 import type { World } from './world.ts';
 
@@ -23,8 +25,13 @@ export function resolve(world: World): Action<HostRevision> {
   );
 }
 
-export const draftHost = ({ ledger, location }: World, hash: string, revision: HostRevision): Action<Host> => ({
-  key: `draft:${digest([hash, location, revision.keptDistribution])}`,
+export const draftHost = (
+  { ledger, location }: World,
+  hash: string,
+  revision: HostRevision,
+  { needsRoom = false } = {},
+): Action<Host> => ({
+  key: `draft:${digest([hash, location, revision.keptDistribution, needsRoom])}`,
   changes: 'unrecorded',
   async run(ctx) {
     const { cluster } = revision.spec;
@@ -33,6 +40,10 @@ export const draftHost = ({ ledger, location }: World, hash: string, revision: H
     if (!stateFolder) throw new NotYet('Preparing', `The session has no folder on YarnCluster ${cluster} yet.`);
     await restoreFiles(ctx, artifactStoreOf(ctx, clients, revision.folder), revision);
     const blueprint = await drawBlueprint(clients, ctx.references, revision);
+    const { placement, settings } = blueprint;
+    const room = needsRoom && (await roomFor(clients, placement, settings, { slots: 0, jobManager: true }));
+    const refusal = room && refusalOfRoom(placement.queue, room);
+    if (refusal) throw refusal;
     // Its jobs may come to ask how they ended after the host has been swept away.
     return draft(
       ctx,

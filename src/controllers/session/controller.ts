@@ -9,16 +9,19 @@ import { readableLedgerOf as jobLedgerOf } from '../../ledger/job/codec.ts';
 import { journalFormat, type Ledger, readableLedgerOf } from '../../ledger/session.ts';
 import { ifPresent } from '../../runtime/observation.ts';
 import { onTurn } from '../admission/rollout-turns.ts';
+import { onDemandForRoom } from '../admission/standbys.ts';
 import type { Context, Controller } from '../context.ts';
 import { dependsOn } from '../hosts/dependants.ts';
 import { concernsHosts, outdatedOf, outdatedPoll } from '../hosts/outdated.ts';
 import { hostPolls } from '../hosts/polls.ts';
 import { clientConfig, presentHost } from '../hosts/present.ts';
 import { servingSession } from '../hosts/serving.ts';
+import { standbyOf } from '../hosts/standby.ts';
 import { isDeleting, isHeldUp, viewOf } from '../hosts/world.ts';
 import { Loop } from '../loop/loop.ts';
 import { announceRemarks, isNewlyObserved } from '../remarks.ts';
 import { decide } from './decide.ts';
+import { standbyWarning } from './standby.ts';
 import { observeSession, type World } from './world.ts';
 
 function phaseOf(world: World, { state, reason }: Report): Phase {
@@ -41,14 +44,17 @@ function present(world: World, report: Report): FlinkSessionStatus {
     .sort((a, b) => (a.id < b.id ? -1 : 1));
   const isStillServing = ledger.current === servingSession(resource)?.host.app;
   return {
-    ...presentHost(world, ledger.current ?? ledger.hosts.at(-1)?.app),
+    ...presentHost(world, ledger.current ?? ledger.hosts.at(-1)?.app, standbyOf(ledger)),
     ledger: journalFormat.encode(ledger),
     phase: phaseOf(world, report),
     conditions: conditionsOf(report, {
       before: resource.status?.conditions,
       generation: resource.metadata.generation,
       now,
-      extra: { Outdated: isStillServing ? outdatedOf(resource, world.differences) : undefined },
+      extra: {
+        Degraded: standbyWarning(world),
+        Outdated: isStillServing ? outdatedOf(resource, world.differences) : undefined,
+      },
     }),
     ...(jobManagers.length > 0 && {
       jobs,
@@ -93,6 +99,7 @@ export function sessionController(context: Context): Controller {
     const name = (now ?? before)?.metadata.name;
     if (concernsHosts(now, before)) loop.wakeAll((session) => dependsOn(session, name));
   });
+  onDemandForRoom(context, { session: (session) => loop.wake(session) });
   onTurn(context, sessions, (session) => loop.wake(session));
   jobs.onChange((now, before) => {
     const [is, was] = [visitOf(now), visitOf(before)];

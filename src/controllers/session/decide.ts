@@ -36,12 +36,14 @@ import {
   retry,
   RETRY,
   stalled,
+  unhurried,
   valueOf,
-  type Wait,
   wait,
+  type Wait,
 } from '../loop/step.ts';
 import { diagnoseExit, draftHost, launchOf, prune, pruneSessionArchives, resolve } from './actions.ts';
 import { noteRollout, unlessMoveFails } from './rollout.ts';
+import { keepStandby, wantsStandby } from './standby.ts';
 import { declaredRevision, hostFor, isToBeLeft, type SessionState, stateOf, stateTowards } from './state.ts';
 import { jobsKeeping, type Step, type World } from './world.ts';
 
@@ -105,7 +107,7 @@ function releaseOnceEmpty(world: World, host: Host): Step {
 function endHosts(world: World, wanted: (string | undefined)[] = []): Step | undefined {
   const { hosts, current, successor } = world.ledger;
   const [first, ...others] = hosts.flatMap((host) => {
-    if (isReleased(host)) return dismantle(world, host, { inUse: [current, successor].includes(host.app) });
+    if (isReleased(host)) return dismantle(world, host, { inUse: [current, successor, ...wanted].includes(host.app) });
     return wanted.includes(host.app) ? [] : releaseOnceEmpty(world, host);
   });
   return first && alongside(first, ...others);
@@ -152,6 +154,11 @@ function keepRunning(world: World, hash: string, host: Host): Step {
 
 const SUSPENDED = wait(ready('Suspended', 'The session is suspended while its YarnCluster is in maintenance.'));
 
+function takeOver(ledger: Ledger, { host, hash }: { host: Host; hash: string }): Step {
+  const known = withHost(ledger, { ...host, standby: undefined });
+  return { ledger: { ...known, current: host.app, stable: hash, successor: undefined } };
+}
+
 /** One rule for each state. */
 function follow(world: World, state: SessionState): Step {
   const { ledger } = world;
@@ -173,14 +180,14 @@ function follow(world: World, state: SessionState): Step {
     case 'Launching':
       return unlessMoveFails(world, state.hash, bringUp(world, state.host, launchOf(ledger, state.host)));
     case 'TakingOver':
-      return { ledger: { ...ledger, current: state.host.app, stable: state.hash, successor: undefined } };
+      return takeOver(ledger, state);
     case 'Running':
       return keepRunning(world, state.hash, state.host);
   }
 }
 
 /** Adds what goes on beside the rule of a session that is to run. Under a spec that is stalled, the last good revision heals. */
-function withUpkeep(world: World, step: Step): Step {
+function withUpkeep(world: World, state: SessionState, step: Step): Step {
   const { ledger } = world;
   const { current, stable } = ledger;
   const hash = declaredRevision(world);
@@ -189,7 +196,15 @@ function withUpkeep(world: World, step: Step): Step {
   const healing = fallback && fallback.is !== 'Running' ? follow(world, fallback) : undefined;
   const needsHost = current === undefined || isToBeLeft(world, hostOf(ledger, current));
   const wanted = [current, hostFor(world, hash)?.app, needsHost ? hostFor(world, stable)?.app : undefined];
-  return alongside(step, healing, endHosts(world, wanted), untilRenewal(world));
+  const standbys = ledger.hosts.filter(({ standby }) => standby && wantsStandby(world)).map(({ app }) => app);
+  const standingBy = [state, fallback].find((each) => each?.is === 'Running');
+  return alongside(
+    step,
+    healing,
+    standingBy?.is === 'Running' ? unhurried(keepStandby(world, standingBy.hash)) : undefined,
+    endHosts(world, standingBy ? [...wanted, ...standbys] : wanted),
+    untilRenewal(world),
+  );
 }
 
 export function decide(world: World): Step {
@@ -202,6 +217,6 @@ export function decide(world: World): Step {
   // The cause of a death is looked for even while the session is paused or on hold.
   if (state.is === 'Concluding') return journaled(world, journalFormat, step);
   const isToRun = state.is !== 'Deleting' && state.is !== 'Suspended';
-  const allowed = unlessFrozen(world, isToRun ? withUpkeep(world, step) : step);
+  const allowed = unlessFrozen(world, isToRun ? withUpkeep(world, state, step) : step);
   return journaled(world, journalFormat, alongside(allowed, keepLeases(world)));
 }

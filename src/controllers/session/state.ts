@@ -29,7 +29,11 @@ export const isToBeLeft = (world: World, host: Host | undefined): boolean =>
 export function hostFor(world: World, hash: string | undefined): Host | undefined {
   const { ledger } = world;
   const fit = ledger.hosts.filter(
-    (host) => host.origin?.revision === hash && !isReleased(host) && !isToBeLeft(world, host),
+    (host) =>
+      host.origin?.revision === hash &&
+      !isReleased(host) &&
+      !isToBeLeft(world, host) &&
+      (!host.standby || isUp(world, host)),
   );
   // A move goes to a new host, and not back to a host that jobs are still leaving.
   if (isToBeLeft(world, hostOf(ledger, ledger.current))) return fit.find(({ app }) => app === ledger.successor);

@@ -210,6 +210,10 @@ export const storedLedger = storedHosting.extend({
   retry: z.object({ at: z.number(), cause: problem }).optional(),
   /** Digests of the spec that `rejected`, `restarts` and `retry` are about: of all of it, and of what bears on a run. */
   basis: z.object({ spec: z.string(), run: z.string() }).optional(),
+  /** How often the standby has been launched again, to get it onto another node. */
+  standbyRelaunches: z.number().optional(),
+  /** Set while the job is down and waits for room in its queue, so that standbys there give way. */
+  lacksRoom: z.literal(true).optional(),
   activeSince: z.number().optional(),
   lastSavepoint: z.object({ path: z.string(), at: z.number() }).optional(),
   autoscaled: autoscaled.optional(),

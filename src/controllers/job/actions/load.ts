@@ -85,17 +85,17 @@ export const load = (world: World, host: Reachable, revision: Revision, prefligh
   async run(ctx) {
     const [flink, jar, program] = await upload(ctx, host, revision);
     const args = revision.spec.program.sql ? [...program.args, 'preflight'] : program.args;
-    const origin = host.loads === 0 ? host.origin : undefined;
-    const threads = origin && preflight && ((await bestEffort(flink.foreignThreads())) ?? []);
+    const isIdle = host.owned && host.app !== liveRun(world.ledger)?.app;
+    const threads = isIdle && preflight && ((await bestEffort(flink.foreignThreads())) ?? []);
     try {
       if (preflight) await plan(flink, jar, { ...program, args }, preflight).catch(withTraceback(ctx, host, revision));
     } catch (error) {
       if (!isFor(error, 'NotPlanned')) throw await withVertexNames(ctx, world, error);
     }
-    if (!origin) return;
+    const unused = host.loads === 0 && !host.preflight ? host.origin : undefined;
     await Promise.all([
       threads && outlive(ctx, flink, jar, threads),
-      host.preflight || bestEffort(loadHadoop(ctx, flink, origin.folder)),
+      unused && bestEffort(loadHadoop(ctx, flink, unused.folder)),
     ]);
   },
 });

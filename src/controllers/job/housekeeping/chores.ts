@@ -24,7 +24,7 @@ function pruneOld(world: World, run: Run): Chore | undefined {
   const declared = declaredRevision(world);
   const isFetching = declared === undefined;
   // A host that is still on its way out needs the files that it was launched from.
-  const isAlone = ledger.hosts.every(({ app }) => app === run.app);
+  const isAlone = ledger.hosts.every(({ app, standby }) => app === run.app || standby);
   if (!ledger.needsPrune || !isAlone) return undefined;
   // Revisions leave the ledger before their files go, so that a spec which returns to one fetches it again.
   const revisions = neededRevisions(ledger, declared);

@@ -6,6 +6,7 @@ import type { Host } from '../../../ledger/host.ts';
 import type { Plan, PlanStep } from '../../../ledger/job/model.ts';
 import type { Policy } from '../../../ledger/revision.ts';
 import { NotYet, Refused } from '../../../runtime/problem.ts';
+import { refusalOfRoom } from '../../hosts/standby.ts';
 import { refusalOfChangelog, type StartKind } from '../claim.ts';
 import type { Cause } from '../goal.ts';
 import type { Settings } from '../../../flink/flink.ts';
@@ -47,6 +48,8 @@ export interface Survey {
   standIn?: Headroom;
   /** Absent if there is no room for one. */
   preflightHost?: Host;
+  /** Set if the host is to be the standby. */
+  standby?: Host['standby'];
   /** Fresh job ids. */
   ids: { gate: string; warmUp: string };
   start: StartKind;
@@ -66,13 +69,16 @@ function startsBeside({ upgrade }: Policy, site: NewSite): boolean {
   return canWait && isWorthAsking && upgrade.strategy !== 'stop-first';
 }
 
-export function choosePath({ policy }: PlanInputs, { site, live }: Pick<Survey, 'site' | 'live'>): Plan['path'] {
+type Situation = Pick<Survey, 'site' | 'live' | 'cause'>;
+
+export function choosePath({ policy }: PlanInputs, { site, live, cause }: Situation): Plan['path'] {
+  if (cause === 'standby') return 'handover';
   if (site.is === 'new') return live && startsBeside(policy, site) ? 'handover' : 'stop-first';
   return site.is === 'reused' && live && live.app !== site.host.app ? 'handover' : 'in-place';
 }
 
 /** Whether main() has no place to be tried but beside a live job. A handover has its new JobManager, which runs nothing yet. */
-function isAtRisk(inputs: PlanInputs, survey: Pick<Survey, 'site' | 'live'>): boolean {
+function isAtRisk(inputs: PlanInputs, survey: Situation): boolean {
   const { site, live } = survey;
   return site.is === 'session'
     ? site.headroom !== undefined
@@ -80,10 +86,7 @@ function isAtRisk(inputs: PlanInputs, survey: Pick<Survey, 'site' | 'live'>): bo
 }
 
 /** New code is first run where it cannot hurt: in a JobManager that no live job depends on. */
-export function needsPreflightHost(
-  inputs: PlanInputs,
-  survey: Pick<Survey, 'site' | 'live' | 'hasUntriedMain'>,
-): boolean {
+export function needsPreflightHost(inputs: PlanInputs, survey: Situation & Pick<Survey, 'hasUntriedMain'>): boolean {
   const { preflight, preflightOn } = inputs.policy.upgrade;
   // A session that is empty now is still everybody's, and is not brought down for one job's edit.
   const isShared = survey.site.is === 'session' && survey.live !== undefined;
@@ -108,6 +111,11 @@ export function mayWarm(cause: Cause, { room }: Pick<NewSite, 'room'>, othersWar
   return othersWarming < Math.max(isFleetMove ? Math.floor(room.free.memoryMb / room.needed.memoryMb) : 1, 1);
 }
 
+function refusalOfStandby({ queue, room, canWait }: NewSite): Refused | undefined {
+  if (!canWait) return new Refused('NoStandby', 'In application mode, this program cannot be held back at a gate.');
+  return room && refusalOfRoom(queue, room);
+}
+
 /** A run that does its work is worth more than an upgrade that may not fit. */
 function refusalOfNewHost(
   { cause, live }: Survey,
@@ -115,6 +123,8 @@ function refusalOfNewHost(
   path: Plan['path'],
 ): Refused | NotYet | undefined {
   const { host, queue, room, freed } = site;
+  const unfit = cause === 'standby' ? refusalOfStandby(site) : undefined;
+  if (unfit) return unfit;
   if (path === 'handover' && !mayWarm(cause, site, site.othersWarming))
     return new NotYet('WaitingForTurn', `Another job is warming a cluster in the queue ${host.origin?.queue}.`);
   if (path === 'handover' || !room || fitsInstead(site) || !live?.works) return undefined;
@@ -137,7 +147,7 @@ function loadStep(inputs: PlanInputs, survey: Survey, path: Plan['path']): PlanS
 
 /** TaskManagers are warmed up in a new cluster of ours that takes over from a live run: a job's own, or a session's successor. */
 function isCold({ site: { host }, live, isOurSession }: Survey, path: Plan['path']): boolean {
-  if (!live || live.app === host.app) return false;
+  if (!live || live.app === host.app || host.standby) return false;
   return host.owned ? path === 'handover' && host.loads === 0 : isOurSession;
 }
 
@@ -149,6 +159,7 @@ export function choosePlan(inputs: PlanInputs, survey: Survey): Plan | Refused |
     (site.is === 'new' ? refusalOfNewHost(survey, site, path) : undefined) ??
     refusalOfChangelog(state.changelog, { ...inputs.policy, claims: state.claims === true }, survey.start);
   if (refusal) return refusal;
+  const isGated = path === 'handover' && site.host.applicationMode;
   const todo: (PlanStep | undefined)[] = [
     preflightHost && { is: 'preflight', host: preflightHost },
     loadStep(inputs, survey, path),
@@ -159,7 +170,7 @@ export function choosePlan(inputs: PlanInputs, survey: Survey): Plan | Refused |
     revision: inputs.revision,
     inputs: digestOfInputs(inputs),
     path,
-    host: path === 'handover' && site.host.applicationMode ? { ...site.host, gate: { job: ids.gate } } : site.host,
+    host: { ...site.host, standby: survey.standby, ...(isGated && { gate: site.host.gate ?? { job: ids.gate } }) },
     fitsInstead: site.is === 'new' ? fitsInstead(site) : site.is === 'session',
     todo: todo.filter((step) => step !== undefined),
   };

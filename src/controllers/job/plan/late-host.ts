@@ -75,7 +75,7 @@ function afterExit(world: World, state: Preflight | Warming, finding: Finding): 
   }
   if (!host.owned) return ledger;
   const failsPlan = (liveRun(ledger) !== undefined && goal.cause !== 'edit') || goal.cause === 'rollout';
-  return cause && outcome !== 'lost' && failsPlan
+  return cause && (outcome !== 'lost' || goal.cause === 'standby') && failsPlan
     ? failPlan(world, ledger, goal, cause)
     : blameExit({ ...world, ledger }, goal.revision, finding);
 }

@@ -5,6 +5,7 @@ import { MINUTE } from '../../../runtime/clock.ts';
 import { bestEffort } from '../../../runtime/observation.ts';
 import { unlessRefused } from '../../../runtime/problem.ts';
 import { inTurn } from '../../admission/launch-turn.ts';
+import { STANDBY_RETRY } from '../../hosts/standby.ts';
 import { answeringAt } from '../../hosts/world.ts';
 import { forReading } from '../../loop/reads.ts';
 import type { Action, ActionContext } from '../../loop/step.ts';
@@ -37,10 +38,12 @@ async function isReading(ctx: ActionContext, world: World, goal: RunGoal): Promi
 export function makePlan(world: World, goal: RunGoal): Action<Planned> {
   const { ledger } = world;
   const [inputs, revision] = [planInputsOf(world, goal.revision), revisionOf(ledger, goal.revision)];
+  const isStandby = goal.cause === 'standby';
   const launches = ({ plan, site }: Planned): boolean => site.is === 'new' || stepOf(plan, 'preflight') !== undefined;
   return inTurn(world, revision.spec.cluster, launches, {
-    key: `plan:${digestOfInputs(inputs)}:${ledger.run?.since}`,
+    key: `${isStandby ? 'plan-standby' : 'plan'}:${digestOfInputs(inputs)}:${ledger.run?.since}`,
     changes: 'unrecorded',
+    every: isStandby ? STANDBY_RETRY : undefined,
     async run(ctx) {
       const [found, reads] = await Promise.all([
         survey(forReading(ctx), world, goal, inputs),

@@ -6,7 +6,7 @@ import type { Blueprint } from '../../../launch/blueprint.ts';
 import { hasCompiler } from '../../../launch/driver.ts';
 import { type Headroom, measureHeadroom, UNUSED } from '../../../launch/headroom.ts';
 import { stagingFolder } from '../../../launch/launch-context.ts';
-import { lacksSlots, type Room, roomFor } from '../../../launch/room.ts';
+import { lacksSlots, type Room, roomFor, withFreed } from '../../../launch/room.ts';
 import type { TenantClients } from '../../../launch/tenant-clients.ts';
 import type { Host } from '../../../ledger/host.ts';
 import { hostOf, isReleased } from '../../../ledger/hosting.ts';
@@ -17,6 +17,8 @@ import { queueOf, warmingQueues } from '../../admission/neighbours.ts';
 import { type Design, draft } from '../../hosts/actions.ts';
 import { causeToLeave } from '../../hosts/moves.ts';
 import { styleOf } from '../../hosts/run-spec.ts';
+import { standbyOf } from '../../hosts/standby.ts';
+import { isUp } from '../../hosts/world.ts';
 import type { ActionContext } from '../../loop/step.ts';
 import { borrow } from '../actions/borrow.ts';
 import { designOf, programOf } from '../actions/program.ts';
@@ -27,6 +29,7 @@ import { startingPoint } from '../restore-point.ts';
 import type { World } from '../world.ts';
 import type { Site } from './choose.ts';
 import { destinationOf, freedBy } from './destination.ts';
+import { digestOfInputs, planInputsOf } from './inputs.ts';
 
 export interface Surveyor {
   ctx: ActionContext;
@@ -71,27 +74,45 @@ async function inSession(surveyor: Surveyor): Promise<Site> {
   return { ...site, headroom: await headroomAt(surveyor, host) };
 }
 
-/** A host that we have already, if it is what the revision needs and is still fit for another program. */
-async function reusable(surveyor: Surveyor, { hash, settings, inputs }: Blueprint): Promise<Site | undefined> {
-  const { world, clients, goal } = surveyor;
+/** A host in application mode can start only the run that it was launched for, and only while its gate is shut. */
+function canRun({ world, goal }: Surveyor, host: Host): boolean {
+  if (host.standby && !isUp(world, host)) return false;
+  return !host.applicationMode || host.standby?.inputs === digestOfInputs(planInputsOf(world, goal.revision));
+}
+
+/** The standby comes first: no live job depends on it, and whatever has ended the last run has not touched it. */
+function fittingHost(surveyor: Surveyor, hash: string): Host | undefined {
+  const { world, goal } = surveyor;
   const { ledger } = world;
-  const mayStay = policyOf(world, goal.revision).upgrade.strategy === 'auto';
+  const mayStay = policyOf(world, goal.revision).upgrade.strategy === 'auto' && goal.cause !== 'standby';
   // After a rollout has failed, the host that it left is known to work, whatever has changed around it.
   const { from, failure, revision } = ledger.rollout ?? {};
   const left = failure && revision === goal.revision && !liveRun(ledger) ? from : undefined;
-  const host = ledger.hosts.find(
+  const fitting = ledger.hosts.filter(
     (each) =>
       (each.app === left || each.origin?.hash === hash) &&
-      !each.applicationMode &&
+      canRun(surveyor, each) &&
       !isReleased(each) &&
       !causeToLeave(world, each) &&
       (mayStay || each.app !== ledger.run?.app),
   );
+  return fitting.find(({ standby }) => standby) ?? fitting[0];
+}
+
+/** A standby has the program tried on it, then perhaps an edit, and then runs one of the two. */
+const STANDBY_LOADS = 3;
+
+/** A host that we have already, if it is what the revision needs and is still fit for another program. */
+async function reusable(surveyor: Surveyor, { hash, settings, inputs }: Blueprint): Promise<Site | undefined> {
+  const { clients, goal } = surveyor;
+  const host = fittingHost(surveyor, hash);
   if (!host?.origin) return undefined;
   // Without the files that it was launched from, a host can start no TaskManager.
   if (host.address !== undefined && !(await clients.hdfs.status(stagingFolder(host.origin)))) return undefined;
-  const headroom = host.loads === 0 ? UNUSED : await headroomAt(surveyor, host);
-  if (headroom.loads < 1) return undefined;
+  const isStandby = goal.cause === 'standby';
+  const isKnownToFit = host.loads === 0 || (host.standby && !isStandby);
+  const headroom = isKnownToFit ? UNUSED : await headroomAt(surveyor, host);
+  if (headroom.loads < (isStandby ? STANDBY_LOADS : 1)) return undefined;
   // The settings that go with each job are now the latest.
   const origin = host.origin.hash === hash ? { ...host.origin, inputs } : host.origin;
   return { is: 'reused', host: { ...host, origin }, settings, headroom };
@@ -114,7 +135,10 @@ async function drafted({ ctx, clients, world, goal, revision, work }: Surveyor, 
   const host = await draft(ctx, clients, design, { revision: goal.revision, work });
   const old = hostOf(world.ledger, liveRun(world.ledger)?.app);
   const destination = destinationOf(world, host.cluster, placement);
-  const room = old && (await roomFor(clients, destination, settings, { slots, jobManager: true }));
+  const measured = old && (await roomFor(clients, destination, settings, { slots, jobManager: true }));
+  // A standby that is of no use to this plan is ended for it.
+  const standby = standbyOf(world.ledger);
+  const room = measured && standby ? withFreed(measured, freedBy(world, standby, host, destination)) : measured;
   const freed = old
     ? await usableOf(clients, freedBy(world, old, host, destination), old, room)
     : { memoryMb: 0, vcores: 0 };

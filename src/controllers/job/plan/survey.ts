@@ -10,6 +10,7 @@ import { bestEffort } from '../../../runtime/observation.ts';
 import { NotYet } from '../../../runtime/problem.ts';
 import { draft } from '../../hosts/actions.ts';
 import { styleOf } from '../../hosts/run-spec.ts';
+import { markOf } from '../../hosts/standby.ts';
 import { isUp } from '../../hosts/world.ts';
 import type { ActionContext } from '../../loop/step.ts';
 import { preflightDesignOf, programOf } from '../actions/program.ts';
@@ -21,7 +22,7 @@ import type { World } from '../world.ts';
 import { checkState, isSameRuntime, needsCopy, stateToFit } from './check-state.ts';
 import { choosePath, needsPreflightHost, type Survey } from './choose.ts';
 import { destinationOf } from './destination.ts';
-import type { PlanInputs } from './inputs.ts';
+import { digestOfInputs, type PlanInputs } from './inputs.ts';
 import { snapshotFolders } from './snapshot-folders.ts';
 import { headroomAt, type Surveyor, surveySite } from './survey-site.ts';
 
@@ -72,6 +73,7 @@ export async function survey(ctx: ActionContext, world: World, goal: RunGoal, in
   const run = liveRun(ledger);
   const known = {
     site,
+    cause: goal.cause,
     live: run && { app: run.app, works: liveRunWorks(world) },
     hasUntriedMain: isNewCode(world, goal) && styleOf(revision).start === 'submit',
   };
@@ -79,7 +81,7 @@ export async function survey(ctx: ActionContext, world: World, goal: RunGoal, in
   const sameRuntime = isSameRuntime(world, revision, site.host);
   return {
     ...known,
-    cause: goal.cause,
+    standby: goal.cause === 'standby' ? markOf(world, digestOfInputs(inputs)) : undefined,
     isOurSession: revision.spec.session?.name !== undefined,
     standIn: choosePath(inputs, known) === 'stop-first' ? await standIn(surveyor) : undefined,
     preflightHost: needsPreflightHost(inputs, known) ? await draftPreflightHost(surveyor) : undefined,

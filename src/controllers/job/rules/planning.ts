@@ -17,7 +17,7 @@ import { refusalOfMove } from '../warnings.ts';
 import type { Step, World } from '../world.ts';
 import { keepRunning } from './running.ts';
 
-function notePlan(world: World, { cause }: RunGoal, { plan, site, isReading }: Planned): Ledger {
+export function notePlan(world: World, { cause }: RunGoal, { plan, site, isReading }: Planned): Ledger {
   const run = liveRun(world.ledger);
   const ledger =
     run && isReading !== undefined
@@ -27,7 +27,10 @@ function notePlan(world: World, { cause }: RunGoal, { plan, site, isReading }: P
   if (site.is === 'session')
     return withPlan(withHost(ledger, { ...(known ?? plan.host), releasedAt: undefined }), plan);
   // Without a plan the job is surveyed again: the host has gone meanwhile, or too many others have begun to warm one.
-  if (site.is === 'reused') return known ? withPlan(ledger, { ...plan, stepSince: world.now }) : ledger;
+  if (site.is === 'reused')
+    return known
+      ? withPlan(withHost(ledger, { ...known, standby: plan.host.standby }), { ...plan, stepSince: world.now })
+      : ledger;
   const others = (): number => world.warming().filter((queue) => queue === queueOf(plan.host)).length;
   return plan.path === 'handover' && !mayWarm(cause, site, others()) ? ledger : withPlan(ledger, plan);
 }

@@ -60,7 +60,12 @@ export function startRun(world: World, { plan, from, goal }: In<'Starting'>): St
   const known = withoutPlan(keepingDropped(world, run));
   return {
     ledger: {
-      ...withHost(known, { ...host, origin: plan.host.origin ?? host.origin, loads: host.loads + 1 }),
+      ...withHost(known, {
+        ...host,
+        origin: plan.host.origin ?? host.origin,
+        loads: host.loads + 1,
+        standby: undefined,
+      }),
       ...standingAtStart(ledger, plan.revision, policy.upgrade.rollback && !redeploys),
       run,
       past: history(ledger).slice(0, MOST_PAST_RUNS),
@@ -69,6 +74,7 @@ export function startRun(world: World, { plan, from, goal }: In<'Starting'>): St
       needsPrune: true,
       inherited: undefined,
       retry: undefined,
+      noStandby: undefined,
     },
   };
 }
