@@ -6,7 +6,7 @@ import { freeAddress } from '../../sandbox/ports.ts';
 import { step } from '../../sandbox/progress.ts';
 import { startSandbox } from '../../sandbox/sandbox.ts';
 import type { Sandbox } from '../../sandbox/state.ts';
-import { type Container, isLive, Yarn } from '../../sandbox/yarn.ts';
+import { type Container, Yarn } from '../../sandbox/yarn.ts';
 import { startZooKeeper } from '../../sandbox/zookeeper.ts';
 import { quickTimers } from '../../src/launch/timers.ts';
 import { SECOND } from '../../src/runtime/clock.ts';
@@ -20,6 +20,8 @@ const ROUNDS = Number(process.argv[2] ?? 5);
 /** Each job has a checkpoint to restore by the time that it is struck. */
 const CHECKPOINTS = { 'execution.checkpointing.interval': '2s' };
 
+const STANDBY = { recovery: { standby: true } };
+
 const ROWS = {
   start: "From the command to a new job's first record",
   edit: "From an edit to the new run's first record",
@@ -29,15 +31,13 @@ const ROWS = {
 };
 type Times = Record<keyof typeof ROWS, number>;
 
-/** The job is the only one on the cluster. */
 async function strike(
   yarn: Yarn,
   job: Contestant,
   role: Container['role'],
 ): Promise<{ gap: number; recovery: number }> {
   await sleep(3 * SECOND);
-  const containers = (await yarn.applications()).filter(isLive).flatMap(({ id }) => yarn.containers(id));
-  const victim = containers.find((each) => each.role === role);
+  const victim = yarn.containers(await job.application()).find((each) => each.role === role);
   if (!victim) throw new Error(`The job has no ${role}.`);
   const killedAt = Date.now();
   const gap = await gapAfter(job.out, () => process.kill(victim.pid, 'SIGKILL'));
@@ -58,13 +58,13 @@ async function timesOf(sandbox: Sandbox, job: Contestant, isEdited: boolean): Pr
   return { start, edit, taskmanager, jobmanager, recovery };
 }
 
-function report(ours: Times[], ...peers: Times[][]): void {
-  console.log("| Time | Operator | The CLI | Times shorter | The CLI with the operator's timers | Times shorter |");
+function report(title: string, ours: Times[], ...peers: Times[][]): void {
+  console.log(`\n| Time | ${title} | The CLI | Times shorter | The CLI with the operator's timers | Times shorter |`);
   console.log('|---|---|---|--:|---|--:|');
-  for (const [row, title] of Object.entries(ROWS) as [keyof Times, string][]) {
+  for (const [row, time] of Object.entries(ROWS) as [keyof Times, string][]) {
     const of = (all: Times[]): number[] => all.map((times) => times[row]);
     const beside = peers.map((peer) => `${summary(of(peer))} | ${(median(of(peer)) / median(of(ours))).toFixed(1)}`);
-    console.log(`| ${title} | ${summary(of(ours))} | ${beside.join(' | ')} |`);
+    console.log(`| ${time} | ${summary(of(ours))} | ${beside.join(' | ')} |`);
   }
 }
 
@@ -81,15 +81,18 @@ async function measure(): Promise<void> {
     'high-availability.storageDir': `${sandbox.hadoop.fileSystem}/user/flink/ha`,
   };
   const [stock, tuned] = [counter(highlyAvailable), counter({ ...highlyAvailable, ...quickTimers({}) })];
-  const [ours, ofStock, ofTuned]: [Times[], Times[], Times[]] = [[], [], []];
+  const [ours, withStandby, ofStock, ofTuned]: [Times[], Times[], Times[], Times[]] = [[], [], [], []];
   for (let round = 1; round <= ROUNDS; round += 1) {
     await step(`Round ${round} of ${ROUNDS}`, async () => {
       ours.push(await timesOf(sandbox, byOperator(sandbox, `ours-${round}`, counter(CHECKPOINTS)), true));
+      const doubled = byOperator(sandbox, `standby-${round}`, counter(CHECKPOINTS), () => STANDBY);
+      withStandby.push(await timesOf(sandbox, doubled, true));
       ofStock.push(await timesOf(sandbox, byCli(sandbox, `stock-${round}`, stock), false));
       ofTuned.push(await timesOf(sandbox, byCli(sandbox, `tuned-${round}`, tuned), false));
     });
   }
-  report(ours, ofStock, ofTuned);
+  report('Operator', ours, ofStock, ofTuned);
+  report('With a standby', withStandby, ofStock, ofTuned);
   await operator.stop();
   started.release();
 }

@@ -18,6 +18,8 @@ export interface Contestant {
   askedAt: Map<string, number>;
   /** Starts the job, or upgrades it, so that its records carry the label. Returns once it has come to rest. */
   deploy(label: string): Promise<void>;
+  /** The YARN application in which the job runs. */
+  application(): Promise<string>;
   end(): Promise<unknown>;
 }
 
@@ -35,11 +37,13 @@ export const applyJob = (sandbox: Sandbox, name: string, spec: object): Promise<
   applyManifests(sandbox.kubernetes, [{ apiVersion: API_VERSION, kind: 'FlinkJob', metadata: { name }, spec }]);
 
 async function isAtRest({ kubernetes }: Sandbox, name: string): Promise<boolean> {
-  const { status } = JSON.parse(await kubectl(kubernetes, ['get', 'flinkjob', name, '-o', 'json'])) as {
-    status: { ledger: { hosts: unknown[]; untidy?: boolean; run: { stable?: boolean } } };
+  const { spec, status } = JSON.parse(await kubectl(kubernetes, ['get', 'flinkjob', name, '-o', 'json'])) as {
+    spec: { recovery?: { standby?: boolean } };
+    status: { standby?: object; ledger: { hosts: unknown[]; untidy?: boolean; run: { stable?: boolean } } };
   };
   const { hosts, untidy, run } = status.ledger;
-  return hosts.length === 1 && !untidy && run.stable === true;
+  const hasItsHosts = spec.recovery?.standby ? status.standby !== undefined && hosts.length === 2 : hosts.length === 1;
+  return hasItsHosts && !untidy && run.stable === true;
 }
 
 /** `more` gives further fields of the FlinkJob. */
@@ -60,6 +64,7 @@ export function byOperator(
       await untilCounting(out, label);
       await eventually(() => isAtRest(sandbox, name), Boolean, { timeoutMs: 10 * MINUTE, intervalMs: SECOND });
     },
+    application: () => kubectl(sandbox.kubernetes, ['get', 'flinkjob', name, '-o=jsonpath={.status.application.id}']),
     end: () => kubectl(sandbox.kubernetes, ['delete', 'flinkjob', name]),
   };
 }
@@ -122,6 +127,7 @@ export function byCli(sandbox: Sandbox, name: string, program: Program, mode = '
     out,
     askedAt,
     acceptances,
+    application: async () => app ?? '',
     end: () => yarn.kill(app ?? ''),
     async deploy(label) {
       askedAt.set(label, Date.now());

@@ -176,6 +176,35 @@ describe(`a counting job and a Kafka job that are upgraded through ${ROUNDS} rea
     }
   });
 
+  describe('and then with a standby', () => {
+    const faults = [
+      { deed: 'kill', victim: 'JobManager', of: 'run' },
+      { deed: 'kill', victim: 'JobManager', of: 'standby' },
+      { deed: 'kill', victim: 'TaskManager', of: 'standby' },
+      { deed: 'freeze', victim: 'JobManager', of: 'standby' },
+    ];
+    const untilStandby = async () =>
+      ({ status } = await untilJobDespiteFaults(suite, 'orders', (now) => isReady(now) && now.status.standby));
+
+    for (const [index, fault] of faults.entries()) {
+      const label = `standby ${index + 1}`;
+
+      it(`${label}: ${fault.deed} the ${fault.victim} of the ${fault.of}, and edit the job`, async () => {
+        await job.edit(`before ${label}`, { mode: 'per-job', recovery: { standby: true } });
+        await untilStandby();
+        const [floor, known] = [await safeCount(), job.out.records().length];
+        const app = fault.of === 'run' ? status.application.id : status.standby.applicationId;
+        await strike({ ...fault, lasts: 4000 }, [VICTIMS[fault.victim](suite, app)]);
+        await job.edit(label);
+        await untilStandby();
+        const records = await job.out.untilRecords(job.out.records().length + 5);
+        assert.equal(records.at(-1).label, label);
+        assertContinuous(records, { replay: true });
+        for (const [{ count }] of attemptsOf(records.slice(known - 1)).slice(1)) assert.ok(count > floor);
+      });
+    }
+  });
+
   describe('in the end', () => {
     it('leaves nothing but its state when it is deleted, and met no bug on the way', async () => {
       await suite.delete('flinkjob', 'orders');
