@@ -1,5 +1,6 @@
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.OutputStream;
 import java.lang.reflect.Method;
 import java.time.Duration;
 import java.util.Properties;
@@ -11,7 +12,6 @@ import org.apache.flink.core.fs.Path;
 import org.apache.flink.runtime.dispatcher.DispatcherGateway;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.streaming.api.graph.StreamGraph;
-import org.apache.flink.util.ExceptionUtils;
 import org.slf4j.LoggerFactory;
 
 /**
@@ -34,9 +34,10 @@ final class Gate {
         Configuration settings = Program.settings();
         // With high availability, a later JobManager may find the gate open.
         if (!exists(open)) {
-            if (args[3].equals("preflight")) preflight(env, args[4], program);
+            String report = args[3].equals("preflight") ? preflight(env, args[4], program) : "";
             warmUp(env, args[0] + "/warm-up", args[1], args[2]);
-            open.getFileSystem().create(new Path(args[0], "ready"), FileSystem.WriteMode.OVERWRITE).close();
+            write(new Path(args[0], "report"), report);
+            write(new Path(args[0], "ready"), "");
         }
         for (int looks = 0; !exists(open); looks++) Thread.sleep(Math.min(Math.max(looks / 10, POLL_MS), SLOWEST_POLL_MS));
 
@@ -46,6 +47,12 @@ final class Gate {
         in.close();
         for (Object key : start.keySet()) settings.setString((String) key, start.getProperty((String) key));
         Restore.run(program);
+    }
+
+    private static void write(Path file, String text) throws IOException {
+        OutputStream out = file.getFileSystem().create(file, FileSystem.WriteMode.OVERWRITE);
+        out.write(text.getBytes("UTF-8"));
+        out.close();
     }
 
     private static boolean exists(Path file) throws InterruptedException {
@@ -58,25 +65,14 @@ final class Gate {
         }
     }
 
-    /** In a thread of its own, so that this one keeps the environment that can start a job. */
-    private static void preflight(final StreamExecutionEnvironment env, final String checkpoints, final Program program)
-            throws Throwable {
-        final Throwable[] failure = new Throwable[1];
-        Thread thread = new Thread() {
-            public void run() {
-                try {
-                    if (!Preflight.check(env, checkpoints, program, new String[] {"preflight"}))
-                        throw new RuntimeException("flink-yarn: no job");
-                } catch (Throwable thrown) {
-                    failure[0] = thrown;
-                }
-            }
-        };
-        thread.start();
-        thread.join();
-        if (failure[0] == null || ExceptionUtils.findThrowableWithMessage(failure[0], "flink-yarn: not planned").isPresent())
-            return;
-        throw failure[0];
+    /** Gives the report on the state, or nothing if the script cannot be planned ahead. */
+    private static String preflight(StreamExecutionEnvironment env, String checkpoints, Program program) throws Throwable {
+        try {
+            return Preflight.check(env, checkpoints, program, Preflight.planAside(env, env.getParallelism(), program, "preflight"));
+        } catch (Throwable failure) {
+            if (Preflight.isNotPlanned(failure)) return "";
+            throw failure;
+        }
     }
 
     /** The job goes straight to the dispatcher, since an application may run only one job of its own. */

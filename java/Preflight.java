@@ -1,134 +1,76 @@
-import java.io.DataInputStream;
-import java.io.IOException;
-import java.util.ArrayList;
-import java.util.Collection;
-import java.util.HashSet;
-import java.util.List;
-import java.util.Optional;
-import java.util.Set;
-import java.util.TreeMap;
-import java.util.TreeSet;
+import java.net.URLEncoder;
 import org.apache.flink.api.common.JobID;
 import org.apache.flink.client.program.StreamPlanEnvironment;
 import org.apache.flink.configuration.Configuration;
-import org.apache.flink.core.fs.FileStatus;
 import org.apache.flink.core.fs.Path;
-import org.apache.flink.runtime.OperatorIDPair;
-import org.apache.flink.runtime.checkpoint.Checkpoints;
-import org.apache.flink.runtime.checkpoint.OperatorState;
-import org.apache.flink.runtime.checkpoint.OperatorSubtaskState;
-import org.apache.flink.runtime.jobgraph.JobVertex;
-import org.apache.flink.runtime.state.OperatorStateHandle;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.streaming.api.graph.StreamGraph;
+import org.apache.flink.util.ExceptionUtils;
 
-/**
- * Runs a main() up to its first job, starts nothing, and fails if that job has no operator for some of the old run's
- * state. Flink's own plan cannot tell, since it leaves out the ids of chained operators.
- */
+/** Runs a main() up to its first job, starts nothing, and fails if the old run's state will not fit that job. */
 final class Preflight {
     /** Takes the folder of the old run's checkpoints, an entry class and its arguments. */
     static void main(String[] args) throws Throwable {
         StreamExecutionEnvironment flinks = StreamExecutionEnvironment.getExecutionEnvironment();
-        if (!check(flinks, args[0], new Program(args, 1))) return;
-        // The request succeeds only if Flink's own environment gets some job to plan.
-        flinks.fromSequence(0, 0).uid("source").print().uid("sink");
+        Program program = new Program(args, 1);
+        StreamGraph graph = plan(flinks, flinks.getParallelism(), program, new String[0]);
+        if (graph == null) return;
+        String report = "flink-yarn-report:" + URLEncoder.encode(check(flinks, args[0], program, graph), "UTF-8");
+        // The request succeeds only if Flink's own environment gets some job to plan. The reply has its description.
+        flinks.fromSequence(0, 0).uid("source").setDescription(report).print().uid("sink");
         flinks.executeAsync();
     }
 
     /**
-     * Says whether main() gave a job. It replaces this thread's environment. {@code checkpoints} is {@code -} if their
-     * state is not to be checked, and {@code empty} if the run will start from no snapshot.
+     * Gives the report on the state, as JSON. {@code checkpoints} is {@code -} if there are none to check, and
+     * {@code empty} if the run will start from no snapshot.
      */
-    static boolean check(StreamExecutionEnvironment like, String checkpoints, Program program, String... more)
-            throws Throwable {
-        ClassLoader loader = Thread.currentThread().getContextClassLoader();
+    static String check(StreamExecutionEnvironment env, String checkpoints, Program program, StreamGraph graph) throws Throwable {
+        if (checkpoints.equals("empty") && graph.getSavepointRestoreSettings().restoreSavepoint())
+            throw new RuntimeException("flink-yarn: own snapshot " + graph.getSavepointRestoreSettings().getRestorePath());
+        StateCheck check = new StateCheck(env, program);
+        check.foresee(graph, checkpoints.matches("-|empty") ? null : Snapshot.newestIn(new Path(checkpoints)));
+        graph.getJobGraph(Thread.currentThread().getContextClassLoader(), new JobID());
+        return check.reportAsJson();
+    }
+
+    /** Null if main() gives no job. It replaces this thread's environment. */
+    private static StreamGraph plan(StreamExecutionEnvironment like, int parallelism, Program program, String[] more) throws Throwable {
         Configuration settings = new Configuration((Configuration) like.getConfiguration());
-        StreamPlanEnvironment planner = new StreamPlanEnvironment(settings, loader, like.getParallelism());
+        settings.setString("flinkyarn.preflight", "true");
+        settings.setString("parallelism.default", String.valueOf(parallelism));
+        StreamPlanEnvironment planner = new StreamPlanEnvironment(settings, Thread.currentThread().getContextClassLoader(), parallelism);
         planner.setAsContext();
         try {
             program.run(more);
         } catch (Throwable thrown) {
             if (planner.getPipeline() == null) throw thrown;
         }
-        StreamGraph graph = (StreamGraph) planner.getPipeline();
-        if (graph == null) return false;
-        Set operators = operatorsOf(graph, loader);
-        if (checkpoints.equals("empty") && graph.getSavepointRestoreSettings().restoreSavepoint())
-            throw new RuntimeException("flink-yarn: own snapshot " + graph.getSavepointRestoreSettings().getRestorePath());
-        if (checkpoints.equals("-") || checkpoints.equals("empty")) return true;
-        List lacking = new ArrayList();
-        for (Object each : statesIn(new Path(checkpoints), loader)) {
-            OperatorState state = (OperatorState) each;
-            if (hasState(state) && !operators.contains(state.getOperatorID())) lacking.add(describe(state));
-        }
-        if (lacking.isEmpty()) return true;
-        throw new RuntimeException("flink-yarn: no operator for " + String.join("; ", lacking));
+        return (StreamGraph) planner.getPipeline();
     }
 
-    private static Set operatorsOf(StreamGraph graph, ClassLoader loader) {
-        Set ids = new HashSet();
-        for (Object vertex : graph.getJobGraph(loader, new JobID()).getVertices()) {
-            for (Object each : ((JobVertex) vertex).getOperatorIDs()) {
-                ids.add(((OperatorIDPair) each).getGeneratedOperatorID());
-                ids.add(((OperatorIDPair) each).getUserDefinedOperatorID().orElse(null));
-            }
-        }
-        return ids;
-    }
-
-    /** Those of the newest checkpoint, which the old run may replace at any moment. None if it cannot be read. */
-    private static Collection statesIn(Path folder, ClassLoader loader) {
-        for (int tries = 0; tries < 3; tries++) {
-            try {
-                Path metadata = newestIn(folder);
-                DataInputStream in = new DataInputStream(metadata.getFileSystem().open(metadata));
+    /** Plans a SQL script in a thread of its own, so that this one keeps the environment that can start a job. */
+    static StreamGraph planAside(final StreamExecutionEnvironment like, final int parallelism, final Program program, final String mode)
+            throws Throwable {
+        final Object[] outcome = {null};
+        Thread thread = new Thread() {
+            public void run() {
                 try {
-                    return Checkpoints.loadCheckpointMetadata(in, loader, metadata.toString()).getOperatorStates();
-                } finally {
-                    in.close();
+                    outcome[0] = plan(like, parallelism, program, new String[] {mode});
+                } catch (Throwable thrown) {
+                    outcome[0] = thrown;
                 }
-            } catch (Exception unreadable) {
-                // Only what is certain is refused.
             }
-        }
-        return new ArrayList();
+        };
+        thread.start();
+        thread.join();
+        if (outcome[0] instanceof Throwable) throw (Throwable) outcome[0];
+        if (outcome[0] == null) throw new RuntimeException("flink-yarn: no job");
+        return (StreamGraph) outcome[0];
     }
 
-    private static Path newestIn(Path folder) throws IOException {
-        TreeMap complete = new TreeMap();
-        for (FileStatus each : folder.getFileSystem().listStatus(folder)) {
-            Path metadata = new Path(each.getPath(), "_metadata");
-            String name = each.getPath().getName();
-            if (name.matches("chk-\\d+") && metadata.getFileSystem().exists(metadata))
-                complete.put(Long.valueOf(name.substring(4)), metadata);
-        }
-        return (Path) complete.get(complete.lastKey());
-    }
-
-    /** Records in flight do not count, since a savepoint has none. */
-    private static boolean hasState(OperatorState state) {
-        for (Object each : state.getStates()) {
-            OperatorSubtaskState subtask = (OperatorSubtaskState) each;
-            if (subtask.getManagedKeyedState().hasState() || subtask.getManagedOperatorState().hasState()) return true;
-        }
-        return state.getCoordinatorState() != null;
-    }
-
-    /** Flink 2 keeps an operator's name with its state. Flink 1 keeps only the names of the states. */
-    private static String describe(OperatorState state) throws Exception {
-        String id = "operator " + state.getOperatorID();
-        try {
-            Optional name = (Optional) OperatorState.class.getMethod("getOperatorName").invoke(state);
-            if (name.isPresent()) return id + ", named \"" + name.get() + "\"";
-        } catch (NoSuchMethodException flink1) {
-            // Told below.
-        }
-        Set names = new TreeSet();
-        for (Object subtask : state.getStates()) {
-            for (Object handle : ((OperatorSubtaskState) subtask).getManagedOperatorState())
-                names.addAll(((OperatorStateHandle) handle).getStateNameToPartitionOffsets().keySet());
-        }
-        return names.isEmpty() ? id : id + ", with the state \"" + String.join("\", \"", names) + "\"";
+    /** Whether a script has only stopped at a statement that a preflight must not execute. */
+    static boolean isNotPlanned(Throwable failure) {
+        return ExceptionUtils.findThrowableWithMessage(failure, "flink-yarn: not planned").isPresent();
     }
 }

@@ -7,6 +7,7 @@ import java.util.Collection;
 import org.apache.flink.runtime.dispatcher.DispatcherGateway;
 import org.apache.flink.runtime.jobgraph.SavepointRestoreSettings;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.streaming.api.graph.StreamGraph;
 import org.slf4j.LoggerFactory;
 
 /**
@@ -14,13 +15,15 @@ import org.slf4j.LoggerFactory;
  * over the request and the cluster. So this stands between the program and the dispatcher, where each job has to pass.
  */
 final class Restore implements InvocationHandler {
-    private final SavepointRestoreSettings chosen;
+    private final StateCheck check;
+    private SavepointRestoreSettings chosen;
     private Object executors;
     private Object dispatcher;
-    /** Set if the program names a snapshot and the operator has none. To ignore that would lose the state in it. */
+    /** Set if the job must not start, since state would be lost. */
     private volatile RuntimeException refusal;
 
-    private Restore(SavepointRestoreSettings chosen) {
+    private Restore(StateCheck check, SavepointRestoreSettings chosen) {
+        this.check = check;
         this.chosen = chosen;
     }
 
@@ -33,7 +36,7 @@ final class Restore implements InvocationHandler {
     static void run(Program program) throws Throwable {
         program.addPythonJar();
         StreamExecutionEnvironment env = StreamExecutionEnvironment.getExecutionEnvironment();
-        Restore restore = new Restore(SavepointRestoreSettings.fromConfiguration(env.getConfiguration()));
+        Restore restore = new Restore(new StateCheck(env, program), SavepointRestoreSettings.fromConfiguration(env.getConfiguration()));
         restore.intercept(env);
         try {
             program.run(new String[0]);
@@ -54,6 +57,17 @@ final class Restore implements InvocationHandler {
             gateway.set(executors, Proxy.newProxyInstance(DispatcherGateway.class.getClassLoader(), interfaces, this));
         } catch (NoSuchFieldException unknownVersion) {
             LoggerFactory.getLogger("flink-yarn").warn("On this Flink, main() can change how its job is restored.", unknownVersion);
+        }
+        Executions.report(this);
+    }
+
+    /** A job is about to be executed. By the time that it reaches the dispatcher, Flink 1 has fixed its operators' ids. */
+    void beforeExecution(StreamGraph graph) throws Throwable {
+        try {
+            chosen = check.apply(graph, chosen);
+        } catch (RuntimeException failure) {
+            if (String.valueOf(failure.getMessage()).startsWith("flink-yarn: ")) refusal = failure;
+            throw failure;
         }
     }
 
@@ -77,7 +91,7 @@ final class Restore implements InvocationHandler {
             throw refusal;
         }
         if (!own.toString().equals(chosen.toString()))
-            LoggerFactory.getLogger("flink-yarn").warn("The job starts with " + chosen + ", and not with the program's " + own + ".");
+            LoggerFactory.getLogger("flink-yarn").info("The job starts with " + chosen + ", and not with the program's " + own + ".");
         Class[] parameters = {SavepointRestoreSettings.class};
         job.getClass().getMethod("setSavepointRestoreSettings", parameters).invoke(job, new Object[] {chosen});
     }

@@ -1,8 +1,11 @@
 import java.lang.reflect.Method;
+import java.util.Collections;
 import java.util.List;
 import org.apache.flink.table.api.SqlParserException;
 import org.apache.flink.table.api.internal.TableEnvironmentImpl;
 import org.apache.flink.table.catalog.Catalog;
+import org.apache.flink.table.catalog.CatalogBaseTable;
+import org.apache.flink.table.catalog.CatalogTable;
 import org.apache.flink.table.catalog.GenericInMemoryCatalog;
 import org.apache.flink.table.catalog.ObjectIdentifier;
 import org.apache.flink.table.operations.CreateTableASOperation;
@@ -11,6 +14,7 @@ import org.apache.flink.table.operations.QueryOperation;
 import org.apache.flink.table.operations.SinkModifyOperation;
 import org.apache.flink.table.operations.StatementSetOperation;
 import org.apache.flink.table.operations.ddl.CreateDatabaseOperation;
+import org.apache.flink.util.ExceptionUtils;
 
 /**
  * Executes a script's statements for as long as they change nothing outside this JVM. It judges the operation that
@@ -21,8 +25,11 @@ final class SqlPreflight {
     boolean isBehind;
 
     private final TableEnvironmentImpl tables;
+    private final SinkNames sinks;
+    private boolean hasStandIn;
 
-    SqlPreflight(TableEnvironmentImpl tables) {
+    SqlPreflight(TableEnvironmentImpl tables, SinkNames sinks) {
+        this.sinks = sinks;
         this.tables = tables;
     }
 
@@ -31,10 +38,11 @@ final class SqlPreflight {
             List parsed = tables.getParser().parse(statement);
             if (isBehind) return;
             Operation operation = (Operation) parsed.get(0);
+            sinks.expect(operation);
             if (changesNothing(operation)) tables.executeInternal(operation);
-            else isBehind = !existsAlready(operation);
+            else isBehind = !existsAlready(operation) && !standIn(operation);
         } catch (RuntimeException failure) {
-            if (failure instanceof SqlParserException || !(isBehind || ConnectorBlocker.hasCaused(failure))) throw failure;
+            if (failure instanceof SqlParserException || !(isBehind || ConnectorBlocker.hasCaused(failure) || blamesStandIn(failure))) throw failure;
             isBehind = true;
         }
     }
@@ -72,6 +80,26 @@ final class SqlPreflight {
             return catalog(creation.getCatalogName()).databaseExists(creation.getDatabaseName());
         }
         return is(operation, "Create(Table|View)") && tables.getCatalogManager().getTable(targetOf(operation)).isPresent();
+    }
+
+    /**
+     * For CREATE with IF NOT EXISTS: a temporary object of the same name lets the rest be planned. A catalog's own connector
+     * takes no temporary table, so that one only swallows rows.
+     */
+    private boolean standIn(Object operation) throws Exception {
+        if (!says(operation, "isIgnoreIfExists")) return false;
+        CatalogBaseTable object = (CatalogBaseTable) ask(operation, is(operation, "CreateView") ? "getCatalogView" : "getCatalogTable");
+        if (object instanceof CatalogTable && !object.getOptions().containsKey("connector"))
+            object = ((CatalogTable) object).copy(Collections.singletonMap("connector", "blackhole"));
+        if (object != null) tables.getCatalogManager().createTemporaryTable(object, targetOf(operation), true);
+        hasStandIn = true;
+        return object != null || operation instanceof CreateDatabaseOperation;
+    }
+
+    /** A stand-in cannot be read, takes no hint and no partition, and its database cannot be used. */
+    private boolean blamesStandIn(Throwable failure) {
+        String trace = ExceptionUtils.stringifyException(failure);
+        return hasStandIn && (trace.toLowerCase().contains("blackhole") || trace.contains("A database with name"));
     }
 
     /** The object that a CREATE, ALTER or DROP names, with its catalog. Null for any other operation. */

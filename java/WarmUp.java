@@ -27,6 +27,7 @@ final class WarmUp {
         settings.setString("execution.runtime-mode", "STREAMING");
         settings.setString("restart-strategy.type", "none");
         settings.setString("pipeline.name", name);
+        settings.setString("pipeline.auto-generate-uids", "true");
         env.configure(settings);
         env.fromSequence(1, 10000).keyBy(new NullByteKeySelector(), Types.BYTE).sum(0);
         return env.getStreamGraph();

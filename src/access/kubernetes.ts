@@ -89,9 +89,12 @@ export class Kubernetes {
     return this.#listAll(WORKLOADS, options);
   }
 
+  pathTo(kind: Kind, name: string | undefined): string {
+    return pathOf(collectionOf(kind), kind.scope === 'Cluster' ? undefined : this.namespace, name);
+  }
+
   send<R extends Resource>(kind: Kind, name: string | undefined, call: Omit<Call, 'path'> = {}): Promise<R> {
-    const path = pathOf(collectionOf(kind), kind.scope === 'Cluster' ? undefined : this.namespace, name);
-    return this.api.send<R>({ ...call, path }).then(slim);
+    return this.api.send<R>({ ...call, path: this.pathTo(kind, name) }).then(slim);
   }
 
   /** By `NAME` or `KIND/NAME`, from the first of the kinds that has one. */

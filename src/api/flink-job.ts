@@ -62,7 +62,19 @@ const job = z.object({
   allowNonRestoredState: z
     .boolean()
     .default(false)
-    .describe('Drops state that belongs to no operator of the new program, where Flink would refuse to start.'),
+    .describe(
+      'Drops state that belongs to no operator of the new program. It does not cover a source whose table is still in the job.',
+    ),
+  dropState: z
+    .array(
+      z
+        .string()
+        .max(256)
+        .regex(/[0-9a-fA-F]{6} *$/),
+    )
+    .max(200)
+    .optional()
+    .describe('The operators whose state may be dropped, as a refusal names them, such as "GroupAggregate 3f2a9c".'),
   claimState: z
     .boolean()
     .default(false)
@@ -216,6 +228,12 @@ export const flinkJobStatus = hostStatus.extend({
   job: jobSummary
     .extend({
       restoredFrom: z.string().optional().describe('The snapshot that this run started from.'),
+      operators: z
+        .array(z.string())
+        .optional()
+        .describe(
+          "For a run that has taken over another revision's state: what has become of each stateful operator's.",
+        ),
       health: health
         .optional()
         .describe('How the run is doing, whatever has become of the last edit. Absent once it has ended.'),

@@ -1,6 +1,6 @@
 /** The programs that are not jars. */
 import { z } from 'zod';
-import { exactlyOneOf, keyRef, objectName, rules, text } from './fields.ts';
+import { exactlyOneOf, keyRef, objectName, rules, text, uniqueBy } from './fields.ts';
 
 const path = text(1024);
 
@@ -22,10 +22,26 @@ export const pythonSpec = z
   .meta(rules(exactlyOneOf('script', 'module')));
 export type PythonSpec = z.output<typeof pythonSpec>;
 
+const migration = z.object({
+  name: z
+    .string()
+    .max(63)
+    .regex(/^[A-Za-z0-9][\w-]*$/)
+    .describe('It is remembered by this name.'),
+  script: text(16_384).describe("Statements that change a catalog. They can use the script's catalogs and variables."),
+});
+export type Migration = z.output<typeof migration>;
+
 export const sqlSpec = z
   .object({
     script: z.string().min(1).optional().describe('Statements that end in INSERTs or in one statement set.'),
     configMapKeyRef: keyRef.optional().describe('Takes the script from a ConfigMap.'),
+    migrations: z
+      .array(migration)
+      .max(200)
+      .meta(uniqueBy('name'))
+      .optional()
+      .describe('Each runs once, in this order, before the script is planned.'),
     variablesFrom: z
       .array(
         z.object({

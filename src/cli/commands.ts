@@ -146,6 +146,13 @@ const beforeApplying = [
       'also try the program, and whether the state fits it, in a JobManager that this starts and ends',
     )
     .action(lazily(() => import('./plan.ts'))),
+  onKubernetes('sql', 'Run a script that ends in a query, print its rows, and remove what that started')
+    .option('-f, --filename <file>', 'the script, or - for standard input', '-')
+    .option('--like <job>', "borrow this FlinkJob's files, variables, settings and Flink version")
+    .option('--cluster <name>', 'the YarnCluster, without --like (default: "default")')
+    .option('--limit <rows>', 'stop after so many rows', matching(/^[1-9]\d*$/, 'a number above 0'), '100')
+    .addOption(new Option('-o, --output <format>', 'print each row as a line of JSON').choices(['json']))
+    .action(lazily(() => import('./sql.ts'))),
 ];
 
 const settingUp = [

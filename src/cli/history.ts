@@ -6,12 +6,24 @@ import { span } from '../runtime/words.ts';
 import { type Format, harmless, heading, print, printData, remark, table } from './terminal.ts';
 
 function describeRun(run: HistoryEntry & { kind: 'run' }): string[] {
-  const { job, application, generation, jarURI, restoredFrom, endedAt, at, message, changes = [] } = run;
+  const {
+    job,
+    application,
+    generation,
+    jarURI,
+    restoredFrom,
+    endedAt,
+    at,
+    message,
+    changes = [],
+    operators = [],
+  } = run;
   const what = [`Job ${job} in ${application}`, generation !== undefined && `generation ${generation}`, jarURI];
   return [
     what.filter(Boolean).join(', '),
     ...changes.map((change) => `Changed ${change}`),
     restoredFrom ? `It started from ${restoredFrom}` : '',
+    ...operators,
     endedAt === undefined ? '' : `It ended after ${span(endedAt - at)}. ${message ?? ''}`,
   ];
 }

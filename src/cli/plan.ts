@@ -1,7 +1,8 @@
 import { type FlinkSession, flinkSessionKind } from '../api/flink-session.ts';
 import type { YarnCluster } from '../api/yarn-cluster.ts';
 import { reportOf } from '../controllers/loop/tasks.ts';
-import { Refused } from '../runtime/problem.ts';
+import { linesOf, type StateReport } from '../flink/verdicts.ts';
+import { NotYet, Refused } from '../runtime/problem.ts';
 import { type KubeOptions, Kubernetes } from '../access/kubernetes.ts';
 import { SelfService } from '../access/self-service.ts';
 import { contextOf } from '../inspect/read-only.ts';
@@ -57,12 +58,13 @@ function pauseIn({ pause, path, stop }: Forecast): string | undefined {
   return stop === 'savepoint' && favoursLastState(pause) ? `${both}\n${advice}` : both;
 }
 
-const describe = (title: string, { effect, path, stop, from, pause, note }: Forecast): string[] => [
+const describe = (title: string, { effect, path, stop, from, pause, operators, note }: Forecast): string[] => [
   `${paint('bold', title)}: ${HEADLINES[effect]}`,
   ...facts({
     Path: path && PATHS[path],
     'Old run': stop && STOPS[stop],
     'Starts from': from && (STATES[from] ?? from),
+    State: operators?.join('\n'),
     Pause: pauseIn({ effect, path, stop, pause }),
     [effect === 'refused' || effect === 'unknown' ? 'Cause' : 'Note']: note,
   }),
@@ -94,6 +96,13 @@ async function forecast(kube: Kubernetes, item: Admitted, admitted: Admitted[], 
   return forecastBlueGreen(resource, all.filter(isJob), (job) => forecastHosted(kube, job, asking));
 }
 
+function passed(found: Forecast, report: StateReport | undefined): Forecast {
+  const carriesState = found.effect === 'restart' && found.from !== 'empty';
+  const doubt = carriesState && !report?.isChecked ? 'Whether each operator keeps its state could not be checked.' : '';
+  const note = ['The preflight has passed.', doubt, found.note].filter(Boolean).join(' ');
+  return { ...found, note, ...(report?.verdicts.length && { operators: linesOf(report) }) };
+}
+
 function forecastHosted(
   kube: Kubernetes,
   resource: JobOrSession,
@@ -113,8 +122,8 @@ function forecastHosted(
     const found = await maskedForecast(looking, resource, forecastFor(looking, resource));
     if (!isJob(resource) || !options.preflight || !['start', 'restart'].includes(found.effect)) return found;
     const tried = preflight(contextOf(kube.core, connector(kube.core), snapshot), resource).then(
-      () => ({ ...found, note: `The preflight has passed. ${found.note ?? ''}`.trim() }),
-      (error: unknown) => held(reportOf(error)),
+      (report) => passed(found, report),
+      (error: unknown) => (error instanceof NotYet ? { ...found, note: error.message } : held(reportOf(error))),
     );
     return maskedForecast(looking, resource, tried);
   }

@@ -4,6 +4,7 @@ import { millisOf } from '../api/fields.ts';
 import type { FlinkJob } from '../api/flink-job.ts';
 import type { Context } from '../controllers/context.ts';
 import { draft, launch, type Launchable } from '../controllers/hosts/actions.ts';
+import { pendingMigrations } from '../controllers/job/migrations.ts';
 import { stateToFit } from '../controllers/job/plan/check-state.ts';
 import type { Reachable } from '../controllers/job/actions/jars.ts';
 import { load } from '../controllers/job/actions/load.ts';
@@ -13,13 +14,14 @@ import { observeJob } from '../controllers/job/observe.ts';
 import type { World } from '../controllers/job/world.ts';
 import { actionContextOf } from '../controllers/loop/loop.ts';
 import type { ActionContext } from '../controllers/loop/step.ts';
+import type { StateReport } from '../flink/verdicts.ts';
 import { hasEnded } from '../hadoop/yarn.ts';
 import { causeOfExit } from '../launch/exit.ts';
 import type { TenantClients } from '../launch/tenant-clients.ts';
 import { workFolder } from '../ledger/hosting.ts';
 import { SECOND, sleep } from '../runtime/clock.ts';
 import { bestEffort } from '../runtime/observation.ts';
-import { Refused } from '../runtime/problem.ts';
+import { NotYet, Refused } from '../runtime/problem.ts';
 
 const UNAPPLIED = 'unapplied';
 
@@ -50,10 +52,16 @@ async function tryIn(
   world: World,
   work: string,
   onDraft: (host: Launchable) => void,
-): Promise<void> {
+): Promise<StateReport | undefined> {
   const { spec } = world.resource;
   if (spec.session?.applicationId)
     throw new Refused('Usage', 'A session that was started elsewhere cannot be copied for a preflight.');
+  const [pending] = pendingMigrations(world.ledger, { spec: world.declared });
+  if (pending)
+    throw new NotYet(
+      'Preflight',
+      `The script can be tried only after the migration ${pending.name}, which plan does not run.`,
+    );
   const clients = await ctx.clients(spec.cluster);
   // Only a JobManager that takes jars can try a main().
   const declared =
@@ -66,13 +74,11 @@ async function tryIn(
   const place = await untilUp(ctx, clients, host.app, host.since + millisOf(spec.upgrade.stableTimeout));
   const ledger = { ...world.ledger, revisions: { ...world.ledger.revisions, [UNAPPLIED]: revision } };
   const stateIn = stateToFit({ ...world, ledger }, { run: true, revision: UNAPPLIED, cause: 'edit' });
-  await load(world, { ...host, ...place }, revision, {
-    stateIn: spec.job.allowNonRestoredState ? undefined : stateIn,
-  }).run(ctx);
+  return load({ ...world, ledger }, { ...host, ...place }, UNAPPLIED, { stateIn }).run(ctx);
 }
 
 /** Refused if the program fails, or has no place for the running job's state. It leaves no application and no file. */
-export async function preflight(context: Context, job: FlinkJob): Promise<void> {
+export async function preflight(context: Context, job: FlinkJob): Promise<StateReport | undefined> {
   const observed = await observeJob(context, job, new Map());
   if ('failure' in observed.location)
     throw new Refused(observed.location.failure.reason, observed.location.failure.message);
@@ -89,7 +95,7 @@ export async function preflight(context: Context, job: FlinkJob): Promise<void> 
   const done = new AbortController();
   const interrupted = once(process, 'SIGINT', done).then(() => Promise.reject(new Error('Interrupted.')));
   try {
-    await Promise.race([tryIn(ctx, world, work, (host) => drafted.push(host)), interrupted]);
+    return await Promise.race([tryIn(ctx, world, work, (host) => drafted.push(host)), interrupted]);
   } finally {
     done.abort();
     for (const { app } of drafted) await yarn.kill(app, 'The preflight of flink-yarn plan is over.');

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { Checkpoints, JobResult, JobSummary } from './flink.ts';
+import { parseJson } from './json.ts';
 import * as replies from './replies.ts';
 
 /** An archive holds the last answer to each REST request about a job. */
@@ -11,9 +12,9 @@ export interface ArchivedJob extends JobSummary, JobResult {
 
 /** Reads a file from `jobmanager.archive.fs.dir`. `undefined` if it is no job's archive, or not a whole one yet. */
 export function parseArchive(text: string): ArchivedJob | undefined {
-  const archive = replies.parseJson(answers, text)?.archive ?? [];
+  const archive = parseJson(answers, text)?.archive ?? [];
   const read = <T>(path: string, schema: z.ZodType<T>): T | undefined =>
-    replies.parseJson(schema, archive.find((answer) => answer.path === path)?.json ?? '');
+    parseJson(schema, archive.find((answer) => answer.path === path)?.json ?? '');
 
   const [job] = read('/jobs/overview', replies.jobs) ?? [];
   const details = job && read(`/jobs/${job.id}`, replies.details);

@@ -3,6 +3,7 @@ import type { Problem } from '../runtime/problem.ts';
 import type { Reason } from '../runtime/reason.ts';
 import { shorten } from '../runtime/shorten.ts';
 import { pythonTraceback } from './traceback.ts';
+import { explainRefusal } from './verdicts.ts';
 
 const LONGEST_CAUSE = 600;
 const MESSAGE_LINES = 4;
@@ -75,11 +76,12 @@ const PROGRAM_ERRORS: [pattern: RegExp, reason: Reason, explain: (found: string,
       `The operator's own classes need the Janino compiler of lib/flink-table-runtime, and no other: ${rootCause(trace)}`,
   ],
   [/Exception: flink-yarn: not planned/, 'NotPlanned', () => 'The rest of the script needs a change of a catalog.'],
+  [/Exception: flink-yarn: state does not fit (.*)/, 'StateMismatch', explainRefusal],
   [
-    /Exception: flink-yarn: no operator for (.*)/,
-    'StateMismatch',
-    (operators) =>
-      `The new job has no place for the state of ${shorten(operators, LONGEST_CAUSE)}. Give the operator its old uid, or drop its state with job.allowNonRestoredState.`,
+    /Exception: flink-yarn: migration in doubt ([\w-]+\.\d+)/,
+    'MigrationInDoubt',
+    (name) =>
+      `Statement ${name.replace(/(.*)\.(.*)/, '$2 of the migration $1')} was begun, and it is not known whether it took effect. Look at the catalog. Then give the migration a new name, with only the statements that have yet to run, or remove it.`,
   ],
   [/Exception: flink-yarn: own snapshot (.*)/, 'SnapshotInProgram', (path) => snapshotInProgram(path).message],
   [

@@ -109,6 +109,8 @@ export interface CheckpointSettings {
   intervalMs?: number;
   /** Whether checkpoints outlive a cancelled job. */
   retained: boolean;
+  /** Set if a checkpoint may hold records in flight. */
+  unaligned?: boolean;
   /** The state backend's class, such as `ForStStateBackend`. */
   backend?: string;
 }

@@ -14,14 +14,26 @@ export const COMPILER_JAR = /^lib\/flink-table-runtime\b.*\.jar$/;
 /** Flink runs no main() without a jar. This is a zip file with no entries. */
 export const EMPTY_JAR: Buffer = Buffer.from('504b0506'.padEnd(44, '0'), 'hex');
 
+const STATE_CHECK = [
+  'StateCheck',
+  'Fit',
+  'Matching',
+  'Snapshot',
+  'Operator',
+  'Operators',
+  'SqlOperators',
+  'Columns',
+  'Program',
+];
+
 /** The classes that each one uses. */
 const CLASSES = {
   Compile: [],
-  Gate: ['Preflight', 'Program', 'Restore', 'WarmUp'],
+  Gate: ['Preflight', 'Restore', 'Executions', 'WarmUp', ...STATE_CHECK],
   Lease: ['Witnesses'],
-  Preflight: ['Program'],
-  Restore: ['Program'],
-  Sql: ['SqlPreflight', 'ConnectorBlocker'],
+  Preflight: STATE_CHECK,
+  Restore: ['Executions', 'Preflight', ...STATE_CHECK],
+  Sql: ['SqlPreflight', 'ConnectorBlocker', 'SinkNames', 'Migrations'],
   WarmUp: [],
   Znodes: [],
 } satisfies Record<string, string[]>;

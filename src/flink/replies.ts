@@ -24,14 +24,6 @@ const count = z.number().int().nonnegative();
 const hexId = z.string().regex(/^[0-9a-f]{32}$/);
 const jarId = z.string().regex(/^[^/]{1,300}\.jar$/i);
 
-export const parseJson = <T>(schema: z.ZodType<T>, text: string): T | undefined => {
-  try {
-    return schema.safeParse(JSON.parse(text)).data;
-  } catch {
-    return undefined;
-  }
-};
-
 export const anything = z.unknown().transform(() => true);
 
 export const errors = z.object({ errors: z.array(z.string()) }).transform((reply) => reply.errors.join('\n'));
@@ -270,13 +262,15 @@ export const checkpointSettings = z
   .object({
     interval: z.number(),
     state_backend: z.string().nullish(),
+    unaligned_checkpoints: z.boolean().optional(),
     externalization: z.object({ enabled: z.boolean(), delete_on_cancellation: z.boolean() }),
   })
   .transform(
-    ({ interval, externalization, state_backend: backend }): CheckpointSettings => ({
+    ({ interval, externalization, state_backend: backend, unaligned_checkpoints: unaligned }): CheckpointSettings => ({
       // "Never" is the largest long.
       ...(interval > 0 && Number.isSafeInteger(interval) && { intervalMs: interval }),
       retained: externalization.enabled && !externalization.delete_on_cancellation,
+      ...(unaligned && { unaligned }),
       ...(backend && { backend }),
     }),
   );

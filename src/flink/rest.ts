@@ -10,6 +10,7 @@ import { type Failure, NotListening, Refused, TooLong, Unreachable } from '../ru
 import type { Reason } from '../runtime/reason.ts';
 import { rootCause } from './errors.ts';
 import type { Page } from './flink.ts';
+import { parseJson } from './json.ts';
 import * as replies from './replies.ts';
 
 const service: Service = { name: 'The JobManager', reason: 'JobManagerUnreachable' };
@@ -92,9 +93,9 @@ export class Rest {
       .catch((error: unknown) => {
         throw withRouteHint(error);
       });
-    const value = status >= 200 && status < 300 ? replies.parseJson(schema, text) : undefined;
+    const value = status >= 200 && status < 300 ? parseJson(schema, text) : undefined;
     if (value !== undefined) return value;
-    const trace = status >= 400 ? replies.parseJson(replies.errors, text) : undefined;
+    const trace = status >= 400 ? parseJson(replies.errors, text) : undefined;
     if (trace === undefined) throw this.unreachable(`gave an answer (status ${status}) that is not Flink's`);
     return otherwise({ status, trace });
   }

@@ -2,10 +2,24 @@
 import { shorten } from '../runtime/shorten.ts';
 import type { Settings } from './flink.ts';
 import { currentName } from './names.ts';
-import { optionOf, type Statement, statementsOf, withInsertsJoined, withVariables, withWholeSets } from './sql.ts';
+import { isContext, isQuery, PRINTS_ROWS } from './sql-effects.ts';
+import {
+  optionOf,
+  optionsSetBy,
+  type Statement,
+  statementsOf,
+  tidyScript,
+  withInsertsJoined,
+  withVariables,
+  withWholeSets,
+} from './sql.ts';
 
 /** Flink shows no value whose key has "secret" in it, in its logs or over REST. */
-const STEPS = 'flinkyarn.secret.sql';
+const OPTIONS = {
+  script: 'flinkyarn.secret.sql',
+  previous: 'flinkyarn.secret.previous-sql',
+  migrations: 'flinkyarn.secret.migrations',
+};
 const LONGEST_QUOTE = 600;
 
 type Step =
@@ -20,6 +34,12 @@ type Step =
   | ['reset', key: string]
   /** An ADD JAR. */
   | ['jar', sql: string]
+  /** A statement whose failure is no matter. */
+  | ['attempt', sql: string]
+  /** A statement of a migration, which java/Migrations.java executes once under this name. */
+  | ['migration', name: string, sql: string]
+  /** A query whose rows are printed, each behind the marker. */
+  | ['query', marker: string, sql: string]
   /** Any other statement. java/SqlPreflight.java decides whether a preflight executes it. */
   | ['statement', sql: string];
 
@@ -36,9 +56,11 @@ function jarsOf(text: string, sql: string): Step[] {
   return [...sql.matchAll(/\bJAR\s+('[^']*')/gi)].map(([, uri]) => ['jar', `ADD JAR ${uri}`]);
 }
 
-function stepsFor({ line, text, source }: Statement, values: Map<string, string>): Step[] {
+function stepsFor(statement: Statement, values: Map<string, string>, marker?: string): Step[] {
+  const { line, text, source } = statement;
   const sql = withVariables(source, values, line);
   if (/^ADD JAR\b/i.test(text)) return [['jar', sql]];
+  if (marker && isQuery(statement)) return [['query', marker, sql]];
   const step = option(sql) ?? ['statement', sql];
   const jars = jarsOf(text, sql);
   if (jars.length === 0 || !/^CREATE TEMPORARY /i.test(text)) return [step, ...jars];
@@ -67,11 +89,12 @@ export function stepsOf(
   { values, secrets }: Filling,
 ): [string, Step][] {
   const statements = withWholeSets(statementsOf(script));
+  const marker = optionsSetBy(statements)[PRINTS_ROWS];
   const isTaken = new Set(taken);
   const steps = (multiPart ? statements : withInsertsJoined(statements))
     .flatMap((statement) => {
       const place = `The statement at line ${statement.line}: ${shorten(statement.text, LONGEST_QUOTE)}`;
-      return stepsFor(statement, values).map((step): [string, Step] => [place, step]);
+      return stepsFor(statement, values, marker).map((step): [string, Step] => [place, step]);
     })
     .filter(([, [kind, key]]) => kind !== 'set' || !isTaken.has(currentName(key)));
   // The runtime mode cannot change once the environment is there.
@@ -89,7 +112,31 @@ export function stepsOf(
   ];
 }
 
+/** The script's catalogs and options, and then the statements of the migrations. */
+export function migrationStepsOf(
+  script: Script,
+  migrations: Record<'name' | 'script', string>[],
+  filling: Filling,
+): [string, Step][] {
+  const context = statementsOf(script.script).filter(isContext);
+  const steps = stepsOf({ ...script, script: context.map(({ source }) => `${source};`).join('\n') }, filling);
+  const own = migrations.flatMap(({ name, script: text }) =>
+    statementsOf(tidyScript(text)).map(({ source, line, text: quote }, index): [string, Step] => {
+      const sql = withVariables(source, filling.values, line);
+      const place = `The statement at line ${line} of the migration ${name}: ${shorten(quote, LONGEST_QUOTE)}`;
+      return [
+        place,
+        option(sql) ?? (/^USE\b/i.test(sql) ? ['statement', sql] : ['migration', `${name}.${index + 1}`, sql]),
+      ];
+    }),
+  );
+  const isUse = (step: Step): boolean => step[0] === 'statement' && /^USE\b/i.test(step[1]);
+  return [...steps.map(([place, step]): [string, Step] => [place, isUse(step) ? ['attempt', step[1]] : step]), ...own];
+}
+
 /** In a form that every version's configuration file can hold. */
-export const settingsFor = (steps: [string, Step][]): Settings => ({
-  [STEPS]: steps.map(([place, [kind, ...rest]]) => [kind, place, ...rest].map(encodeURIComponent).join()).join(';'),
+export const settingsFor = (steps: [string, Step][], which: keyof typeof OPTIONS = 'script'): Settings => ({
+  [OPTIONS[which]]: steps
+    .map(([place, [kind, ...rest]]) => [kind, place, ...rest].map(encodeURIComponent).join())
+    .join(';'),
 });

@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { Refused } from '../runtime/problem.ts';
 import type { Page } from './flink.ts';
-import { parseJson } from './replies.ts';
+import { parseJson } from './json.ts';
 import type { Rest } from './rest.ts';
 
 const ID = '[0-9a-f]{32}';

@@ -35,6 +35,8 @@ export interface Forecast {
   from?: string;
   /** For a restart with state: estimates for both upgrade modes, if the job has checkpoints. */
   pause?: Pause;
+  /** After a preflight: what becomes of the state of each operator. */
+  operators?: string[];
   note?: string;
 }
 

@@ -1,9 +1,9 @@
 /** How a program that is no jar is run: Python by Flink's own driver, and SQL by java/Sql.java. */
-import type { PythonSpec, SqlSpec } from '../api/programs.ts';
+import type { Migration, PythonSpec, SqlSpec } from '../api/programs.ts';
 import type { Distribution } from '../api/yarn-cluster.ts';
 import type { Program, Settings } from '../flink/flink.ts';
 import { callJava, COMPILER_JAR } from '../flink/java.ts';
-import { type Filling, type Script, settingsFor, stepsOf } from '../flink/sql-steps.ts';
+import { type Filling, migrationStepsOf, type Script, settingsFor, stepsOf } from '../flink/sql-steps.ts';
 import { spellingsOf, variablesIn } from '../flink/sql.ts';
 import type { Hdfs } from '../hadoop/hdfs.ts';
 import { digest } from '../runtime/ids.ts';
@@ -14,7 +14,7 @@ import { readAll, type References, textOf } from './references.ts';
 
 /** `code` has the URIs of the files that go with the job, by name. Any other is in the host's working directory. */
 type Python = { is: 'python'; code: Record<string, string> } & PythonSpec;
-type Sql = { is: 'sql' } & Script & Pick<SqlSpec, 'variablesFrom'>;
+type Sql = { is: 'sql' } & Script & Pick<SqlSpec, 'variablesFrom' | 'migrations'>;
 export type PythonOrSql = Python | Sql;
 
 export const PYTHON_DRIVER = 'org.apache.flink.client.python.PythonDriver';
@@ -63,14 +63,17 @@ export interface Variables extends Filling {
 }
 
 /** Variables are read each time that the script is run, like any Secret. */
-export async function readVariables(references: References, { script, variablesFrom = [] }: Sql): Promise<Variables> {
+export async function readVariables(
+  references: References,
+  { script, variablesFrom = [], migrations = [] }: Sql,
+): Promise<Variables> {
   const sources = await Promise.all(
     variablesFrom.map(({ secretRef }) => readAll(references, 'Secret', secretRef.name)),
   );
   const values = new Map(
     sources.flatMap(({ entries }) => Object.entries(entries).map(([name, content]) => [name, textOf(content)])),
   );
-  const names = [...new Set(variablesIn(script))].sort();
+  const names = [...new Set([script, ...migrations.map((each) => each.script)].flatMap(variablesIn))].sort();
   const secrets = names
     .flatMap((name) => values.get(name)?.split('\n') ?? [])
     .flatMap((line) => spellingsOf(line.trim()))
@@ -78,6 +81,20 @@ export async function readVariables(references: References, { script, variablesF
     .sort((a, b) => b.length - a.length);
   return { values, secrets, version: digest([names, sources.map((each) => each.version)]) };
 }
+
+export const previousScriptSettings = async (references: References, sql: Sql): Promise<Settings> =>
+  settingsFor(stepsOf(sql, await readVariables(references, sql)), 'previous');
+
+/** `folder` is where it is noted which statements have run. */
+export const migrationSettings = async (
+  references: References,
+  sql: Sql,
+  due: Migration[],
+  folder: string,
+): Promise<Settings> => ({
+  ...settingsFor(migrationStepsOf(sql, due, await readVariables(references, sql)), 'migrations'),
+  'flinkyarn.migrations': folder,
+});
 
 /** The driver takes no script from HDFS. So one that goes with the job is put on Python's path, and run as a module. */
 function entryOf({ script, module = '', code }: Python): string[] {

@@ -1,9 +1,11 @@
 /** The operator's side of java/Gate.java, which holds an application's main() back until the old run is over. */
-import type { JobId } from '../flink/flink.ts';
+import type { JobId, Settings } from '../flink/flink.ts';
 import { asArguments, type Call, callJava } from '../flink/java.ts';
 import { withEveryName } from '../flink/names.ts';
 import { unicodeEscape } from '../flink/settings.ts';
+import { parseReport, type StateReport } from '../flink/verdicts.ts';
 import type { Hdfs } from '../hadoop/hdfs.ts';
+import { MiB } from '../runtime/bytes.ts';
 import { type Restore, restoreSettings } from './restore.ts';
 
 export const WARM_UP_JOB = 'flink-yarn warm-up';
@@ -39,12 +41,16 @@ export const behindGate = (place: Place, { warmUp, preflight, stateIn = '-' }: G
 export const isGateReady = async (hdfs: Hdfs, place: Place): Promise<boolean> =>
   (await hdfs.status(`${gateFolder(place)}/ready`)) !== undefined;
 
+/** What the gate's try of a SQL script has found out, once it is ready. */
+export const gateReport = async (hdfs: Hdfs, place: Place): Promise<StateReport | undefined> =>
+  parseReport((await hdfs.readText(`${gateFolder(place)}/report`, 8 * MiB)) ?? '');
+
 /**
  * Starts the run. Only this host reads the file, and a run that has not been seen is over only once its host is. So a
  * request that arrives late starts nothing.
  */
-export async function openGate(hdfs: Hdfs, place: Place, restore: Restore): Promise<void> {
-  const properties = Object.entries(withEveryName(restoreSettings(restore))).map(
+export async function openGate(hdfs: Hdfs, place: Place, restore: Restore, more: Settings): Promise<void> {
+  const properties = Object.entries(withEveryName({ ...more, ...restoreSettings(restore) })).map(
     ([key, value]) => `${key}=${value.replace(/[^\w/:.-]/g, unicodeEscape)}\n`,
   );
   await hdfs.createAtOnce(`${gateFolder(place)}/open`, `# The start of the run\n${properties.join('')}`);

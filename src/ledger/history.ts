@@ -18,6 +18,8 @@ const entry = z.discriminatedUnion('kind', [
     /** How its revision differs from that of the run before. */
     changes: z.array(z.string()).optional(),
     restoredFrom: z.string().optional(),
+    /** What has become of the state of each operator. */
+    operators: z.array(z.string()).optional(),
     endedAt: time.optional(),
     outcome: z.string().optional(),
     message: z.string().optional(),

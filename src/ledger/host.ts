@@ -38,8 +38,8 @@ export const host = z.object({
   releasedAt: z.number().optional(),
   /** Set in application mode, where the host runs one program by itself and takes no other. */
   boots: z.boolean().optional(),
-  /** The host starts behind a gate, and this is the id of the run that it will start once that is opened. */
-  gate: z.object({ job: z.string() }).optional(),
+  /** The host starts behind a gate, and this is the id of the run that it will start once that is opened, and which state its check lets that drop. */
+  gate: z.object({ job: z.string(), permissions: z.string().optional() }).optional(),
   /** Set for a JobManager that has no TaskManagers, and only tries a main(). */
   preflight: z.boolean().optional(),
   /** Set while it is, or is being made, the standby. The digests say what it was made for. */

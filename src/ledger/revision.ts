@@ -57,6 +57,7 @@ const policy = z.object({
   upgradeMode: z.enum(['savepoint', 'last-state', 'stateless']),
   claimState: z.boolean(),
   allowNonRestoredState: z.boolean(),
+  dropState: z.array(z.string()).optional(),
   initialSavepointPath: z.string().optional(),
   previousState: z.enum(['resume', 'ignore']),
   upgrade: z.object({

@@ -76,7 +76,10 @@ function outlastsProbation(facts) {
     .filter((folder) => isUnpruned(world, facts, folder));
   const fetchedAt = Math.max(...folders.map((folder) => world.hdfs.status(folder).modifiedAt));
   const hosts = new Set([...(ownerOf(app) === name ? [app] : []), ...facts.apps]);
-  const needed = 1 + [...hosts].filter(({ id }) => world.yarn.issuedAt.get(id) < fetchedAt).length;
+  const isOfEarlierRevision = (host) =>
+    world.yarn.issuedAt.get(host.id) < fetchedAt ||
+    line.runs.some((run) => run.manager.app === host && run.program.label !== working.program.label);
+  const needed = 1 + [...hosts].filter(isOfEarlierRevision).length;
   return new Set(folders).size > needed ? [...new Set(folders)].join(' or ') : undefined;
 }
 

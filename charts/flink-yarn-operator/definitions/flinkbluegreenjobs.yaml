@@ -383,6 +383,29 @@ spec:
                                   required:
                                     - name
                                     - key
+                                migrations:
+                                  description: Each runs once, in this order, before the script is planned.
+                                  maxItems: 200
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      name:
+                                        type: string
+                                        maxLength: 63
+                                        pattern: ^[A-Za-z0-9][\w-]*$
+                                        description: It is remembered by this name.
+                                      script:
+                                        type: string
+                                        minLength: 1
+                                        maxLength: 16384
+                                        description: Statements that change a catalog. They can use the script's catalogs and variables.
+                                    required:
+                                      - name
+                                      - script
+                                  x-kubernetes-list-type: map
+                                  x-kubernetes-list-map-keys:
+                                    - name
                                 variablesFrom:
                                   description: Secrets for the variables in the script's quoted strings. The last that has a name wins.
                                   maxItems: 100
@@ -458,8 +481,16 @@ spec:
                                 - ignore
                             allowNonRestoredState:
                               default: false
-                              description: Drops state that belongs to no operator of the new program, where Flink would refuse to start.
+                              description: Drops state that belongs to no operator of the new program. It does not cover a source whose table is still in the job.
                               type: boolean
+                            dropState:
+                              description: The operators whose state may be dropped, as a refusal names them, such as "GroupAggregate 3f2a9c".
+                              maxItems: 200
+                              type: array
+                              items:
+                                type: string
+                                maxLength: 256
+                                pattern: "[0-9a-fA-F]{6} *$"
                             claimState:
                               default: false
                               description: A run that starts from one of the job's checkpoints takes its files over, and does not upload them again.

@@ -13,7 +13,7 @@ const dated = (time: number): string =>
   new Date(time).toLocaleString('en-GB', { dateStyle: 'medium', timeStyle: 'medium' });
 
 function Run({ id, run }: { id: string; run: HistoryEntry & { kind: 'run' } }): VNode {
-  const { job, generation, changes = [], restoredFrom, at, endedAt, outcome, message } = run;
+  const { job, generation, changes = [], operators = [], restoredFrom, at, endedAt, outcome, message } = run;
   return (
     <div>
       <strong>
@@ -29,6 +29,11 @@ function Run({ id, run }: { id: string; run: HistoryEntry & { kind: 'run' } }): 
       ))}
       {message && <span class="prose">{message}</span>}
       {restoredFrom && <span class="prose dim">From {restoredFrom}</span>}
+      {operators.map((line) => (
+        <span key={line} class="prose dim">
+          {line}
+        </span>
+      ))}
     </div>
   );
 }

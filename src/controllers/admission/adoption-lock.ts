@@ -3,7 +3,7 @@
  * and the highest counts. So one whose holder has gone is overruled by the next number, which only one can get.
  */
 import { z } from 'zod';
-import { parseJson } from '../../flink/replies.ts';
+import { parseJson } from '../../flink/json.ts';
 import { keyOf } from '../../kube/store.ts';
 import type { TenantClients } from '../../launch/tenant-clients.ts';
 import { readableLedgerOf } from '../../ledger/job/codec.ts';

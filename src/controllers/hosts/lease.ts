@@ -154,6 +154,8 @@ function followHold<L extends HostingLedger>(world: HostingWorld<L>, host: Lease
   }
   if (hold === undefined) return undefined;
   if (hold !== 'ending') return { ledger: withLease(ledger, host, { hold: 'ending' }) };
+  // A JobManager that waits in the queue cannot answer, perhaps for days.
+  if (host.address === undefined) return undefined;
   return ask(world, endHold(host), doing, () => withLease(ledger, host, { hold: undefined, heldUntil: now + HOLD }));
 }
 

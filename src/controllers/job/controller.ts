@@ -3,7 +3,7 @@ import type { FlinkSession } from '../../api/flink-session.ts';
 import { type Checkpoints, type Flow, isProcessing, type JobSummary } from '../../flink/flink.ts';
 import { measureFlow } from '../../flink/flow.ts';
 import { keyOf } from '../../kube/store.ts';
-import { hostOf } from '../../ledger/hosting.ts';
+import { hostOf, isReleased } from '../../ledger/hosting.ts';
 import { readableLedgerOf } from '../../ledger/job/codec.ts';
 import { type Ledger, liveRun, type Run } from '../../ledger/job/model.ts';
 import { offerOf } from '../../ledger/session.ts';
@@ -122,6 +122,13 @@ function initialPoll(context: Context, job: FlinkJob): Poll | undefined {
   return jobManagerPoll(context, { namespace: job.metadata.namespace, cluster, address }, sign, 'true');
 }
 
+/** main() has no time to lose while its JobManager is silent. That host either answers again or is given up. */
+function isSubmissionCutOff(world: World): boolean {
+  const run = liveRun(world.ledger);
+  const host = run?.stage === 'intended' ? hostOf(world.ledger, run.app) : undefined;
+  return host !== undefined && !isReleased(host) && viewOf(world, host.app).jobManager.is === 'unreachable';
+}
+
 function signOffer(session: FlinkSession): string {
   const host = offerOf(session)?.host;
   return `${host?.app} ${host?.lease?.hold} ${session.metadata.deletionTimestamp}`;
@@ -138,7 +145,7 @@ export function jobController(context: Context): Controller {
     observe: (job, attempts) => observeJob(context, job, attempts),
     carryOver: (world, resource, attempts) => ({ ...world, resource, attempts, freshId: context.ids() }),
     reconcile,
-    isHeldUp,
+    isHeldUp: (world) => isHeldUp(world) || isSubmissionCutOff(world),
     present: (world, report) => present(withOwnDetails(world), report),
     polls: (world) => polls(context, withOwnDetails(world)),
     initialPoll: (job) => initialPoll(context, job),

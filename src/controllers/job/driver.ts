@@ -8,13 +8,15 @@ import { type ArtifactStore, hasName } from '../../launch/artifacts.ts';
 import { type PythonOrSql, PYTHON_DRIVER, tidyPath } from '../../launch/driver.ts';
 import { copiedFiles } from '../../launch/folders.ts';
 import { readKey, type References } from '../../launch/references.ts';
+import { declaredSettings } from '../../launch/settings.ts';
 import type { Revision, RunSpec, Stored } from '../../ledger/revision.ts';
 import { sameJson } from '../../runtime/ids.ts';
+import { memoized } from '../../runtime/memoized.ts';
 import { type Problem, Refused } from '../../runtime/problem.ts';
 import { shorten } from '../../runtime/shorten.ts';
 import { storeFiles } from '../hosts/revision.ts';
 import { styleOf } from '../hosts/run-spec.ts';
-import { settingsOfScript } from './script.ts';
+import { checkMigrations, settingsOfScript, whyNotRepeatable } from './script.ts';
 
 const LONGEST_TRACEBACK = 1200;
 
@@ -91,6 +93,7 @@ export async function pinPythonOrSql(
 ): Promise<Pick<Revision, 'entryClass' | 'script' | 'scriptSettings' | 'files'>> {
   const { sql, multiPart } = spec.program;
   if (sql) {
+    checkMigrations(sql.migrations);
     const script = await pinScript(store.references, sql, kept);
     const scriptSettings = settingsOfScript(script ?? sql.script ?? '', multiPart);
     return { entryClass: COMPILER, files: copies, script, ...(scriptSettings && { scriptSettings }) };
@@ -111,3 +114,10 @@ export function inPythonsWords(cause: Problem, { spec }: Revision, output = ''):
   const message = pythonTraceback(output) ?? `${thrown}\n${output.trim().split('\n').at(-1)}`;
   return { reason: 'PythonFailed', message: shorten(message, LONGEST_TRACEBACK).trim() };
 }
+
+/** For a revision whose runs follow each other. A batch script may well create what it fills. */
+export const unrepeatableIn = memoized(({ spec, script }: Revision): Problem | undefined =>
+  spec.program.sql && !spec.program.multiPart
+    ? whyNotRepeatable(script ?? spec.program.sql.script ?? '', declaredSettings(spec))
+    : undefined,
+);

@@ -30,8 +30,9 @@ const specDigest = memoized((spec: FlinkJobSpec): string => {
 /** A digest of what bears on a run. It is the stored one for as long as the spec is only another spelling of the same revision. */
 function runDigest(world: World): string {
   const { ledger, resource, declared } = world;
-  const { allowNonRestoredState, initialSavepointPath, upgradeMode } = resource.spec.job;
-  const of = (spec: RunSpec): string => digest([spec, allowNonRestoredState, initialSavepointPath, upgradeMode]);
+  const { allowNonRestoredState, initialSavepointPath, upgradeMode, dropState = [] } = resource.spec.job;
+  const of = (spec: RunSpec): string =>
+    digest([spec, allowNonRestoredState, initialSavepointPath, upgradeMode, ...dropState]);
   const asWritten = of(declared);
   const known =
     asWritten === ledger.specDigests?.run ? undefined : ledger.revisions[declaredRevision(world) ?? '']?.spec;

@@ -38,6 +38,7 @@ const isFailure = ({ reason }: Incident): boolean =>
     'CommitUnconfirmed',
     'NotProgressing',
     'StateDropped',
+    'NoRollback',
   ].includes(reason);
 
 /** The failures of the last run's revision that it has not recovered from, or left behind with a rollout's host. Newest first. */

@@ -2,6 +2,7 @@
 import type { FlinkJobSpec } from '../../api/flink-job.ts';
 import { assumedPolicy } from '../../ledger/job/codec.ts';
 import type { Policy } from '../../ledger/revision.ts';
+import { digest } from '../../runtime/ids.ts';
 import { memoized } from '../../runtime/memoized.ts';
 import type { World } from './world.ts';
 
@@ -13,6 +14,7 @@ export const policyIn = memoized((spec: FlinkJobSpec): Policy => {
     upgradeMode,
     claimState,
     allowNonRestoredState,
+    dropState: job.dropState?.length ? job.dropState : undefined,
     initialSavepointPath,
     previousState,
     upgrade,
@@ -38,3 +40,10 @@ export function isStateful(world: World, hash: string | undefined): boolean {
 
 export const stableTimeoutOf = (world: World, hash: string | undefined): string =>
   policyOf(world, hash).upgrade.stableTimeout;
+
+export const mayDropState = ({ allowNonRestoredState, dropState }: Policy): boolean =>
+  allowNonRestoredState || dropState !== undefined;
+
+/** A digest of which state a run may drop. */
+export const permissionsOf = (policy: Policy): string | undefined =>
+  mayDropState(policy) ? digest([policy.allowNonRestoredState, policy.dropState]) : undefined;

@@ -23,6 +23,7 @@ import { releaseHosts } from './release.ts';
 import { noteRestarts } from './restarts.ts';
 import { stillKept } from './restore-point.ts';
 import { noteRollout } from './rollout.ts';
+import { noteStateReport } from './state-report.ts';
 import { type JobState, stateOf } from './state.ts';
 import { noteProof } from './trial.ts';
 import { type Step, withOwnDetails, type World } from './world.ts';
@@ -84,7 +85,14 @@ function nextStepOf(world: World): Step {
   return journaled(
     world,
     journalFormat,
-    alongside(allowed, keepLeases(world), watchProgress(world), noteRestarts(world), keepHistory(world)),
+    alongside(
+      allowed,
+      keepLeases(world),
+      watchProgress(world),
+      noteRestarts(world),
+      noteStateReport(world),
+      keepHistory(world),
+    ),
   );
 }
 

@@ -11,6 +11,7 @@ import { isGranted } from '../hosts/lease.ts';
 import { awaitJobManager, trackHosts } from '../hosts/rules.ts';
 import { failureOf, type Note, valueOf } from '../loop/step.ts';
 import { submitKey } from './actions/commands.ts';
+import { withMigrationsOf } from './migrations.ts';
 import { hasLostMetrics } from './trial.ts';
 import { hostOfRun, isMultiPart, type Step, summaryOf, type World } from './world.ts';
 
@@ -83,11 +84,18 @@ function noteFailedStop({ ledger, details, now }: World, run: Run): Ledger | und
   return run.stage === 'savepointing' ? withStage(ledger, failed, { stage: 'live' }) : { ...ledger, run: failed };
 }
 
+const noteMigrations = ({ ledger }: World, run: Run): Ledger | undefined =>
+  run.processingSince === undefined ? undefined : withMigrationsOf(ledger, run);
+
 function noteRun(world: World): Note<Ledger> | undefined {
   const run = liveRun(world.ledger);
   const ledger =
     run &&
-    (noteArrival(world, run) ?? noteFailedStop(world, run) ?? noteSecondJob(world, run) ?? noteProgress(world, run));
+    (noteArrival(world, run) ??
+      noteFailedStop(world, run) ??
+      noteSecondJob(world, run) ??
+      noteProgress(world, run) ??
+      noteMigrations(world, run));
   return ledger && { ledger };
 }
 

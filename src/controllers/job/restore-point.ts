@@ -5,7 +5,7 @@ import type { RestorePoint, Snapshot } from '../../ledger/job/stored.ts';
 import { highestOf } from '../../ledger/revision.ts';
 import { HOUR } from '../../runtime/clock.ts';
 import { withIncident } from './incidents.ts';
-import { isStateful, policyOf } from './policy.ts';
+import { isStateful, mayDropState, policyOf } from './policy.ts';
 import type { World } from './world.ts';
 
 export function isRedeploy(ledger: Ledger, hash: string): boolean {
@@ -56,18 +56,38 @@ export const isOwnSnapshot = (point: RestorePoint | undefined): point is Snapsho
 
 const DAYS_KEPT = 7;
 
-/** The ledger as a run is about to start. If that is without the job's state, the state is kept, and an incident names it. */
-export function keepingDropped({ ledger, now }: World, next: Run): Ledger {
+/** The revision whose run wrote the snapshot that the next run starts from, if that is known. */
+export function writerOf({ run }: Ledger, from: RestorePoint): string | undefined {
+  if (!run || !isOwnSnapshot(from) || ![from.path, from.original].includes(pathOf(run.resume))) return undefined;
+  return pathOf(run.resume) === pathOf(run.from) ? run.writer : run.revision;
+}
+
+type Dropped = NonNullable<Ledger['dropped']>[number];
+
+export function howToGetBack(ledger: Ledger, { revision }: Run, { snapshot, keptUntil }: Dropped): string {
+  const nonce = (revisionOf(ledger, revision).spec.redeployNonce ?? 0) + 1;
+  return `is kept in ${snapshot.path} until ${timestamp(keptUntil)}. To get it back, set job.initialSavepointPath to that path, and job.savepointRedeployNonce to ${nonce}.`;
+}
+
+/** Whether the next run of a revision may start without the state of some operators. */
+export const mayDropSome = (world: World, hash: string, from: RestorePoint): boolean =>
+  isOwnSnapshot(from) && writerOf(world.ledger, from) !== hash && mayDropState(policyOf(world, hash));
+
+/** The ledger as a run is about to start. If that is without the job's state, or may be without some of it, the state is kept. */
+export function keepingDropped(world: World, next: Run): Ledger {
+  const { ledger, now } = world;
   const { run, dropped = [] } = ledger;
-  const snapshot = stateLeft(ledger);
-  if (isOwnSnapshot(next.from) || !isOwnSnapshot(snapshot) || (run && !run.stateful)) return ledger;
   const keptUntil = now + DAYS_KEPT * 24 * HOUR;
-  const nonce = (revisionOf(ledger, next.revision).spec.redeployNonce ?? 0) + 1;
-  const message = `The job starts without its state, which is kept in ${snapshot.path} until ${timestamp(keptUntil)}. To get it back, set job.initialSavepointPath to that path, and job.savepointRedeployNonce to ${nonce}.`;
-  return {
-    ...withIncident(ledger, next, now, { reason: 'StateDropped', message }),
-    dropped: [{ snapshot, job: run?.id, keptUntil }, ...dropped],
-  };
+  if (isOwnSnapshot(next.from)) {
+    const others = dropped.filter(({ snapshot }) => snapshot.path !== pathOf(next.from));
+    const isAtRisk = mayDropSome(world, next.revision, next.from);
+    return isAtRisk ? { ...ledger, dropped: [{ snapshot: next.from, keptUntil }, ...others] } : ledger;
+  }
+  const snapshot = stateLeft(ledger);
+  if (!isOwnSnapshot(snapshot) || (run && !run.stateful)) return ledger;
+  const kept = { snapshot, job: run?.id, keptUntil };
+  const message = `The job starts without its state, which ${howToGetBack(ledger, next, kept)}`;
+  return { ...withIncident(ledger, next, now, { reason: 'StateDropped', message }), dropped: [kept, ...dropped] };
 }
 
 /** The entries of `dropped` whose time is not up. */

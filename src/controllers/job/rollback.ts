@@ -1,6 +1,7 @@
 /** Gives a revision up, and says what the job goes back to. */
 import { type Ledger, liveRun, type Run } from '../../ledger/job/model.ts';
 import type { Problem } from '../../runtime/problem.ts';
+import { withFailedRollout } from '../hosts/moves.ts';
 import { declaredRevision, generationOf } from './goal.ts';
 import { withIncident } from './incidents.ts';
 import { withoutPlan } from './plan/steps.ts';
@@ -23,10 +24,12 @@ const withRevisionIncident = ({ ledger, now }: World, revision: string, cause: P
   withIncident(ledger, { id: ledger.run?.id ?? '', revision }, now, cause);
 
 export function rollingBack(world: World, { from, to }: { from: string; to: string }, cause: Problem): Ledger {
-  const { ledger, now } = world;
+  const { now } = world;
+  // The FlinkRollout counts this as its failure, so the job keeps the distribution that it had.
+  const ledger = withFailedRollout(world.ledger, cause);
   const message = `Rolled back from ${describe(world, from)} to ${describe(world, to)}. ${cause.message}`;
   return {
-    ...withoutAttemptsAt(withRevisionIncident(world, from, { reason: 'RolledBack', message }), from),
+    ...withoutAttemptsAt(withRevisionIncident({ ...world, ledger }, from, { reason: 'RolledBack', message }), from),
     rejected: { ...ledger.rejected, [from]: { reason: cause.reason, message } },
     rollback: { from, to, at: now },
     probation: ledger.lastGoodRevision === from ? undefined : ledger.probation,
@@ -37,7 +40,12 @@ export function rollingBack(world: World, { from, to }: { from: string; to: stri
 function returning(world: World, rollback: NonNullable<Ledger['rollback']>, cause: Problem): Ledger {
   const { from, to } = rollback;
   const { [from]: _withdrawn, ...rejected } = world.ledger.rejected;
-  const message = `The job could not be rolled back to ${describe(world, to)}, so it has returned to ${describe(world, from)}. ${cause.message}`;
+  // No permission to drop state holds for a rollback, so the advice on that is left out.
+  const why =
+    cause.reason === 'StateMismatch'
+      ? cause.message.replace(/.*/, 'The state does not fit the previous program.')
+      : cause.message;
+  const message = `The job could not be rolled back to ${describe(world, to)}, so it has returned to ${describe(world, from)}. ${why}`;
   const failure: Problem = { reason: 'RollbackFailed', message };
   return {
     ...withoutAttemptsAt(withRevisionIncident(world, from, failure), to),

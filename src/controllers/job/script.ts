@@ -1,8 +1,10 @@
 /** What the operator has to know of a SQL script before Flink runs it. */
 import type { FlinkJobSpec } from '../../api/flink-job.ts';
+import type { Migration } from '../../api/programs.ts';
 import type { Settings } from '../../flink/flink.ts';
 import { currentName } from '../../flink/names.ts';
 import { isClusterLevel, isJobLevel } from '../../flink/settings.ts';
+import { FIRST_WORDS, findUnrepeatable, isQuery, PRINTS_ROWS } from '../../flink/sql-effects.ts';
 import {
   jobsOf,
   optionOf,
@@ -16,7 +18,7 @@ import {
 } from '../../flink/sql.ts';
 import { remarkOnOption, remarksOn } from '../../launch/remarks.ts';
 import { adviceOnReserved, selectSettings } from '../../launch/settings.ts';
-import { Refused } from '../../runtime/problem.ts';
+import { type Problem, Refused } from '../../runtime/problem.ts';
 
 const LARGEST_SCRIPT_KIB = 100;
 
@@ -24,8 +26,43 @@ const invalid = (message: string): Refused => new Refused('InvalidScript', messa
 
 const isTooLong = (script: string): boolean => Buffer.byteLength(script) > LARGEST_SCRIPT_KIB * 1024;
 
+/** Flink's parser would say the same, but only once a JobManager is up. Another dialect has other words. */
+function checkFirstWords(statements: Statement[], subject: string): void {
+  if ('table.sql-dialect' in optionsSetBy(statements)) return;
+  for (const { line, text } of statements) {
+    const [word = ''] = /^[A-Z]+\b/i.exec(text) ?? [];
+    if (word && !FIRST_WORDS.includes(word.toUpperCase()))
+      throw invalid(`Line ${line} of ${subject} begins with ${word}, as no statement of Flink SQL does.`);
+  }
+}
+
+export function checkMigrations(migrations: Migration[] = []): void {
+  for (const { name, script } of migrations) {
+    const statements = statementsOf(tidyScript(script));
+    checkFirstWords(statements, `the migration ${name}`);
+    const job = jobsOf(statements)[0] ?? statements.find(isQuery);
+    if (job)
+      throw invalid(`Line ${job.line} of the migration ${name} starts a job. A migration only changes catalogs.`);
+  }
+}
+
+/** Why a streaming job with this script could not be started a second time. */
+export function whyNotRepeatable(script: string, settings: Settings): Problem | undefined {
+  const statements = isTooLong(script) ? [] : statementsOf(tidyScript(script));
+  const mode = { ...settings, ...optionsSetBy(statements) }['execution.runtime-mode'];
+  const found = mode?.trim().toLowerCase() === 'batch' ? undefined : findUnrepeatable(statements);
+  const message = `Line ${found?.line} of the SQL script cannot run twice, and the script runs again at each recovery. Move that statement to job.sql.migrations or, if it has run already, remove it. CREATE can also say IF NOT EXISTS.`;
+  return found && { reason: 'ScriptNotRepeatable', message };
+}
+
 function checkStatements(statements: Statement[], multiPart: boolean): void {
   if (statements.length === 0) throw invalid('The SQL script has no statement.');
+  checkFirstWords(statements, 'the SQL script');
+  const query = multiPart || PRINTS_ROWS in optionsSetBy(statements) ? undefined : statements.find(isQuery);
+  if (query)
+    throw invalid(
+      `Line ${query.line} of the SQL script is a query whose rows go nowhere. Put INSERT INTO before it, or look at them with flink-yarn sql.`,
+    );
   const [first, second] = jobsOf(withInsertsJoined(withWholeSets(statements)));
   if (first && second && !multiPart) {
     throw invalid(

@@ -4,7 +4,7 @@ import { isProcessing } from '../../flink/flink.ts';
 import type { Phase } from '../../api/status.ts';
 import { conditionsOf, type Report, timestamp } from '../../kube/conditions.ts';
 import { journalFormat } from '../../ledger/job/codec.ts';
-import { isStopping, liveRun, pathOf, revisionOf, type Run } from '../../ledger/job/model.ts';
+import { isStopping, liveRun, operatorsOf, pathOf, revisionOf, type Run } from '../../ledger/job/model.ts';
 import { newest } from '../../snapshots/catalogue.ts';
 import { outdatedOf } from '../hosts/outdated.ts';
 import { presentHost } from '../hosts/present.ts';
@@ -80,7 +80,14 @@ function jobOf(world: World, run: Run): FlinkJobStatus['job'] {
   // While a job keeps restarting, Flink's word would be another at each look.
   const isRestarting = run.stage === 'live' && run.failures && (health === 'restarting' || health === 'crashLooping');
   const state = run.ending?.state ?? (isRestarting ? 'RESTARTING' : summaryOf(world, run)?.state) ?? unobserved;
-  return { id: run.id, name: run.name, state, health, restoredFrom: run.restored ?? pathOf(run.from) };
+  return {
+    id: run.id,
+    name: run.name,
+    state,
+    health,
+    restoredFrom: run.restored ?? pathOf(run.from),
+    operators: operatorsOf(run),
+  };
 }
 
 function revisionOfRun(world: World, run: Run): FlinkJobStatus['revision'] {

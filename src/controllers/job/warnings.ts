@@ -1,10 +1,11 @@
 /** What is wrong with a job beyond what its Ready condition says. The first that applies is its condition Degraded. */
 import type { Report } from '../../kube/conditions.ts';
-import { liveRun, type Run } from '../../ledger/job/model.ts';
+import { liveRun, revisionOf, type Run } from '../../ledger/job/model.ts';
 import type { Problem } from '../../runtime/problem.ts';
 import type { Reason } from '../../runtime/reason.ts';
 import { missingStandby } from '../hosts/standby.ts';
 import { failureOf } from '../loop/step.ts';
+import { unrepeatableIn } from './driver.ts';
 import { declaredRevision, goalFor, isDone, isMove, isSuspended, moveDue } from './goal.ts';
 import { unlistedState } from './housekeeping/list-state.ts';
 import { missingFiles } from './housekeeping/verify-files.ts';
@@ -101,6 +102,7 @@ const ofLiveRun = (world: World, run: Run): Problem | undefined =>
   missingFiles(world, run) ??
   failedMove(world, run) ??
   unlistedState(world, run) ??
+  (run.batch === false ? unrepeatableIn(revisionOf(world.ledger, run.revision)) : undefined) ??
   weakRecovery(world, run) ??
   noStandby(world, run);
 

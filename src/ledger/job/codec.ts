@@ -127,9 +127,9 @@ const withoutAddress = (host: Host): Host => ({ ...host, address: undefined });
 export const journalFormat: JournalFormat<Ledger> = {
   ...codecOf(storedLedger, decode, encode),
   inherit(lineageId, predecessor) {
-    const { initial, adopted, otherState, dropped } = predecessor;
+    const { initial, adopted, otherState, dropped, migrated } = predecessor;
     const [inherited, inheritedNonce] = [stateLeft(predecessor), usedNonce(predecessor)];
-    return { ...blank(lineageId), inherited, inheritedNonce, initial, adopted, otherState, dropped };
+    return { ...blank(lineageId), inherited, inheritedNonce, initial, adopted, otherState, dropped, migrated };
   },
   withoutAddresses: ({ plan, ...rest }) => ({
     ...rest,

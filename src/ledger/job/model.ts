@@ -117,6 +117,7 @@ export const withRevision = (ledger: Ledger, hash: string, change: Partial<Revis
 export function neededRevisions(ledger: Ledger, ...others: (string | undefined)[]): Ledger['revisions'] {
   const needed = [
     ledger.run?.revision,
+    ledger.run?.checkpointed ? undefined : ledger.run?.writer,
     ledger.plan?.revision,
     ledger.lastGoodRevision,
     ledger.probation?.previous,
@@ -148,3 +149,6 @@ export function history({ run, past }: Ledger): PastRun[] {
   const latest = { id, app, revision, since, claims, outcome: ending.outcome, endedAt: ending.at, cause, ...folders };
   return [latest, ...past];
 }
+
+export const operatorsOf = ({ stateReport }: Run): string[] | undefined =>
+  stateReport === 'awaited' ? undefined : stateReport;

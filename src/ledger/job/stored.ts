@@ -75,6 +75,10 @@ const run = z.object({
   /** The run has taken that snapshot over, so its checkpoints refer to files in earlier runs' folders. */
   claims: z.boolean().optional(),
   allowNonRestoredState: z.boolean(),
+  /** The revision whose run wrote `from`, if that is known. */
+  writer: z.string().optional(),
+  /** What has become of the state of each operator, unless the run carries on from its own revision. */
+  stateReport: z.union([z.literal('awaited'), z.array(z.string())]).optional(),
   /** What Flink says that the run started from, if that is not `from`. */
   restored: z.string().optional(),
   /** The run's policy has been stateful at some time, so a start without its state drops that. */
@@ -164,6 +168,8 @@ const plan = z.object({
   copy: z.object({ of: z.string(), bytes: z.number(), total: z.number(), result: snapshot.optional() }).optional(),
   /** The host's time to get ready counts from here: when it was chosen for reuse, or when `copy` was last noted. */
   hostAwaitedSince: z.number().optional(),
+  /** The old run's checkpoints may hold records in flight, which another program must not get. */
+  needsSavepoint: z.literal(true).optional(),
   /** Whether a snapshot of the old run's own form will do for the new. */
   sameRuntime: z.boolean(),
 });
@@ -193,6 +199,8 @@ export const storedLedger = storedHosting.extend({
   inheritedNonce: z.number().optional(),
   /** The state that later runs have started without, each with the id of the run that left it. Newest first. */
   dropped: z.array(z.object({ snapshot, job: z.string().optional(), keptUntil: z.number() })).optional(),
+  /** The names of the SQL migrations that have run. */
+  migrated: z.array(z.string()).optional(),
   plan: plan.optional(),
   /** The revision to roll back to. */
   stable: z.string().optional(),

@@ -1,5 +1,6 @@
 /** What the classes of java/ do in a JobManager. */
 import { COMPILER } from '../../../src/flink/java.ts';
+import { digest } from '../../../src/runtime/ids.ts';
 import { JobModel } from './job.ts';
 import { programOf, refuse, restores, traceOf } from './program.ts';
 
@@ -22,18 +23,54 @@ export function warmUp(manager, { id, parallelism }) {
   return 'started';
 }
 
+const unescaped = (property) => property && JSON.parse(`"${property}"`);
+
+const stateRequestIn = (settings) => JSON.parse(decodeURIComponent(settings['flinkyarn.state'] ?? '{}'));
+
+/** A model's program has one stateful operator, which its uid stands for. */
+export const operatorNameOf = (uid) => `Counter ${digest(uid).slice(0, 6)}`;
+
+/** What StateCheck finds, for a program and the uid of the state in a snapshot. */
+function reportOn(program, uid, { run = null, allowNonRestoredState, dropState = [] }) {
+  const [name, isKept] = [uid && operatorNameOf(uid), uid === undefined || restores(program, uid)];
+  const verdict = { name, is: isKept ? 'kept' : 'dropped', bytes: 1, details: '', sources: [], sinks: [] };
+  const mayDrop = allowNonRestoredState || dropState.some((id) => name?.endsWith(id));
+  const refused = isKept || mayDrop ? [] : [name];
+  const verdicts = uid === undefined ? [] : [{ ...verdict, mustBeNamed: false }];
+  return { run, isChecked: true, verdicts, obstacles: [], refused, cannotRollBack: false };
+}
+
+const mismatchTrace = (report) =>
+  traceOf('ProgramInvocationException', `RuntimeException: flink-yarn: state does not fit ${JSON.stringify(report)}`);
+
 /** `load` runs a main() with these arguments. */
-export function preflight({ world }, [, checkpoints, , ...wrapped], load) {
+export function preflight({ world }, { args: [, checkpoints, , ...wrapped], settings }, load) {
   const args = unwrapped(wrapped);
   if (programOf('', args).hasOwnJanino) refuse(NO_COMPILER);
   const program = load(args);
   if (checkpoints === 'empty') return program.ownSnapshot ? refuse(ownSnapshotTrace(program)) : program;
-  const metadata = world.hdfs.leaves(checkpoints).findLast((path) => path.endsWith('/_metadata'));
-  if (!metadata || restores(program, world.snapshots.uidOf(metadata.replace('/_metadata', '')))) return program;
+  const metadata =
+    checkpoints !== '-' && world.hdfs.leaves(checkpoints).findLast((path) => path.endsWith('/_metadata'));
+  const uid = metadata ? world.snapshots.uidOf(metadata.replace('/_metadata', '')) : undefined;
+  const report = reportOn(program, uid, stateRequestIn(settings));
+  if (report.refused.length === 0) return program;
   world.trace.count('a preflight finds that state will not fit');
-  return refuse(
-    traceOf('ProgramInvocationException', `RuntimeException: flink-yarn: no operator for operator ${'0'.repeat(32)}`),
-  );
+  return refuse(mismatchTrace(report));
+}
+
+/** The request once the state is known to fit, or the `trace` of the refusal. */
+function checked({ hdfs, snapshots }, request) {
+  const asked = stateRequestIn(request.settings);
+  const program = programOf('', request.args);
+  if (!asked.record || request.settings['execution.runtime-mode'] === 'BATCH') return request;
+  const isThere = request.restoreFrom && hdfs.exists(`${request.restoreFrom}/_metadata`);
+  const report = reportOn(program, isThere ? snapshots.uidOf(request.restoreFrom) : undefined, asked);
+  if (report.refused.length > 0) return { trace: mismatchTrace(report) };
+  const record = () => {
+    hdfs.erase(asked.record);
+    if (!hdfs.isFull(asked.record)) hdfs.create(asked.record, JSON.stringify({ report }));
+  };
+  return { ...request, record, allowNonRestoredState: report.verdicts[0]?.is === 'dropped' };
 }
 
 /** The request as Flink takes it from a main() that nothing overrules. */
@@ -43,17 +80,18 @@ export function withOwnRestore(request) {
 }
 
 /** The request that Restore lets through, or the `trace` of its failure. `wrapped` are the arguments of main(). */
-function enforced(request, wrapped) {
+function enforced(world, request, wrapped) {
   const args = unwrapped(wrapped);
   const { hasOwnJanino, ownSnapshot } = programOf('', args);
   if (hasOwnJanino) return { trace: NO_COMPILER };
-  if (!ownSnapshot || request.restoreFrom) return { ...request, args };
+  if (!ownSnapshot || request.restoreFrom) return checked(world, { ...request, args });
   return { trace: ownSnapshotTrace({ ownSnapshot }) };
 }
 
 /** What a request to run a jar comes to. */
-export function submitted(request) {
-  const run = classOf(request) === 'Restore' ? enforced(request, request.args.slice(2)) : withOwnRestore(request);
+export function submitted(world, request) {
+  const run =
+    classOf(request) === 'Restore' ? enforced(world, request, request.args.slice(2)) : withOwnRestore(request);
   return run.trace ? refuse(run.trace) : run;
 }
 
@@ -66,7 +104,7 @@ function standIn(manager, request, trace) {
 
 /** Calls `start` with the request that Restore lets through. */
 export function enforceRestore(manager, request, wrapped, start) {
-  const run = enforced(request, wrapped);
+  const run = enforced(manager.world, request, wrapped);
   if (run.trace) standIn(manager, request, run.trace);
   else start(run);
 }
@@ -97,8 +135,9 @@ export function holdBehindGate(manager, request, start) {
       return;
     }
     trace.count('a gate opens');
-    const restore = restoreOf(Object.fromEntries(text.split('\n').map((line) => line.split('='))));
-    enforceRestore(manager, { ...request, ...restore }, wrapped, start);
+    const opened = Object.fromEntries(text.split('\n').map((line) => line.split('=')));
+    const settings = { ...request.settings, 'flinkyarn.state': unescaped(opened['flinkyarn.state']) };
+    enforceRestore(manager, { ...request, ...restoreOf(opened), settings }, wrapped, start);
   };
   look();
 }

@@ -85,6 +85,7 @@ export class JobManagerModel extends JobQueries {
 
   /** Returns the trace of a job that cannot begin. */
   start(request, program) {
+    request.record?.();
     const job = new JobModel(this, request, program);
     this.known.set(job.id, job);
     this.app.jobs.set(job.id, job);
@@ -368,14 +369,14 @@ export class JobManagerModel extends JobQueries {
     if (classOf(request) === 'Znodes') return this.world.zooKeeper.remove(this, request.args.slice(1));
     const load = (args) => this.#load(jar, args, request, 'plan');
     return planOf(
-      classOf(request) === 'Preflight' ? preflight(this, request.args, load) : load(request.args),
+      classOf(request) === 'Preflight' ? preflight(this, request, load) : load(request.args),
       request.parallelism,
     );
   }
 
   run(jar, call) {
     if (classOf(call) === 'WarmUp') return warmUp(this, call);
-    const request = submitted(call);
+    const request = submitted(this.world, call);
     this.world.sentSnapshots.add(request.restoreFrom);
     const program = this.#load(jar, request.args, request, 'run');
     if (this.app.jobs.has(request.id)) return 'duplicate';

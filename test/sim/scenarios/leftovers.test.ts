@@ -78,7 +78,8 @@ describe('an application with ZooKeeper that is killed', () => {
 });
 
 describe('the copies of jars', () => {
-  const copiesOf = (stage) => stage.hdfs.leaves(`${stage.folder}/work`).filter((path) => path.includes('/files/'));
+  const copiesOf = (stage) =>
+    stage.hdfs.leaves(`${stage.folder}/work`).filter((path) => /\/files\/.*\.jar$/.test(path));
 
   scenario('are pruned while a stop that has begun waits for the next plan', async (stage) => {
     const run = await stage.deploy({ ...IN_SESSION, job: { upgradeMode: 'last-state' } });

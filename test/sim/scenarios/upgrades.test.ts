@@ -175,7 +175,7 @@ describe('rollback', () => {
 
   scenario('a handover that fails at once goes back to the old host', async (stage) => {
     const old = await stage.deploy();
-    stage.edit({ ...BIGGER, upgrade: { preflight: false } }, ['--uid', 'renamed']);
+    stage.edit({ ...BIGGER, upgrade: { preflight: false } }, ['--uid', 'renamed', '--own-janino']);
     await stage.until(() => stage.runs()[2]?.isProcessing);
     const run = stage.runs()[2];
     assert.deepEqual(

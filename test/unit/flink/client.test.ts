@@ -19,9 +19,8 @@ describe('the Flink client', () => {
     const calls = [];
     const { url } = await serve(async (incoming, response) => {
       calls.push({ line: `${incoming.method} ${incoming.url}`, headers: incoming.headers, body: await text(incoming) });
-      const { status, headers, body } = answers[incoming.url]
-        ? { status: 200, body: answers[incoming.url] }
-        : otherwise;
+      const answer = answers[incoming.url] ?? answers[incoming.url.replace(/\?.*/, '')];
+      const { status, headers, body } = answer ? { status: 200, body: answer } : otherwise;
       response.writeHead(status, headers).end(typeof body === 'string' ? body : JSON.stringify(body));
     });
     return { flink: flinkClient(httpClient(), url), calls };
@@ -46,6 +45,16 @@ describe('the Flink client', () => {
       accumulators: { seen: '20' },
       failure: 'a.Boom: x',
     });
+  });
+
+  it('never asks for the whole history of a job whose newest trace is huge', async () => {
+    const entries = [{ stacktrace: 'x'.repeat(2 ** 20), timestamp: 7 }];
+    const { flink, calls } = await jobManager({ [`/jobs/${JOB}/exceptions`]: { exceptionHistory: { entries } } });
+    assert.equal((await flink.failures(JOB))[0].at, 7);
+    assert.deepEqual(
+      calls.map(({ line }) => line.split('?')[1]),
+      ['maxExceptions=1', 'maxExceptions=3'],
+    );
   });
 
   it('cuts accumulators down to what a status can hold', async () => {

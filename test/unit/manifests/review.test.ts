@@ -83,12 +83,12 @@ describe('validate', () => {
     ['a command in the path of Java', job(JAR, 'flinkConfiguration: {env.java.home: "$(id)/j"}'), /launch script/],
     [
       'too little memory in a script',
-      sql('SET taskmanager.memory.process.size=300m; SELECT 1'),
+      sql('SET taskmanager.memory.process.size=300m; INSERT INTO a SELECT 1'),
       /TaskManager's memory/,
     ],
     [
       "a cluster's option in a session's script",
-      `${sql('SET rest.port=1; SELECT 1')}  session: {name: s}`,
+      `${sql('SET rest.port=1; INSERT INTO a SELECT 1')}  session: {name: s}`,
       /belongs to a cluster/,
     ],
     ["a folder in the place of YARN's own", job(JAR, 'files: [{name: tmp, uri: /a/}]'), /tmp.FILE.jar is taken/],

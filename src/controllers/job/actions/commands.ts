@@ -5,14 +5,16 @@ import { formatFor } from '../../../flink/savepoint-format.ts';
 import { readOutput } from '../../../launch/exit.ts';
 import { runProgram } from '../../../launch/restore.ts';
 import type { Host } from '../../../ledger/host.ts';
-import type { Run, RunAt } from '../../../ledger/job/model.ts';
+import { revisionOf, type Run, type RunAt } from '../../../ledger/job/model.ts';
 import type { Revision } from '../../../ledger/revision.ts';
 import { SECOND, sleep } from '../../../runtime/clock.ts';
 import { NotYet, Refused } from '../../../runtime/problem.ts';
 import type { Action, ActionContext } from '../../loop/step.ts';
 import { inPythonsWords } from '../driver.ts';
+import type { World } from '../world.ts';
 import { ensureJar, type Reachable, removeJars } from './jars.ts';
-import { programOf, requestOf } from './program.ts';
+import { programOf, requestOf, withSettings } from './program.ts';
+import { stateRequestOf } from './state-request.ts';
 
 export const flinkOf = async (ctx: ActionContext, { cluster, address }: Reachable): Promise<Flink> =>
   (await ctx.clients(cluster)).flink(address);
@@ -55,12 +57,18 @@ export const withTraceback =
 
 export const submitKey = ({ id, since }: Run): string => `submit:${id}:${since}`;
 
-export const submit = (host: Reachable, revision: Revision, run: Run): Action<'started' | 'duplicate'> => ({
+export const submit = (world: World, host: Reachable, run: Run): Action<'started' | 'duplicate'> => ({
   key: submitKey(run),
   changes: 'anything',
   async run(ctx) {
-    const [flink, jar, program] = await upload(ctx, host, revision);
-    return runProgram(flink, jar, requestOf(program, run)).catch(withTraceback(ctx, host, revision));
+    const revision = revisionOf(world.ledger, run.revision);
+    const [[flink, jar, program], ofState] = await Promise.all([
+      upload(ctx, host, revision),
+      stateRequestOf(ctx, world, run.revision, run),
+    ]);
+    return runProgram(flink, jar, requestOf(withSettings(program, ofState), run)).catch(
+      withTraceback(ctx, host, revision),
+    );
   },
 });
 

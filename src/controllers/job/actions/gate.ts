@@ -1,6 +1,7 @@
 /** What is done to a host in application mode behind a gate. */
 import { explainProgramError, rootCause } from '../../../flink/errors.ts';
-import { isGateReady, openGate } from '../../../launch/gate.ts';
+import type { StateReport } from '../../../flink/verdicts.ts';
+import { gateReport, isGateReady, openGate } from '../../../launch/gate.ts';
 import { pathOf, type Run } from '../../../ledger/job/model.ts';
 import { NotYet, Refused } from '../../../runtime/problem.ts';
 import type { Launchable } from '../../hosts/actions.ts';
@@ -9,9 +10,14 @@ import type { World } from '../world.ts';
 import { follow } from './commands.ts';
 import type { Reachable } from './jars.ts';
 import { withVertexNames } from './load.ts';
+import { stateRequestOf } from './state-request.ts';
 
 /** Waits for the gate's checks. If one fails, Flink shows that as a failed job with the id of the run to come. */
-export const checkGate = (world: World, host: Launchable & Reachable, job: string): Action<void> => ({
+export const checkGate = (
+  world: World,
+  host: Launchable & Reachable,
+  job: string,
+): Action<StateReport | undefined> => ({
   key: `check-gate:${host.app}`,
   changes: 'nothing',
   async run(ctx) {
@@ -26,14 +32,16 @@ export const checkGate = (world: World, host: Launchable & Reachable, job: strin
       throw await withVertexNames(ctx, world, new Refused(reason, message));
     };
     if (!(await follow(ctx, 250, isChecking))) throw new NotYet('Preflight', `${host.app} is checking the program.`);
+    return gateReport(clients.hdfs, host.origin);
   },
 });
 
-export const open = (host: Launchable, { from, claims, allowNonRestoredState }: Run): Action<void> => ({
+export const open = (world: World, host: Launchable, run: Run): Action<void> => ({
   key: `open-gate:${host.app}`,
   changes: 'anything',
   async run(ctx) {
     const { hdfs } = await ctx.clients(host.cluster);
-    await openGate(hdfs, host.origin, { restoreFrom: pathOf(from), claims, allowNonRestoredState });
+    const ofState = await stateRequestOf(ctx, world, run.revision, run);
+    await openGate(hdfs, host.origin, { ...run, restoreFrom: pathOf(run.from) }, ofState);
   },
 });

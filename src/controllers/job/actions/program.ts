@@ -1,5 +1,5 @@
 /** A revision as Flink is told of it, whether by a request or in a host's configuration. */
-import type { JobRequest, Program } from '../../../flink/flink.ts';
+import type { JobRequest, Program, Settings } from '../../../flink/flink.ts';
 import { isClusterLevel, isJobLevel } from '../../../flink/settings.ts';
 import { keyOf } from '../../../kube/store.ts';
 import { drawBlueprint, parallelismOf } from '../../../launch/blueprint.ts';
@@ -8,19 +8,15 @@ import type { Gate } from '../../../launch/gate.ts';
 import { isFixedPort } from '../../../launch/remarks.ts';
 import { declaredSettings, resolveSettings, selectSettings } from '../../../launch/settings.ts';
 import type { TenantClients } from '../../../launch/tenant-clients.ts';
-import type { Host } from '../../../ledger/host.ts';
-import { pathOf, revisionOf, type Run, stepOf } from '../../../ledger/job/model.ts';
+import { pathOf, type Run } from '../../../ledger/job/model.ts';
 import type { Revision } from '../../../ledger/revision.ts';
 import { type Offer, offerOf } from '../../../ledger/session.ts';
 import { NotYet } from '../../../runtime/problem.ts';
-import { type Design, isLaunchable, launch } from '../../hosts/actions.ts';
+import type { Design } from '../../hosts/actions.ts';
 import { specWithScript, styleOf, submittedWith } from '../../hosts/run-spec.ts';
-import type { Action, ActionContext } from '../../loop/step.ts';
+import type { ActionContext } from '../../loop/step.ts';
 import { pythonOrSqlOf } from '../driver.ts';
-import { stateToCheck } from '../plan/check-state.ts';
 import { CHECKPOINT_DIR } from '../plan/snapshot-folders.ts';
-import { policyOf } from '../policy.ts';
-import type { World } from '../world.ts';
 
 export function offerFor({ context, resource }: ActionContext, { spec }: Revision): Offer | undefined {
   const name = spec.session?.name;
@@ -45,6 +41,11 @@ export async function programOf(ctx: ActionContext, clients: TenantClients, revi
     settings: { ...selectSettings(settings, travels), ...call?.settings },
   };
 }
+
+export const withSettings = <P extends Program>(program: P, more: Settings): P => ({
+  ...program,
+  settings: { ...program.settings, ...more },
+});
 
 type Start = Pick<Run, 'id' | 'from' | 'claims' | 'allowNonRestoredState' | 'checkpointsIn' | 'entropyDir'>;
 
@@ -127,32 +128,4 @@ export async function preflightDesignOf(
     'yarn.application.name': `${keyOf(ctx.resource)} (preflight)`,
   };
   return { blueprint: { ...full, settings, hash: 'preflight', inputs: undefined, slots: 0, keptSlots: 0 } };
-}
-
-/** A host behind a gate is launched before its run is noted, and is told all of that but where it starts. */
-function startOn(world: World, { app, gate }: Host): Parameters<typeof designOf>[3] {
-  const { ledger } = world;
-  const { run, plan } = ledger;
-  if (!gate || !plan) return run?.app === app ? run : undefined;
-  const { checkpointDir, entropyDir } = plan;
-  const preflight =
-    policyOf(world, plan.revision).upgrade.preflight &&
-    revisionOf(ledger, plan.revision).spec.program.sql !== undefined;
-  return {
-    id: gate.job,
-    from: 'empty',
-    allowNonRestoredState: false,
-    checkpointsIn: `${checkpointDir}/${gate.job}`,
-    entropyDir,
-    gate: { warmUp: stepOf(plan, 'warmUp')?.job ?? '', preflight, stateIn: stateToCheck(world, plan) },
-  };
-}
-
-export function launchHost(world: World, host: Host): Action<'sent' | 'expired'> | undefined {
-  if (!isLaunchable(host)) return undefined;
-  const revision = revisionOf(world.ledger, host.origin.revision);
-  const run = startOn(world, host);
-  return launch(host, (ctx, clients) =>
-    host.preflight ? preflightDesignOf(ctx, clients, revision) : designOf(ctx, clients, revision, run),
-  );
 }

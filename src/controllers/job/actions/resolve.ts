@@ -17,7 +17,7 @@ import {
 } from '../../hosts/revision.ts';
 import { specWithScript, styleOf } from '../../hosts/run-spec.ts';
 import type { Action, ActionContext } from '../../loop/step.ts';
-import { codeOf, pinPythonOrSql } from '../driver.ts';
+import { codeOf, pinPythonOrSql, unrepeatableIn } from '../driver.ts';
 import { policyIn } from '../policy.ts';
 import type { World } from '../world.ts';
 
@@ -65,6 +65,8 @@ export function resolve(world: World): Action<Revision> {
     };
     // A script's options are known only now.
     if (isBorrowed) refuseClusterSettings(specWithScript(revision));
+    const unrepeatable = ledger.run && !ledger.run.batch ? unrepeatableIn(revision) : undefined;
+    if (unrepeatable) throw new Refused(unrepeatable.reason, unrepeatable.message);
     return revision;
   });
 }

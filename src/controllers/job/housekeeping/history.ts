@@ -2,7 +2,7 @@
 import { changesBetween } from '../../../ledger/changes.ts';
 import { type HistoryEntry, historyFolder } from '../../../ledger/history.ts';
 import { journalFormat } from '../../../ledger/job/codec.ts';
-import { type Ledger, liveRun, pathOf, type Run, stateLeft } from '../../../ledger/job/model.ts';
+import { type Ledger, liveRun, operatorsOf, pathOf, type Run, stateLeft } from '../../../ledger/job/model.ts';
 import type { PastRun } from '../../../ledger/job/stored.ts';
 import { digestOf } from '../../../ledger/journal.ts';
 import { digest } from '../../../runtime/ids.ts';
@@ -11,6 +11,11 @@ import { type Action, progress, valueOf, wait, type Wait } from '../../loop/step
 import { generationOf } from '../goal.ts';
 import type { World } from '../world.ts';
 import { writeHistory } from './history-files.ts';
+
+const startOf = (run: Run): { restoredFrom?: string; operators?: string[] } => ({
+  restoredFrom: run.restored ?? pathOf(run.from),
+  operators: operatorsOf(run),
+});
 
 function runEntry({ revisions }: Ledger, run: Run | PastRun, before?: PastRun, generation?: number): HistoryEntry {
   const revision = revisions[run.revision];
@@ -26,7 +31,7 @@ function runEntry({ revisions }: Ledger, run: Run | PastRun, before?: PastRun, g
     generation: generation ?? revision?.generation,
     ...(!isAdopted && { jarURI: revision?.spec.program.jarURI, jarSha256: revision?.jar?.sha256 }),
     changes: earlier && revision && changesBetween(earlier, revision),
-    restoredFrom: 'from' in run ? (run.restored ?? pathOf(run.from)) : undefined,
+    ...('from' in run && startOf(run)),
     endedAt: ending?.at,
     outcome: ending?.outcome,
     message: ending?.cause?.message,
@@ -50,7 +55,8 @@ export function entriesOf(ledger: Ledger, generation?: number): HistoryEntry[] {
 function isBetweenRuns({ ledger }: World): boolean {
   const run = liveRun(ledger);
   if (!run) return stateLeft(ledger) === undefined || ledger.plan !== undefined;
-  return run.stage !== 'live' || (run.processingSince === undefined && !run.failures && !run.batch);
+  const isStarting = run.processingSince === undefined || run.stateReport === 'awaited';
+  return run.stage !== 'live' || (isStarting && !run.failures && !run.batch);
 }
 
 /** The outcome is kept, so nothing is read or written again until there is news. No failure here holds the job up. */
@@ -60,7 +66,7 @@ export function keepHistory(world: World): Wait | undefined {
   if (!stateFolder || !ledger.run || isDeleting(world) || isFrozen(world) || isBetweenRuns(world)) return undefined;
   const entries = entriesOf(ledger, generationOf(world, ledger.run.revision));
   const action: Action<true> = {
-    key: `history:${digest([stateFolder, ledger.run.id, ledger.run.ending?.at, entries.filter(({ kind }) => kind !== 'run')])}`,
+    key: `history:${digest([stateFolder, ledger.run.id, ledger.run.ending?.at, ledger.run.stateReport, entries.filter(({ kind }) => kind !== 'run')])}`,
     changes: 'anything',
     isBookkeeping: () => true,
     async run(ctx) {

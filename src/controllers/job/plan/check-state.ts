@@ -4,17 +4,20 @@ import { declaredSettings } from '../../../launch/settings.ts';
 import { filesAt, type TenantClients } from '../../../launch/tenant-clients.ts';
 import type { Host } from '../../../ledger/host.ts';
 import { hostOf } from '../../../ledger/hosting.ts';
-import { clusterOfState, liveRun, type Plan, revisionOf, stateLeft } from '../../../ledger/job/model.ts';
+import { clusterOfState, liveRun, revisionOf, stateLeft } from '../../../ledger/job/model.ts';
 import type { RestorePoint } from '../../../ledger/job/stored.ts';
 import type { Revision } from '../../../ledger/revision.ts';
+import { bestEffort } from '../../../runtime/observation.ts';
 import { Refused, unlessRefused } from '../../../runtime/problem.ts';
 import { snapshotStoreFor } from '../../../snapshots/store.ts';
-import { specWithScript } from '../../hosts/run-spec.ts';
+import { isSameProgram, specWithScript } from '../../hosts/run-spec.ts';
+import { answeringAt } from '../../hosts/world.ts';
+import type { ActionContext } from '../../loop/step.ts';
 import { cannotCopy, findOn } from '../actions/bring-state.ts';
+import { flinkOf } from '../actions/commands.ts';
 import { isNewCode, type RunGoal } from '../goal.ts';
-import { policyOf } from '../policy.ts';
 import { carriesState, isOwnSnapshot, startingPoint } from '../restore-point.ts';
-import type { World } from '../world.ts';
+import { hostOfRun, type World } from '../world.ts';
 
 /** A run that has yet to process can give no savepoint, so its stop would leave only what it starts from. */
 function stateOfUnstarted(world: World, hash: string): RestorePoint | undefined {
@@ -49,6 +52,15 @@ export async function needsCopy(clients: TenantClients, world: World, hash: stri
   return !(await filesAt(clients, folder)?.status(folder).catch(unlessRefused));
 }
 
+/** Whether another program is to follow a live run whose checkpoints are unaligned. */
+export async function hasRecordsInFlight(ctx: ActionContext, world: World, revision: Revision): Promise<boolean> {
+  const run = liveRun(world.ledger);
+  const address = run && answeringAt(world, run.app);
+  if (!run || !address || isSameProgram(revision.spec, revisionOf(world.ledger, run.revision))) return false;
+  const flink = await flinkOf(ctx, { ...hostOfRun(world, run), address });
+  return (await bestEffort(flink.checkpointSettings(run.id)))?.unaligned === true;
+}
+
 /** The live run's checkpoints, if new code is to carry on from their state. */
 export function stateToFit(world: World, goal: RunGoal): string | undefined {
   const { ledger } = world;
@@ -59,12 +71,6 @@ export function stateToFit(world: World, goal: RunGoal): string | undefined {
     ? run.checkpointsIn
     : undefined;
 }
-
-/** An edit of `allowNonRestoredState` makes no new plan, so it counts as it is now. */
-export const stateToCheck = (
-  world: World,
-  { revision, stateIn }: Pick<Plan, 'revision' | 'stateIn'>,
-): string | undefined => (policyOf(world, revision).allowNonRestoredState ? undefined : stateIn);
 
 /** Native snapshots and checkpoints are only sure to restore on the same Flink and the same state backend. */
 export function isSameRuntime({ ledger }: World, revision: Revision, { app, origin }: Host): boolean {

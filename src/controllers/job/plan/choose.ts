@@ -10,6 +10,7 @@ import { refusalOfRoom } from '../../hosts/standby.ts';
 import { refusalOfChangelog, type StartKind } from '../claim.ts';
 import type { Cause } from '../goal.ts';
 import type { Settings } from '../../../flink/flink.ts';
+import { permissionsOf } from '../policy.ts';
 import { digestOfInputs, type PlanInputs } from './inputs.ts';
 
 interface SessionSite {
@@ -56,7 +57,15 @@ export interface Survey {
   /** What becomes of the state, which is the same on every path. */
   state: Pick<
     Plan,
-    'checkpointDir' | 'entropyDir' | 'savepointDir' | 'claims' | 'changelog' | 'copiesState' | 'stateIn' | 'sameRuntime'
+    | 'checkpointDir'
+    | 'entropyDir'
+    | 'savepointDir'
+    | 'claims'
+    | 'changelog'
+    | 'copiesState'
+    | 'stateIn'
+    | 'needsSavepoint'
+    | 'sameRuntime'
   >;
 }
 
@@ -170,7 +179,11 @@ export function choosePlan(inputs: PlanInputs, survey: Survey): Plan | Refused |
     revision: inputs.revision,
     inputs: digestOfInputs(inputs),
     path,
-    host: { ...site.host, standby: survey.standby, ...(isGated && { gate: site.host.gate ?? { job: ids.gate } }) },
+    host: {
+      ...site.host,
+      standby: survey.standby,
+      ...(isGated && { gate: site.host.gate ?? { job: ids.gate, permissions: permissionsOf(inputs.policy) } }),
+    },
     fitsInstead: site.is === 'new' ? fitsInstead(site) : site.is === 'session',
     todo: todo.filter((step) => step !== undefined),
   };

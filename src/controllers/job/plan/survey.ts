@@ -19,7 +19,7 @@ import { isNewCode, type RunGoal } from '../goal.ts';
 import { liveRunWorks } from '../health.ts';
 import { startingPoint } from '../restore-point.ts';
 import type { World } from '../world.ts';
-import { checkState, isSameRuntime, needsCopy, stateToFit } from './check-state.ts';
+import { checkState, hasRecordsInFlight, isSameRuntime, needsCopy, stateToFit } from './check-state.ts';
 import { choosePath, needsPreflightHost, type Survey } from './choose.ts';
 import { destinationOf } from './destination.ts';
 import { digestOfInputs, type PlanInputs } from './inputs.ts';
@@ -63,9 +63,10 @@ export async function survey(ctx: ActionContext, world: World, goal: RunGoal, in
   const clients = await ctx.clients(revision.spec.cluster);
   const stateFolder = stateFolderOn(ledger, revision.spec.cluster);
   if (!stateFolder) throw new NotYet('Preparing', `The job has no folder on YarnCluster ${revision.spec.cluster} yet.`);
-  const [program, copiesState] = await Promise.all([
+  const [program, copiesState, isInFlight] = await Promise.all([
     programOf(ctx, clients, revision),
     needsCopy(clients, world, goal.revision),
+    hasRecordsInFlight(ctx, world, revision),
     checkState(clients, world, goal.revision),
   ]);
   const surveyor = { ctx, clients, world, goal, revision, program, work: workFolder(ledger, stateFolder) };
@@ -92,6 +93,7 @@ export async function survey(ctx: ActionContext, world: World, goal: RunGoal, in
       ...(copiesState ? { copiesState } : { stateIn: stateToFit(world, goal) }),
       claims: mayClaim(inputs.policy, settings) || undefined,
       changelog: changelogOf(revision, settings),
+      needsSavepoint: isInFlight || undefined,
       sameRuntime,
     },
   };

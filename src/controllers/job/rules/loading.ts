@@ -1,6 +1,6 @@
 import { millisOf } from '../../../api/fields.ts';
 import { withHost } from '../../../ledger/hosting.ts';
-import { revisionOf, stepOf, withRevision } from '../../../ledger/job/model.ts';
+import { stepOf, withRevision } from '../../../ledger/job/model.ts';
 import { isLaunchable } from '../../hosts/actions.ts';
 import { awaitJobManager } from '../../hosts/rules.ts';
 import type { Problem } from '../../../runtime/problem.ts';
@@ -9,10 +9,11 @@ import { ask, deadline, isNote, progress, refusalOf, RETRY } from '../../loop/st
 import { checkGate } from '../actions/gate.ts';
 import { load, tryOf } from '../actions/load.ts';
 import { failPlan } from '../failure.ts';
+import { afterMigrations } from '../migrations.ts';
 import { untilTimeout } from '../plan/late-host.ts';
 import type { Loading } from '../plan/next-step.ts';
 import { withoutPlan, withoutStep, withStepBegun } from '../plan/steps.ts';
-import { policyOf, stableTimeoutOf } from '../policy.ts';
+import { permissionsOf, policyOf, stableTimeoutOf } from '../policy.ts';
 import type { Step, World } from '../world.ts';
 
 const verbOf = ({ host }: Loading, triesMain: boolean): string =>
@@ -27,24 +28,24 @@ export function loadJar(world: World, state: Loading): Step {
   const { goal, plan, host } = state;
   const address = answeringAt(world, host.app);
   if (address === undefined) return awaitJobManager(world, host);
-  const { upgrade, allowNonRestoredState } = policyOf(world, plan.revision);
-  const triesMain = upgrade.preflight && !stepOf(plan, 'load')?.uploadOnly && !host.gate;
+  const policy = policyOf(world, plan.revision);
+  const triesMain = policy.upgrade.preflight && !stepOf(plan, 'load')?.uploadOnly && !host.gate;
   const preflight = triesMain ? tryOf(world, plan) : undefined;
   const action =
     host.gate && isLaunchable(host)
       ? checkGate(world, { ...host, address }, host.gate.job)
-      : load(world, { ...host, address }, revisionOf(ledger, plan.revision), preflight);
+      : load(world, { ...host, address }, plan.revision, preflight);
   const loaded = withHost(ledger, { ...host, loads: host.loads + Number(triesMain) });
   const refusal = refusalOf(world, action);
   // The revision is planned again, and then stops the old run first.
   if (host.gate && refusal?.reason === 'CannotCompile')
     return { ledger: withoutPlan(withRevision(ledger, plan.revision, { gateless: true })), used: action.key };
   // A gate checks the state as the policy was when it was launched.
-  if (refusal?.reason === 'StateMismatch' && allowNonRestoredState)
+  if (host.gate && refusal?.reason === 'StateMismatch' && host.gate.permissions !== permissionsOf(policy))
     return { ledger: withoutPlan(ledger), used: action.key };
   if (refusal) return { ledger: failPlan(world, loaded, goal, refusal), used: action.key };
   const doing = progress('Preflight', `${verbOf(state, triesMain)} the new program while the old run goes on.`);
-  const step = ask(world, action, doing, () => withoutStep(loaded, 'load'));
+  const step = ask(world, action, doing, (report) => afterMigrations(withoutStep(loaded, 'load'), world.now, report));
   if (isNote(step)) return step;
   if (plan.path === 'handover' || host.gate) return untilTimeout(world, state, { ...step, after: RETRY });
   return giveUpLoad(world, state, loaded, step.report) ?? { ...step, after: RETRY };

@@ -1,15 +1,16 @@
 /** Runs the new main() once, without starting its job, in a JobManager that nothing depends on. */
 import { withHost } from '../../../ledger/hosting.ts';
-import { revisionOf, stepOf } from '../../../ledger/job/model.ts';
+import { stepOf } from '../../../ledger/job/model.ts';
 import { SECOND } from '../../../runtime/clock.ts';
 import { launchKey } from '../../hosts/actions.ts';
 import { launchedAt } from '../../hosts/renewal.ts';
 import { bringUp, released } from '../../hosts/rules.ts';
 import { answeringAt, viewOf } from '../../hosts/world.ts';
 import { ask, deadline, isNote, progress, refusalOf, RETRY, wait, type Wait } from '../../loop/step.ts';
+import { launchHost } from '../actions/launch.ts';
 import { load, tryOf } from '../actions/load.ts';
-import { launchHost } from '../actions/program.ts';
 import { backOff, failPlan } from '../failure.ts';
+import { afterMigrations } from '../migrations.ts';
 import { handleHostExit, isOverdue } from '../plan/late-host.ts';
 import type { Preflight } from '../plan/next-step.ts';
 import { afterPreflight, withoutStep } from '../plan/steps.ts';
@@ -33,12 +34,12 @@ function untilGivenUp(world: World, { goal, plan, host }: Preflight, waiting: Wa
 function tryMain(world: World, state: Preflight): Step {
   const { goal, plan, host } = state;
   const address = answeringAt(world, host.app) ?? '';
-  const action = load(world, { ...host, address }, revisionOf(world.ledger, plan.revision), tryOf(world, plan));
+  const action = load(world, { ...host, address }, plan.revision, tryOf(world, plan));
   const ledger = released(world, host);
   const refusal = refusalOf(world, action);
   if (refusal) return { ledger: failPlan(world, ledger, goal, refusal), used: action.key };
   const doing = progress('Preflight', `Trying the new program in ${host.app}, where it can harm no job.`);
-  const step = ask(world, action, doing, () => afterPreflight(ledger));
+  const step = ask(world, action, doing, (report) => afterMigrations(afterPreflight(ledger), world.now, report));
   return isNote(step) ? step : untilGivenUp(world, state, { ...step, after: RETRY });
 }
 

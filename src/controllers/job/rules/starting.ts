@@ -1,13 +1,13 @@
 /** Notes a new run, with its id and its starting point, before anything is submitted. */
 import { hostOf, stateFolderOn, withHost } from '../../../ledger/hosting.ts';
-import { history, type Ledger, revisionOf, type Run } from '../../../ledger/job/model.ts';
+import { history, type Ledger, type Plan, revisionOf, type Run } from '../../../ledger/job/model.ts';
 import { launchedAt } from '../../hosts/renewal.ts';
 import { claims } from '../claim.ts';
 import { backOff } from '../failure.ts';
 import type { Goal } from '../goal.ts';
 import { withoutPlan } from '../plan/steps.ts';
 import { policyOf } from '../policy.ts';
-import { isOwnSnapshot, isRedeploy, keepingDropped } from '../restore-point.ts';
+import { isOwnSnapshot, isRedeploy, keepingDropped, mayDropSome, writerOf } from '../restore-point.ts';
 import { rollbackOnTrial, standingAtStart } from '../standing.ts';
 import type { In } from '../state.ts';
 import { owesRecord } from '../trial.ts';
@@ -30,6 +30,17 @@ function mustRead({ run }: Ledger, goal: Goal | undefined): boolean {
 const otherStateAfter = ({ run, otherState }: Ledger, from: Run['from']): Ledger['otherState'] =>
   run || isOwnSnapshot(from) ? otherState : undefined;
 
+/** Flink would use up a claimed snapshot, so one that is to be kept is claimed only where nothing else can restore it. */
+function takingOver(world: World, plan: Plan, from: Run['from']): Pick<Run, 'claims' | 'writer' | 'stateReport'> {
+  const writer = writerOf(world.ledger, from);
+  const isKept = mayDropSome(world, plan.revision, from) && plan.changelog === undefined;
+  return {
+    writer,
+    ...(claims(world.ledger, plan, from) && !isKept && { claims: true }),
+    ...(typeof from === 'object' && writer !== plan.revision && { stateReport: 'awaited' }),
+  };
+}
+
 export function startRun(world: World, { plan, from, goal }: In<'Starting'>): Step {
   const { ledger, now } = world;
   const waiting = backOff(world);
@@ -45,7 +56,7 @@ export function startRun(world: World, { plan, from, goal }: In<'Starting'>): St
     since: now,
     stage: 'intended',
     from,
-    ...(claims(ledger, plan, from) && { claims: true }),
+    ...takingOver(world, plan, from),
     // What an edit allows for its own program must not let the previous one drop state.
     allowNonRestoredState: policy.allowNonRestoredState && plan.revision !== rollbackOnTrial(ledger),
     ...(mustRead(ledger, goal) && { mustRead: true }),

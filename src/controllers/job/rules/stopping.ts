@@ -57,6 +57,9 @@ const FIRST_CHECKPOINT = 30 * SECOND;
 const cannotCheckpoint = (world: World, { processingSince, checkpointed }: Run): boolean =>
   !checkpointed && processingSince !== undefined && world.now >= deadline(world, processingSince, FIRST_CHECKPOINT);
 
+const planNeedsSavepoint = ({ ledger: { plan } }: World): boolean =>
+  plan !== undefined && (!plan.sameRuntime || plan.needsSavepoint === true);
+
 function needsSavepoint(world: World, goal: Goal, run: Run): boolean {
   const revision = revisionAfter(goal, run);
   const [policy, { deletionPolicy, job }] = [policyOf(world, revision), world.resource.spec];
@@ -68,7 +71,7 @@ function needsSavepoint(world: World, goal: Goal, run: Run): boolean {
     upgradeMode === 'savepoint' || !(run.checkpointed || cannotCheckpoint(world, run)) || !keepsCheckpoints(run);
   if (goal.run && dropsState(world, revision)) return wantsOne && !givesSavepointUp(world, run, policy);
   const isMaintenance = world.maintenance === 'suspend' || world.isSuspending(hostOfRun(world, run).cluster);
-  return carriesState(world, revision) && (wantsOne || isMaintenance || world.ledger.plan?.sameRuntime === false);
+  return carriesState(world, revision) && (wantsOne || isMaintenance || planNeedsSavepoint(world));
 }
 
 function wayOut(world: World): string {

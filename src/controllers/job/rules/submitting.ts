@@ -1,5 +1,5 @@
 import { millisOf } from '../../../api/fields.ts';
-import { revisionOf, type Run, withFacts } from '../../../ledger/job/model.ts';
+import { type Run, withFacts } from '../../../ledger/job/model.ts';
 import { MINUTE } from '../../../runtime/clock.ts';
 import { isLaunchable, launchKey } from '../../hosts/actions.ts';
 import { bringUp } from '../../hosts/rules.ts';
@@ -7,7 +7,7 @@ import { answeringAt, isUp } from '../../hosts/world.ts';
 import { deadline, pollDelay, progress, refusalOf, retry, RETRY, wait, type Wait } from '../../loop/step.ts';
 import { submit, submitKey } from '../actions/commands.ts';
 import { open } from '../actions/gate.ts';
-import { launchHost } from '../actions/program.ts';
+import { launchHost } from '../actions/launch.ts';
 import { blockSession } from '../blocked-session.ts';
 import { isServing, wantedRevision } from '../goal.ts';
 import { PATTERN } from '../incidents.ts';
@@ -59,8 +59,9 @@ export function submitRun(world: World, state: In<'Submitting'>): Step {
   if (address === undefined || !isUp(world, host)) return bringUp(world, host, launchHost(world, host));
   const doing = progress('Submitting', `Running main() on ${host.app}.`);
   const soon = pollDelay(world, run.since);
-  if (host.gate && isLaunchable(host)) return unlessMainHangs(world, state, retry(world, open(host, run), doing, soon));
+  if (host.gate && isLaunchable(host))
+    return unlessMainHangs(world, state, retry(world, open(world, host, run), doing, soon));
   if (host.applicationMode) return unlessMainHangs(world, state, wait(doing, soon));
-  const action = submit({ ...host, address }, revisionOf(ledger, run.revision), run);
+  const action = submit(world, { ...host, address }, run);
   return unlessMainHangs(world, state, retry(world, action, doing, Math.min(10 * soon, 2 * RETRY)));
 }

@@ -7,7 +7,7 @@ import { launchedAt } from '../../hosts/renewal.ts';
 import { bringUp } from '../../hosts/rules.ts';
 import { answeringAt, viewOf } from '../../hosts/world.ts';
 import { ask, isNote, pollDelay, progress, wait, type Wait } from '../../loop/step.ts';
-import { launchHost } from '../actions/program.ts';
+import { launchHost } from '../actions/launch.ts';
 import { warmUp } from '../actions/warm-up.ts';
 import { backOff } from '../failure.ts';
 import { handleHostExit, untilTimeout } from '../plan/late-host.ts';
