@@ -93,3 +93,5 @@ async function promtoolFromDebian(): Promise<string> {
 export async function promtool(args: string[], input?: string): Promise<string> {
   return run(findOnPath('promtool') ?? (await promtoolFromDebian()), args, { input });
 }
+
+export const postgresBin = async (): Promise<string> => join(await fromConda('postgres-16', ['postgresql=16']), 'bin');

@@ -57,7 +57,7 @@ describe('a stateful job through its life', function () {
     [
       'has no place for its state',
       ['--uid', 'another'],
-      /no place for the state of operator \w{32}, with the state "count"/,
+      /dropState: \["count \w{6}"\]\.\ndropped: count \w{6} \(uid count\) from Source: source/,
     ],
   ]) {
     it(`is never stopped for a main() that ${how}`, async () => {

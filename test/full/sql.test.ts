@@ -62,7 +62,7 @@ for (const flinkVersion of ['1.20', '2.3']) {
       await edit(STATELESS);
       const { reason, message } = await job.untilRefused();
       assert.equal(reason, 'StateMismatch', message);
-      assert.match(message, /operator [0-9a-f]{32}.*OverAggregate/);
+      assert.match(message, /dropped: OverAggregate \w{6} .*from ticks into counts/);
     });
 
     it('is upgraded in the same application, with exact state', async () => {

@@ -4,6 +4,7 @@ import { SECOND } from '../../src/runtime/clock.ts';
 import { isLive } from './facts.ts';
 import { crash, hasLostRecords } from './faults.ts';
 import { FAR } from './models/hdfs.ts';
+import { operatorNameOf } from './models/java.ts';
 import { PASSWORD } from './models/job.ts';
 import { OtherYarnModel } from './models/other-yarn.ts';
 import { FOLDER, INCREMENTAL, JARS, LAKE, NAMESPACE, SAVEPOINT } from './user.ts';
@@ -105,6 +106,18 @@ export const EDITS = {
     EDITS[random.pick(['good program', 'parallelism', 'suspend or resume'])](user, name, random);
   },
   'unrestorable state': (user, name) => user.job(name, {}, ['--uid', 'renamed']),
+  "an operator's state is dropped": (user, name, random) =>
+    user.job(
+      name,
+      { job: { dropState: random.pick([['count'], ['count', 'more', 'renamed'], []]).map(operatorNameOf) } },
+      ['--uid', random.pick(['count', 'renamed'])],
+    ),
+  'a migration': (user, name, random) =>
+    user.job(
+      name,
+      { job: { sql: { migrations: [{ name: `m${random.between(1, 3)}`, script: 'ALTER TABLE t ADD c INT' }] } } },
+      [],
+    ),
   'jar with its own Janino': (user, name) => user.job(name, {}, ['--own-janino']),
   'crash loop': (user, name) => user.job(name, {}, ['--fail', 'Bad record']),
   'late crashes': (user, name, random) =>

@@ -29,7 +29,15 @@ const VICTIMS = {
 
 /** A revision that was rolled back is tried again only if this changes. */
 const retryKey = ({ run, isSuspended, isDeleted, spec: { job } }) =>
-  canonical([run, isSuspended, isDeleted, job.upgradeMode, job.allowNonRestoredState, job.initialSavepointPath]);
+  canonical([
+    run,
+    isSuspended,
+    isDeleted,
+    job.upgradeMode,
+    job.allowNonRestoredState,
+    job.dropState?.join() ?? '',
+    job.initialSavepointPath,
+  ]);
 
 /** It goes by specs and by what really runs. What the status has claimed can only take a cause away. */
 export class Harm {
@@ -48,6 +56,7 @@ export class Harm {
     const { reason, observedGeneration } = status?.conditions?.find(({ type }) => type === 'Ready') ?? {};
     const isReady = reason === 'Running' && observedGeneration === metadata.generation;
     for (const run of runs) {
+      run.hasBeenReported ||= run.id === status?.job?.id && status.job.operators?.[0]?.startsWith('kept');
       if (isReady && run.id === status.job?.id) {
         const last = this.specs.current(metadata.name);
         run.ready = { first: run.ready?.first ?? last, last, since: run.ready?.since ?? now, until: undefined };

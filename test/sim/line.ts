@@ -129,6 +129,7 @@ export class Line {
     const isCopy = nameOf(from).startsWith('savepoint-') && allowed.some((each) => nameOf(each) === nameOf(from));
     this.starts.add(from);
     this.#dropped.delete(from);
+    if (run.request.allowNonRestoredState && from === path) this.#dropped.set(from, this.#operatorTime);
     if (allowed.includes(from) || isCopy || this.#firstStarts().includes(from)) return undefined;
     if (!this.#requestedStarts(run).includes(from))
       return `${this.name} starts from ${from}, not ${allowed.join(' or ')}`;
@@ -166,6 +167,14 @@ export class Line {
     this.finished = new Set([run.program.label]);
   }
 
+  /** The run was allowed to drop some state. It did, or it was gone before the operator could learn that it did not. */
+  #mayHaveDropped(run) {
+    const isAllowed = this.#specs
+      .since(run.since - STALE, this.name)
+      .some(({ spec }) => spec.job.dropState?.length > 0);
+    return run.request.allowNonRestoredState || (isAllowed && !run.hasBeenReported);
+  }
+
   /** Whether the operator has cause to keep a snapshot as state that was dropped. */
   mayKeep(path) {
     // A stateful run that has got nowhere leaves the snapshot that it was sent, even that of a stateless run.
@@ -173,6 +182,7 @@ export class Line {
     const wasRefused = this.world.sentSnapshots.has(path) && this.runs.every((run) => startOf(run) !== path);
     return (
       this.#leftBehind.has(path) ||
+      this.runs.some((run) => startOf(run) === path && this.#mayHaveDropped(run)) ||
       wasRefused ||
       this.runs.slice(0, -1).some((run, index) => passesOn(run) && startOf(this.runs[index + 1]) !== path)
     );

@@ -32,6 +32,7 @@ import org.apache.flink.runtime.state.FunctionSnapshotContext;
 import org.apache.flink.runtime.util.EnvironmentInformation;
 import org.apache.flink.streaming.api.checkpoint.CheckpointedFunction;
 import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.streaming.api.datastream.SingleOutputStreamOperator;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 
 /**
@@ -46,6 +47,7 @@ import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
  * --records N        stop after N records; by default, never
  * --rate N           records a second; 100 by default
  * --set K=V,K=V      ask for an environment with these Flink settings
+ * --note-options     append the operator's two options for main() to {@code <out>.options}
  * --throw MESSAGE    throw it from main()
  * --throw-setting K  throw the value of the Flink setting K from main()
  * --throw-on-flink V throw from main() on that version of Flink
@@ -65,6 +67,11 @@ import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
  * --idle             read an empty folder beside {@code --out} in place of the numbers
  * --back-pressure    read at full speed into a task that takes 100 ms for each record
  * --uid UID          the counting operator's uid; another one cannot restore its state
+ * --no-uid           give the counting operator none
+ * --map-first        put a stateless map before it
+ * --count-first      put another counting operator before it, which writes nowhere
+ * --short-maps N     chain N maps to the short source, in place of one
+ * --in-flight TYPE   keep large records of {@code text} or {@code bytes} waiting between two tasks
  * --text-state       declare the count's state as text, which a saved count does not fit
  * --state-mb N       hold N MiB of keyed state
  * </pre>
@@ -84,6 +91,7 @@ public class Counter {
         if (options.has("--leak-mb")) Misbehaviour.leakClasses(options.number("--leak-mb", 0));
 
         StreamExecutionEnvironment env = StreamExecutionEnvironment.getExecutionEnvironment(settingsOf(options));
+        if (options.has("--note-options")) noteOptions(env, options.out() + ".options");
         if (options.has("--throw-setting")) {
             String value = GlobalConfiguration.loadConfiguration(".").toMap().get(options.text("--throw-setting", ""));
             throw new IllegalStateException("Cannot log in with " + value);
@@ -91,14 +99,18 @@ public class Counter {
         DataStream<Long> source = options.has("--idle")
                 ? nothing(env, options.out() + ".in")
                 : numbers(env, options.number("--records", Long.MAX_VALUE), options.number("--rate", 100), "source");
-        DataStream<Long> counts = source.map(new Count(options))
-                .name("count")
-                .uid(options.text("--uid", "count"))
-                .setParallelism(1);
+        if (options.has("--map-first")) source = source.map(n -> n);
+        if (options.has("--count-first")) source = source.map(new Count(new Options(new String[0]))).name("count");
+        SingleOutputStreamOperator<Long> counts = source.map(new Count(options)).name("count").setParallelism(1);
+        if (!options.has("--no-uid")) counts.uid(options.text("--uid", "count"));
         long pieces = options.number("--state-mb", 0);
         if (pieces > 0) counts.keyBy(count -> count % pieces, Types.LONG).map(new Ballast()).uid("ballast");
         if (options.text("--hang", "").equals("splits")) env.createInput(new HangingSplits(options), Types.LONG).map(n -> n);
-        if (options.has("--short-source")) numbers(env, options.number("--short-source", 0), 100, "short").map(n -> n);
+        if (options.has("--short-source")) {
+            DataStream<Long> few = numbers(env, options.number("--short-source", 0), 100, "short");
+            for (long maps = options.number("--short-maps", 1); maps > 0; maps--) few = few.map(n -> n);
+        }
+        if (options.has("--in-flight")) keepInFlight(env.fromSequence(0, Long.MAX_VALUE - 1), options.text("--in-flight", ""));
         if (options.has("--back-pressure")) env.fromSequence(0, Long.MAX_VALUE - 1).rebalance().map(Counter::slowly);
         // No sink, and no open() in Count: Flink 1.18 and 2 have neither in common.
         env.execute("counter");
@@ -118,6 +130,11 @@ public class Counter {
         return env.fromSource(source, WatermarkStrategy.noWatermarks(), "folder").map(Long::valueOf);
     }
 
+    private static void keepInFlight(DataStream<Long> numbers, String type) {
+        if (type.equals("text")) numbers.map(n -> StringUtils.repeat("x", 30_000)).rebalance().map(text -> slowly(0L));
+        else numbers.map(n -> new byte[30_000]).rebalance().map(bytes -> slowly(0L));
+    }
+
     private static Long slowly(Long record) throws InterruptedException {
         Thread.sleep(100);
         return record;
@@ -128,6 +145,11 @@ public class Counter {
         if (!options.has("--set")) return settings;
         for (String pair : options.text("--set", "").split(",")) settings.setString(pair.split("=")[0], pair.split("=")[1]);
         return settings;
+    }
+
+    private static void noteOptions(StreamExecutionEnvironment env, String file) throws IOException {
+        Configuration settings = (Configuration) env.getConfiguration();
+        Lines.append(file, settings.getString("flinkyarn.preflight", "") + " " + settings.getString("flinkyarn.restored", ""));
     }
 
     private static void refuseFlink(String version) {
