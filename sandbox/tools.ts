@@ -1,5 +1,6 @@
 /** The programs that the sandbox runs: the machine's own where they fit, otherwise conda-forge's. */
 import { existsSync, readdirSync, readFileSync, realpathSync } from 'node:fs';
+import { mkdir, symlink } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { cached } from './cache.ts';
 import { findOnPath, run } from './command.ts';
@@ -94,4 +95,13 @@ export async function promtool(args: string[], input?: string): Promise<string> 
   return run(findOnPath('promtool') ?? (await promtoolFromDebian()), args, { input });
 }
 
-export const postgresBin = async (): Promise<string> => join(await fromConda('postgres-16', ['postgresql=16']), 'bin');
+/** PostgreSQL has the folder that it was installed in built into it, so that path is made to lead to the cache's entry. */
+export async function postgresBin(): Promise<string> {
+  const prefix = await fromConda('postgres-16', ['postgresql=16']);
+  const installedIn = dirname((await run(join(prefix, 'bin/pg_config'), ['--sharedir'])).trim());
+  if (!existsSync(installedIn)) {
+    await mkdir(dirname(installedIn), { recursive: true });
+    await symlink(prefix, installedIn);
+  }
+  return join(prefix, 'bin');
+}

@@ -31,11 +31,14 @@ export const headroomOf = ({ heap, metaspace, taskManagers }: JvmMemory, program
   hasHeap: heap.max - heap.used >= RESERVE * heap.max,
 });
 
+/** The first request makes Flink fetch its figures, which usually takes some milliseconds. */
+const FETCHING = [SECOND / 5, SECOND, SECOND, SECOND, 2 * SECOND];
+
 /** `counted` is how many programs we have loaded there. */
 export async function measureHeadroom(clock: Clock, flink: Flink, counted: number): Promise<Headroom> {
   const [jobs] = await Promise.all([flink.jobs(), flink.memory()]);
-  for (let tries = 0; tries < 5; tries += 1) {
-    await sleep(clock, SECOND);
+  for (const delay of FETCHING) {
+    await sleep(clock, delay);
     const memory = await flink.memory();
     if (memory) return headroomOf(memory, jobs.filter(({ name }) => name !== WARM_UP_JOB).length);
   }

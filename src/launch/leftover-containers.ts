@@ -19,6 +19,8 @@ export interface Sighting {
 }
 
 export interface Search {
+  /** A job that the host has, or has had. */
+  job?: string;
   now: number;
   /** Ask every node, since a container may have started after we last looked. Otherwise only those on record. */
   thorough: boolean;

@@ -58,14 +58,20 @@ export const addressTaken = ({ app, address }: Host): Unreachable =>
 
 async function observeJobManager(
   clients: TenantClients,
-  app: string,
-  address?: string,
+  { app, lease }: Host,
+  address: string | undefined,
+  { job }: Search,
 ): Promise<JobManager | undefined> {
   if (address === undefined) return undefined;
   const flink = clients.flink(address);
-  const [settings, jobs, overview] = await clients.nodeScans.silences.ask(address, () =>
-    Promise.all([flink.configuration(), flink.jobs(), flink.overview()]),
+  // Only this host can list our job, so its long list of settings can stay unread. A host without a lease may be of an
+  // older release, whose ledger lacks what those settings say of ZooKeeper.
+  const isKnownByJob = job !== undefined && lease !== undefined;
+  const [asked, jobs, overview] = await clients.nodeScans.silences.ask(address, () =>
+    Promise.all([isKnownByJob ? undefined : flink.configuration(), flink.jobs(), flink.overview()]),
   );
+  if (isKnownByJob && jobs.some(({ id }) => id === job)) return { address, jobs, ...overview };
+  const settings = asked ?? (await flink.configuration());
   return areSettingsOf(settings, app)
     ? { address, jobs, ...overview, zooKeeper: zooKeeperOf(settings, app) }
     : undefined;
@@ -117,7 +123,7 @@ export async function observeHost(clients: TenantClients, host: Host, search: Se
   const address = application?.masterAddress ?? host.address;
   if (isEnded(host, { report })) {
     const [jobManager, leftoverContainers] = await Promise.all([
-      observe(observeJobManager(clients, host.app, address)),
+      observe(observeJobManager(clients, host, address, search)),
       observe(findLeftoverContainers(clients, host, application, search)),
     ]);
     if (application || jobManager.is !== 'present') return { report, jobManager, leftoverContainers };
@@ -126,7 +132,7 @@ export async function observeHost(clients: TenantClients, host: Host, search: Se
   }
   const isRunning = application?.state === 'RUNNING';
   const [jobManager, containers, cached] = await Promise.all([
-    observe(observeJobManager(clients, host.app, address)),
+    observe(observeJobManager(clients, host, address, search)),
     isRunning ? bestEffort(clients.yarn.containers(host.app, application.masterContainer?.id)) : undefined,
     isRunning && host.owned && !host.preflight ? bestEffort(observeDrain(clients)) : undefined,
     application && clients.nodeScans.watchEpoch(),

@@ -167,12 +167,13 @@ export class Line {
     this.finished = new Set([run.program.label]);
   }
 
-  /** The run was allowed to drop some state. It did, or it was gone before the operator could learn that it did not. */
-  #mayHaveDropped(run) {
-    const isAllowed = this.#specs
-      .since(run.since - STALE, this.name)
-      .some(({ spec }) => spec.job.dropState?.length > 0);
-    return run.request.allowNonRestoredState || (isAllowed && !run.hasBeenReported);
+  /** A run from this snapshot has dropped some state. Or it was allowed to, and was gone before it could say that it had not. */
+  #mayHaveDropped(path) {
+    const runs = this.runs.filter((run) => startOf(run) === path);
+    const since = this.runs.find(({ id }) => path.includes(id))?.since ?? 0;
+    const isAllowed = this.#specs.since(since, this.name).some(({ spec }) => spec.job.dropState?.length > 0);
+    const isCleared = runs.length > 0 && runs.every((run) => run.hasBeenReported);
+    return runs.some(({ request }) => request.allowNonRestoredState) || (isAllowed && !isCleared);
   }
 
   /** Whether the operator has cause to keep a snapshot as state that was dropped. */
@@ -182,7 +183,7 @@ export class Line {
     const wasRefused = this.world.sentSnapshots.has(path) && this.runs.every((run) => startOf(run) !== path);
     return (
       this.#leftBehind.has(path) ||
-      this.runs.some((run) => startOf(run) === path && this.#mayHaveDropped(run)) ||
+      this.#mayHaveDropped(path) ||
       wasRefused ||
       this.runs.slice(0, -1).some((run, index) => passesOn(run) && startOf(this.runs[index + 1]) !== path)
     );

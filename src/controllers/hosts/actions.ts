@@ -158,4 +158,5 @@ export const sweep = (host: Host): Action<void> => ({
     await removeStorage(clients, host).catch(unlessRefused);
   }),
   changes: 'removes',
+  isBookkeeping: () => true,
 });

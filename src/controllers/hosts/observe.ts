@@ -34,20 +34,27 @@ async function observeLocation(
 /**
  * @param path The resource's folder, under its namespace's.
  * @param proving The host whose end has to be proved, because a run may be on it.
+ * @param run The last run that Flink has reported.
  * @param serving The host to compare with a new one.
  */
 export async function observeSurroundings(
   context: Context,
   resource: Hosted,
   ledger: HostingLedger,
-  { path, proving, serving }: { path: string; proving?: string; serving?: Serving },
+  {
+    path,
+    proving,
+    serving,
+    run,
+  }: { path: string; proving?: string; serving?: Serving; run?: Record<'id' | 'app', string> },
 ): Promise<Surroundings> {
   const view = async (host: Host): Promise<[string, HostView]> => {
     const clients = await observe(context.tenants.get(host.cluster, resource.metadata.namespace));
     if (clients.is !== 'present') return [host.app, { report: clients, jobManager: clients }];
     const [now, { uid }] = [context.clock.now(), resource.metadata];
     const sighting = context.sightings?.of(uid, host.app);
-    const seen = await observeHost(clients.value, host, { now, thorough: host.app === proving, sighting });
+    const job = run?.app === host.app ? run.id : undefined;
+    const seen = await observeHost(clients.value, host, { now, thorough: host.app === proving, sighting, job });
     context.sightings?.observed(uid, host.app, seen, now);
     return [host.app, seen];
   };

@@ -79,6 +79,7 @@ export const resolving = <T>(
 ): Action<T> => ({
   key,
   changes: 'unrecorded',
+  isBookkeeping: () => true,
   async run(ctx) {
     const { ledger, resource } = world;
     const [stateFolder] = ledger.stateFolders;

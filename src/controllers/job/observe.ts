@@ -160,6 +160,7 @@ export async function observeJob(context: Context, resource: FlinkJob, attempts:
     path: resource.metadata.name,
     proving: liveRun(ledger)?.app,
     serving: servingJob(resource),
+    run: ledger.run?.stage === 'intended' ? undefined : ledger.run,
   });
   const world = { ...surroundings, resource, ledger, attempts, now: context.clock.now() };
   const cluster = hostOf(ledger, liveRun(ledger)?.app)?.cluster;

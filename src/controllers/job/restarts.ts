@@ -33,6 +33,7 @@ export const diagnose = (
 ): Action<Diagnosed[]> => ({
   key: `diagnose-${which}:${run.id}:${run.failures?.lastAt}`,
   changes: 'nothing',
+  isBookkeeping: () => true,
   async run(ctx) {
     const host = hostOfRun(world, run);
     const clients = await ctx.clients(host.cluster);

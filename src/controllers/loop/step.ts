@@ -36,7 +36,7 @@ export interface Action<T = unknown> {
   /** For an action that measures: the rest between its runs, in place of a back-off. */
   every?: number;
   run(ctx: ActionContext): Promise<T>;
-  /** Whether it has ended without changing or learning anything about YARN or Flink, so nothing need be observed again. */
+  /** Whether it has ended without changing anything in YARN or Flink, so that a recent observation still holds. */
   isBookkeeping?(value: T): boolean;
 }
 

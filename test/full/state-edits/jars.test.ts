@@ -28,7 +28,7 @@ describe('an edit of a jar', () => {
 
   for (const spec of [{ flinkVersion: '1.20' }, { flinkVersion: '2.3', mode: 'application' }]) {
     it(`that puts a map before an operator without a uid keeps its count, on Flink ${spec.flinkVersion}`, async () => {
-      await start('moved', { ...spec, options: ['--no-uid'] });
+      await start(`moved-${spec.mode ?? 'per-job'}`, { ...spec, options: ['--no-uid'] });
       await job.edit('second', { options: ['--no-uid', '--map-first'] });
       const { job: run } = await job.untilCounting('second', hasReport);
       assert.match(run.operators.join('\n'), /^kept, other input: count \w{6} \(jobs.Counter\$Count\) from Source/);

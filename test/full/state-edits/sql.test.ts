@@ -74,7 +74,7 @@ describe('SQL', () => {
   });
 
   it('prints all rows of a query that ends, as JSON', async () => {
-    const query = "SELECT * FROM (VALUES (9007199254740993, 'a, \"b\"'), (1, NULL)) AS t (n, `it's`)";
+    const query = "SELECT * FROM (VALUES (9007199254740993, 'a, \"b\"'), (1, CAST(NULL AS STRING))) AS t (n, `it's`)";
     const { out } = await sql(query, ['-o', 'json']);
     assert.deepEqual(
       out

@@ -100,7 +100,7 @@ public class Counter {
                 ? nothing(env, options.out() + ".in")
                 : numbers(env, options.number("--records", Long.MAX_VALUE), options.number("--rate", 100), "source");
         if (options.has("--map-first")) source = source.map(n -> n);
-        if (options.has("--count-first")) source = source.map(new Count(new Options(new String[0]))).name("count");
+        if (options.has("--count-first")) source = source.map(new Count(new Options(new String[0]))).name("count").disableChaining();
         SingleOutputStreamOperator<Long> counts = source.map(new Count(options)).name("count").setParallelism(1);
         if (!options.has("--no-uid")) counts.uid(options.text("--uid", "count"));
         long pieces = options.number("--state-mb", 0);

@@ -9,7 +9,7 @@ export function boot(manager, jar) {
     id: settings['$internal.pipeline.job-id'] ?? (app.bootedId ??= world.random.hex(32)),
     args: settings['$internal.application.program-args'],
     parallelism: Number(settings['parallelism.default']),
-    settings: { 'flinkyarn.state': settings['flinkyarn.state'] },
+    settings,
     ...restoreOf(settings),
   };
   if (app.jobs.has(request.id)) return;

@@ -61,7 +61,7 @@ export function preflight({ world }, { args: [, checkpoints, , ...wrapped], sett
 /** The request once the state is known to fit, or the `trace` of the refusal. */
 function checked({ hdfs, snapshots }, request) {
   const asked = stateRequestIn(request.settings);
-  const program = programOf('', request.args);
+  const program = programOf('', request.args, request.settings);
   if (!asked.record || request.settings['execution.runtime-mode'] === 'BATCH') return request;
   const isThere = request.restoreFrom && hdfs.exists(`${request.restoreFrom}/_metadata`);
   const report = reportOn(program, isThere ? snapshots.uidOf(request.restoreFrom) : undefined, asked);

@@ -103,6 +103,7 @@ export const diagnoseExit = (
 ): Action<Finding> => ({
   key: `diagnose-exit:${run.id}:${run.since}`,
   changes: 'nothing',
+  isBookkeeping: () => true,
   async run(ctx) {
     const clients = await ctx.clients(host.cluster);
     const finding = await endOf(clients, run, { host, report, multiPart: revision.spec.program.multiPart });

@@ -79,6 +79,7 @@ function expectation({ ending, stop, stopsIn, checkpointed, checkpointsIn, from 
 export const findState = (ledger: Ledger, run: Run): Action<Snapshot | undefined> => ({
   key: `find-state:${run.id}:${run.since}`,
   changes: 'nothing',
+  isBookkeeping: () => true,
   async run(ctx) {
     const clients = await ctx.clients(revisionOf(ledger, run.revision).spec.cluster);
     const host = hostOf(ledger, run.app);

@@ -43,6 +43,7 @@ export function makePlan(world: World, goal: RunGoal): Action<Planned> {
   return inTurn(world, revision.spec.cluster, launches, {
     key: `${isStandby ? 'plan-standby' : 'plan'}:${digestOfInputs(inputs)}:${ledger.run?.since}`,
     changes: 'unrecorded',
+    isBookkeeping: ({ site }) => site.is !== 'session',
     every: isStandby ? STANDBY_RETRY : undefined,
     async run(ctx) {
       const [found, reads] = await Promise.all([
