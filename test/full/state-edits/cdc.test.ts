@@ -66,7 +66,10 @@ describe('a SQL job from PostgreSQL to Paimon, with a crash after each edit', fu
 
   async function edit(change) {
     await apply({ script: script(Object.assign(edits, change)), migrations });
-    await untilNextRun(({ job }) => job.operators);
+    await suite.untilJob('orders', (now) => now.status.job.id !== status.job.id && now.status.job.operators, PATIENCE);
+    // The new run is Ready once it has read a record.
+    await postgres.sql("UPDATE orders SET customer = customer || '+' WHERE id = 9");
+    await untilNextRun();
     assert.ok(!status.job.operators.some((line) => /^dropped|not known/.test(line)), status.job.operators.join('\n'));
     assert.match(status.job.operators.join('\n'), /^kept: Source \w{6} from source into/m);
   }

@@ -21,7 +21,7 @@ describe('SQL', () => {
     const outputs = Object.entries(containerLogs(suite, application.id)).filter(([path]) =>
       path.endsWith('taskmanager.out'),
     );
-    return [...outputs.join().matchAll(new RegExp(`^${name}> \\+[IU]\\[0, (\\d+)\\]`, 'gm'))].map(([, sum]) =>
+    return [...outputs.map(([, text]) => text).join('\n').matchAll(new RegExp(`^${name}> \\+[IU]\\[0, (\\d+)\\]`, 'gm'))].map(([, sum]) =>
       Number(sum),
     );
   }
