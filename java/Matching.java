@@ -88,7 +88,7 @@ final class Matching {
 
     private boolean mayBeRenamed(Operator old, Operator next) {
         if (old.isSql || next.isSql) return isSameScript && old.kind.equals(next.kind);
-        return isSameShape || old.outline.equals(next.outline);
+        return isSameShape || (old.outline.equals(next.outline) && old.order.equals(next.order));
     }
 
     /** The planner reads a table once or several times as it sees fit. And a sum over sums that start anew would count twice. */

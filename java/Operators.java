@@ -157,7 +157,7 @@ final class Operators {
             TypeSerializer serializer = ((Operator) each).node.getTypeSerializerOut();
             DataOutputSerializer bytes = new DataOutputSerializer(256);
             if (serializer != null) serializer.snapshotConfiguration().writeSnapshot(bytes);
-            forms.add(((Operator) each).place + Operator.digestOf(bytes.getCopyOfBuffer()));
+            forms.add(((Operator) each).place + classOf(serializer) + Operator.digestOf(bytes.getCopyOfBuffer()));
         }
         return Operator.digest(forms);
     }

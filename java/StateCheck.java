@@ -52,6 +52,9 @@ final class StateCheck {
         /** Set if its checkpoints are unaligned. */
         public String digestOfRecords;
         public Report report;
+        public List ends;
+        /** Of its widest operator. */
+        public int parallelism;
     }
 
     final Report report = new Report();
@@ -209,6 +212,8 @@ final class StateCheck {
         Record record = new Record();
         record.operators = (Operator[]) job.all.toArray(new Operator[0]);
         record.report = report;
+        record.ends = End.allOf(job);
+        for (Operator each : record.operators) record.parallelism = Math.max(record.parallelism, each.node.getParallelism());
         if (job.graph.getCheckpointConfig().isUnalignedCheckpointsEnabled()) record.digestOfRecords = job.digestOfRecords();
         new Thread(new Writer(new Path(request.record), json.writeValueAsBytes(record)), "flink-yarn record").start();
     }

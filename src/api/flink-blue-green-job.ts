@@ -43,16 +43,34 @@ export const flinkBlueGreenJobSpec = z.object({
         .min(0)
         .default(1000)
         .describe('The new side has caught up when no more records than this wait for its sources.'),
-      timeout: duration.default('10m').describe('How long a switch may take before the new side is given up.'),
+      minHealthy: duration
+        .optional()
+        .describe('How long the new side must have worked without a failure. Default: 2m.'),
+      overlap: z
+        .enum(['auto', 'always'])
+        .optional()
+        .describe(
+          'With auto, the default, an edit is an ordinary upgrade unless the sides are known to share no file, slot or transaction.',
+        ),
+      timeout: duration
+        .default('10m')
+        .describe('How long a switch may take, besides minHealthy, before the new side is given up.'),
     })
     .prefault({})
     .describe('When the old side is stopped.'),
 });
 export type FlinkBlueGreenJobSpec = z.output<typeof flinkBlueGreenJobSpec>;
 
+/** The API server does not fill this default in, since a stored digest of the spec would then change. */
+export const minHealthyOf = ({ cutover }: FlinkBlueGreenJobSpec): string => cutover.minHealthy ?? '2m';
+
 export const flinkBlueGreenJobStatus = commonStatus.extend({
   phase: hostStatus.shape.phase,
   active: side.optional().describe('The side that does the work. Its FlinkJob is <name>-blue or <name>-green.'),
+  noOverlap: z
+    .string()
+    .optional()
+    .describe('Why an edit is an ordinary upgrade of the active side, with a pause, if it is.'),
   ledger,
 });
 export type FlinkBlueGreenJobStatus = z.output<typeof flinkBlueGreenJobStatus>;

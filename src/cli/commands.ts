@@ -91,6 +91,10 @@ const everyDay = [
     .addOption(new Option('--for <state>', 'what to wait for').choices(['ready', 'complete']).default('ready'))
     .option('--timeout <duration>', 'how long to wait (default: no limit)', duration)
     .action(lazily(() => import('./wait.ts'))),
+  withFiles(onKubernetes('run', 'Apply one FlinkJob, and follow it to its end or, if it has none, until it is ready'))
+    .addOption(new Option('--for <state>', 'wait for this in any case').choices(['ready', 'complete']))
+    .option('--timeout <duration>', 'how long to wait (default: no limit)', duration)
+    .action(lazily(() => import('./run.ts'))),
   action('suspend', 'Stop a job, keeping its state').action(lazily(() => import('./suspend.ts'))),
   action('resume', 'Start a suspended job from its state').action(lazily(() => import('./resume.ts'))),
   action('restart', 'Restart a job in a new application, with its state and a freshly fetched jar').action(
@@ -143,7 +147,7 @@ const beforeApplying = [
   withFiles(onKubernetes('plan', 'Say whether applying would restart a job, how, and from which state'))
     .option(
       '--preflight',
-      'also try the program, and whether the state fits it, in a JobManager that this starts and ends',
+      'also run its main(), and try whether the state fits, in a JobManager that this starts and ends',
     )
     .action(lazily(() => import('./plan.ts'))),
   onKubernetes('sql', 'Run a script that ends in a query, print its rows, and remove what that started')

@@ -21,12 +21,19 @@ function stateOf(resource: Reported, waited: number): string | undefined {
   return ready && harmless(`${ready.reason}: ${ready.message}`);
 }
 
+interface Goal<R> {
+  timeout?: string;
+  until?: 'Ready' | 'Complete';
+  /** Whether Ready will do for a resource that would never be Complete. */
+  settlesForReady?: (resource: R) => boolean;
+}
+
 /** Prints each step until the resource has the condition, and fails if it stalls. */
 export async function follow<R extends Reported>(
   kube: Kubernetes,
   kind: Kind,
   from: R,
-  { timeout, until = 'Ready' }: { timeout?: string; until?: 'Ready' | 'Complete' },
+  { timeout, until = 'Ready', settlesForReady }: Goal<R>,
 ): Promise<R> {
   const { name, uid } = from.metadata;
   const began = clock.now();
@@ -35,7 +42,7 @@ export async function follow<R extends Reported>(
     const waited = clock.now() - began;
     const state = stateOf(resource, waited);
     const holds = (type: string): boolean => isObserved(resource) && conditionOf(resource, type)?.status === 'True';
-    if (holds(until)) return resource;
+    if (holds(until) || (holds('Ready') && settlesForReady?.(resource))) return resource;
     if (holds('Stalled')) throw new Refused('Stalled', `${kind.kind} ${name} is stalled. ${state}`);
     if (state && state !== shown) remark(`${span(waited).padStart(5)}  ${state}`);
     shown = state;

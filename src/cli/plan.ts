@@ -19,7 +19,7 @@ import { favoursLastState } from '../inspect/pause.ts';
 import { isBlueGreen, isJob, type JobOrSession, type Workload, WORKLOADS } from '../inspect/summary.ts';
 import { size } from '../runtime/words.ts';
 import { preflight } from './preflight.ts';
-import { type Format, facts, paint, print, printData } from './terminal.ts';
+import { facts, type Format, paint, print, printData, remark } from './terminal.ts';
 
 type Options = FileOptions & KubeOptions & { output?: Format; preflight?: boolean };
 
@@ -121,6 +121,8 @@ function forecastHosted(
     const looking = contextOf(kube.core, lookingOnly(connector(kube.core)), snapshot);
     const found = await maskedForecast(looking, resource, forecastFor(looking, resource));
     if (!isJob(resource) || !options.preflight || !['start', 'restart'].includes(found.effect)) return found;
+    if (!resource.spec.job.sql)
+      remark(`Running the main() of ${name}. Its job does not start, but all else that it does is real.`);
     const tried = preflight(contextOf(kube.core, connector(kube.core), snapshot), resource).then(
       (report) => passed(found, report),
       (error: unknown) => (error instanceof NotYet ? { ...found, note: error.message } : held(reportOf(error))),

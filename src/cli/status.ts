@@ -194,7 +194,7 @@ async function showBlueGreen(kube: Kubernetes, resource: FlinkBlueGreenJob, outp
   if (output) return printData(output, { ...resource, sides });
   print(
     titleOf(resource),
-    ...facts({ ...stateFacts(resource), Active: resource.status?.active }),
+    ...facts({ ...stateFacts(resource), Active: resource.status?.active, Edits: resource.status?.noOverlap }),
     ...sides.flatMap((job) => ['', titleOf(job), ...describeJob(job, job.live)]),
   );
 }

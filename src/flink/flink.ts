@@ -111,6 +111,8 @@ export interface CheckpointSettings {
   retained: boolean;
   /** Set if a checkpoint may hold records in flight. */
   unaligned?: boolean;
+  /** How many may fail in a row before Flink restarts the job. */
+  tolerates?: number;
   /** The state backend's class, such as `ForStStateBackend`. */
   backend?: string;
 }
@@ -210,8 +212,6 @@ export interface Counters {
 export interface Flow {
   /** How often those of its sinks that have committed nothing yet have had to try again. */
   retriedCommits?: number;
-  /** How many transactions its sinks have committed. */
-  commits?: number;
   /** What its sources have read. */
   recordsIn: number;
   inPerSecond: number;

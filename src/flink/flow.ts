@@ -55,9 +55,13 @@ function sumOf(figures: (number | undefined)[]): number | undefined {
 }
 
 const OF_SOURCE = /^Source__[^.]*\.numRecords(In|Out)(PerSecond)?$|\.pendingRecords$/;
-const OF_SINK =
-  /^(Sink__(?!Committer)[^.]*|[^.]*__Writer)\.numRecordsIn(PerSecond)?$|\.(retried|successful|alreadyCommitted)Committables$/;
-const HAS_SINK = /Sink: |: Writer/;
+/** Files, Paimon and Iceberg have a writer of their own. The sink that they end in gets only their commits. */
+const WRITER =
+  /(?!(Sink__)?(end_*(Writer)?\.|IcebergSink_))(Sink__(?!Committer)[^.]*|[^.]*__Writer|Writer(_write-only_)?___[^.]*|StreamingFileWriter|IcebergStreamWriter)/;
+const OF_SINK = new RegExp(
+  `^${WRITER.source}\\.numRecordsIn(PerSecond)?$|\\.(retried|successful|alreadyCommitted)Committables$`,
+);
+const HAS_SINK = /Sink: |Writer/;
 const OF_PARTITION = /\.KafkaSourceReader\..*(topic\..+\.partition\.\d+)\.currentOffset$/;
 
 export interface SourceFigures {
@@ -123,7 +127,6 @@ export async function readFlow(rest: Rest, jobPath: string, vertices: JobVertex[
     recordsOut: sumOf(sinks.map((sink) => sink.total('numRecordsIn'))),
     outPerSecond: sumOf(sinks.map((sink) => sink.total('numRecordsInPerSecond'))),
     retriedCommits: sumOf(sinks.map(fruitlessRetries)),
-    commits: sumOf(sinks.map((sink) => sink.total('successfulCommittables'))),
     backlog: sumOf(sources.map(({ backlog }) => backlog)),
     unreadPartitions: sumOf(sources.map(({ unreadPartitions }) => unreadPartitions)),
   };

@@ -16,6 +16,7 @@ export const EMPTY_JAR: Buffer = Buffer.from('504b0506'.padEnd(44, '0'), 'hex');
 
 const STATE_CHECK = [
   'StateCheck',
+  'End',
   'Fit',
   'Matching',
   'Snapshot',

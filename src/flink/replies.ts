@@ -263,15 +263,23 @@ export const checkpointSettings = z
     interval: z.number(),
     state_backend: z.string().nullish(),
     unaligned_checkpoints: z.boolean().optional(),
+    tolerable_failed_checkpoints: z.number().optional(),
     externalization: z.object({ enabled: z.boolean(), delete_on_cancellation: z.boolean() }),
   })
   .transform(
-    ({ interval, externalization, state_backend: backend, unaligned_checkpoints: unaligned }): CheckpointSettings => ({
+    ({
+      interval,
+      externalization,
+      state_backend: backend,
+      unaligned_checkpoints: unaligned,
+      tolerable_failed_checkpoints: tolerates,
+    }): CheckpointSettings => ({
       // "Never" is the largest long.
       ...(interval > 0 && Number.isSafeInteger(interval) && { intervalMs: interval }),
       retained: externalization.enabled && !externalization.delete_on_cancellation,
       ...(unaligned && { unaligned }),
       ...(backend && { backend }),
+      ...(tolerates !== undefined && { tolerates }),
     }),
   );
 

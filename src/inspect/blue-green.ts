@@ -1,8 +1,8 @@
 /** What applying a FlinkBlueGreenJob would do, from the forecast for its active side. */
-import { type FlinkBlueGreenJob, nameOfSide, otherThan } from '../api/flink-blue-green-job.ts';
+import { type FlinkBlueGreenJob, minHealthyOf, nameOfSide, otherThan } from '../api/flink-blue-green-job.ts';
 import { type FlinkJob, flinkJobKind } from '../api/flink-job.ts';
-import { declaresTransactions, TRANSACTIONAL } from '../controllers/blue-green/backlog.ts';
 import { carriesState, needsSwitch, specForActive } from '../controllers/blue-green/edits.ts';
+import { dangerOfOverlap, whyNoOverlap } from '../controllers/blue-green/overlap.ts';
 import { ledgerOf } from '../ledger/blue-green.ts';
 import { digest, sameJson } from '../runtime/ids.ts';
 import { figure } from '../runtime/words.ts';
@@ -34,6 +34,8 @@ export async function forecastBlueGreen(
     [next && 'The switch that is under way is given up.', ...all].filter(Boolean).join(' ') || undefined;
   if (!live || !needsSwitch(template.spec, live) || found.effect === 'refused' || found.effect === 'unknown')
     return { ...found, note: notes(found.note) };
+  const noOverlap = whyNoOverlap(resource.spec, live);
+  if (noOverlap) return { ...found, note: notes(noOverlap, found.note) };
   return {
     effect: 'switch',
     from: carriesState(template.spec, ledger)
@@ -41,8 +43,8 @@ export async function forecastBlueGreen(
       : (spec.job.initialSavepointPath ?? 'empty'),
     note: notes(
       `${nameOfSide(metadata.name, otherThan(active.side))} starts beside ${name}, and both write the same records.`,
-      `${name} stops once at most ${figure(cutover.maxPendingRecords)} records wait for the new side, if that is within ${cutover.timeout}.`,
-      (active.isTransactional || declaresTransactions(template.spec)) && TRANSACTIONAL.message,
+      `${name} stops once at most ${figure(cutover.maxPendingRecords)} records wait for the new side and that has worked for ${minHealthyOf(resource.spec)}. It has ${cutover.timeout} more to get there.`,
+      dangerOfOverlap(resource.spec, live)?.message,
     ),
   };
 }

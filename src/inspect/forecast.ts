@@ -7,6 +7,7 @@ import { type Goal, isServing, wantedRevision } from '../controllers/job/goal.ts
 import { observeJob } from '../controllers/job/observe.ts';
 import { isStateful } from '../controllers/job/policy.ts';
 import { reconcile } from '../controllers/job/reconcile.ts';
+import { pickedUp } from '../controllers/job/references.ts';
 import { startingPoint } from '../controllers/job/restore-point.ts';
 import { stopRun } from '../controllers/job/rules/stopping.ts';
 import { outlook } from '../controllers/job/scaling/rescale.ts';
@@ -19,7 +20,7 @@ import type { Report } from '../kube/conditions.ts';
 import { hostOf } from '../ledger/hosting.ts';
 import { isStopping, type Ledger, liveRun, type Plan, type Run, withStage } from '../ledger/job/model.ts';
 import type { RestorePoint } from '../ledger/job/stored.ts';
-import { bestEffort } from '../runtime/observation.ts';
+import { bestEffort, ifPresent } from '../runtime/observation.ts';
 import { dryRun } from './dry-run.ts';
 import { estimatePause, type Pause } from './pause.ts';
 import { isJob, type JobOrSession } from './summary.ts';
@@ -58,7 +59,16 @@ function stopOf(world: World, goal: Goal, run: Run): Pick<Forecast, 'stop' | 'no
 
 const nameOf = (point: RestorePoint): string => (typeof point === 'object' ? point.path : point);
 
-function withPlan(world: World, goal: Goal, { path, revision }: Plan): Forecast {
+/** What has changed outside the spec since the live run started. */
+function alsoGets(world: World, plan: Plan): string | undefined {
+  const ofHost = plan.path === 'in-place' ? [] : (ifPresent(world.differences) ?? []);
+  const others = (pickedUp(world.ledger, plan) ?? []).filter((name) => !ofHost.join().includes(name));
+  const all = [...ofHost, ...others.map((name) => `a change in ${name}`)];
+  return all.length > 0 ? `The new run also gets ${all.join(', and ')}.` : undefined;
+}
+
+function withPlan(world: World, goal: Goal, plan: Plan): Forecast {
+  const { path, revision } = plan;
   const run = liveRun(world.ledger);
   if (!run) return { effect: 'start', from: nameOf(startingPoint(world, revision)) };
   const ending = stopOf(world, goal, run);
@@ -69,7 +79,9 @@ function withPlan(world: World, goal: Goal, { path, revision }: Plan): Forecast 
     ending: { outcome: 'stopped', at: world.now },
     resume: leavesNone ? run.from : { kind, path: kind },
   });
-  return { effect: 'restart', path, ...ending, from: nameOf(startingPoint({ ...world, ledger: after }, revision)) };
+  const note = [ending.note, alsoGets(world, plan)].filter(Boolean).join(' ') || undefined;
+  const from = nameOf(startingPoint({ ...world, ledger: after }, revision));
+  return { effect: 'restart', path, ...ending, note, from };
 }
 
 function forecastOf(world: World, report: Report): Forecast {

@@ -102,6 +102,37 @@ const CAUSES: KnownCause[] = [
       `The ${process} was killed with SIGKILL, by a person or by its node's kernel. If the kernel's log says that it was out of memory, raise ${field}.`,
   },
   {
+    reason: 'StorageOutage',
+    in: 'output',
+    pattern: /SafeModeException|Name node is in safe mode/,
+    explain: () => 'HDFS was in safe mode, and took no files.',
+  },
+  {
+    reason: 'StorageOutage',
+    in: 'output',
+    pattern: /[DN]SQuotaExceededException\)?: (.+)/,
+    explain: (_subject, error) => `A quota of HDFS is full: ${shorten(error.trim(), 400)}`,
+  },
+  {
+    reason: 'StorageOutage',
+    in: 'output',
+    pattern: /could only be (?:written|replicated) to 0 /,
+    explain: () => 'HDFS had no DataNode that took a block.',
+  },
+  {
+    reason: 'RestartedOnPurpose',
+    in: 'output',
+    pattern: /exception is intentionally thrown after committing the restored checkpoints/,
+    explain: () => "Paimon has restarted the job on purpose, after it committed the restored checkpoint's files.",
+  },
+  {
+    reason: 'ClassMissing',
+    in: 'output',
+    pattern: /(?:ClassNotFoundException|NoClassDefFoundError): (org[./]apache[./]hadoop[./]mapred[\w./$]+)/,
+    explain: (_subject, name) =>
+      `The class ${name.replaceAll('/', '.')} is missing. Parquet and Hive need it, and YARN's class path lacks it. Add the jar hadoop-mapreduce-client-core to files, with "as: classpath".`,
+  },
+  {
     reason: 'OutOfMetaspace',
     in: 'output',
     pattern: /OutOfMemoryError: Metaspace/,
@@ -154,3 +185,7 @@ const OF_THE_CLUSTER: Reason[] = ['Preempted', 'NodeLost', 'LeaseExpired', 'Task
 /** The doing of YARN, a machine or the network, which says nothing against the program. */
 export const isClustersFault = (cause: Problem | undefined): boolean =>
   cause !== undefined && OF_THE_CLUSTER.includes(cause.reason);
+
+/** It says nothing against the program either, but it can last, so a run that ends from it uses up a restart. */
+export const isBlameless = (reason: Reason | undefined): boolean =>
+  reason === 'StorageOutage' || reason === 'RestartedOnPurpose';

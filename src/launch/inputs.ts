@@ -48,6 +48,20 @@ function referredTo(spec: Spec, copies: Record<string, Stored>): [kind: 'Secret'
   ];
 }
 
+/** The versions of those that exist. */
+export async function digestReferences(
+  references: References,
+  { spec, files }: { spec: Spec; files: Record<string, Stored> },
+): Promise<Digests> {
+  const found = await Promise.all(
+    referredTo(spec, files).map(async ([kind, name]) => {
+      const data = await references.read(kind, name);
+      return data ? [[`${kind} ${name}`, short(data.version)]] : [];
+    }),
+  );
+  return Object.fromEntries(found.flat()) as Digests;
+}
+
 /** All but the distribution. It asks Kubernetes for each Secret and ConfigMap of the spec, and nobody else. */
 export async function digestInputs(
   clients: TenantClients,
@@ -55,16 +69,9 @@ export async function digestInputs(
   { spec, files }: { spec: Spec; files: Record<string, Stored> },
 ): Promise<Digests> {
   const { tenant, kerberos, restTls } = clients;
-  const versions = await Promise.all(
-    referredTo(spec, files).map(async ([kind, name]) => [
-      `${kind} ${name}`,
-      (await references.read(kind, name))?.version,
-    ]),
-  );
   const logging = Object.entries(inheritedLogging(clients, spec)).filter(([name]) => !spec.logConfiguration?.[name]);
   const takeoverAfter = takeoverAfterOf(clients, spec);
   const others = [
-    ...versions,
     ...logging.map(([name, content]) => [`logConfiguration ${name}`, content]),
     ['the keytab', kerberos?.version],
     ['the key of the REST port', restTls?.version],
@@ -73,6 +80,7 @@ export async function digestInputs(
   ];
   return Object.fromEntries([
     ...settingsOf(clients, spec),
+    ...Object.entries(await digestReferences(references, { spec, files })),
     ...others.flatMap(([name, value]) => (value === undefined ? [] : [[name, short(value)]])),
   ]) as Digests;
 }

@@ -102,6 +102,19 @@ async function diagnoseLoss(
     : (known ?? lost);
 }
 
+const TOO_MANY_FAILED = 'Exceeded checkpoint tolerable failure threshold';
+
+/** Flink's trace leaves out why the checkpoints failed. Its log has that, after the last one that completed. */
+async function diagnoseCheckpoints(clients: TenantClients, host: Host): Promise<Problem | undefined> {
+  const log = await readMastersFile(clients, host, 'jobmanager.log');
+  const output = log
+    .slice(0, log.lastIndexOf(TOO_MANY_FAILED) + 1)
+    .split('Completed checkpoint')
+    .at(-1);
+  const known = knownCause({ process: 'TaskManager', output });
+  return known?.reason === 'StorageOutage' ? known : undefined;
+}
+
 /** Why a job failed, if more can be said than its trace's own words. What cannot be read is done without. */
 export async function diagnoseFailure(
   clock: Clock,
@@ -112,5 +125,6 @@ export async function diagnoseFailure(
   const { trace } = failure;
   const known = knownCause({ process: 'TaskManager', diagnostics: FROM_YARN.test(trace) ? trace : '', output: trace });
   const isLoss = lostTaskManager(trace) || FROM_YARN.test(trace) || GOODBYE.test(trace);
+  if (!known && trace.includes(TOO_MANY_FAILED)) return bestEffort(diagnoseCheckpoints(clients, host));
   return known ?? (isLoss ? bestEffort(diagnoseLoss(clock, clients, host, failure)) : undefined);
 }

@@ -19,7 +19,14 @@ export type Assignment = z.output<typeof assignment>;
 
 /** A FlinkBlueGreenJob launches no host and has no revisions: its FlinkJobs do. */
 const ledger = storedHosting.extend({
-  active: assignment.extend({ side, isTransactional: z.boolean().optional(), stateful: z.boolean().optional() }),
+  active: assignment.extend({
+    side,
+    /** Only the first format has this. */
+    isTransactional: z.boolean().optional(),
+    stateful: z.boolean().optional(),
+    /** What returns if the side keeps failing before then. */
+    probation: z.object({ previous: assignment, until: z.number() }).optional(),
+  }),
   /** The other side is one of these two, or has no FlinkJob. */
   next: assignment.extend({ since: z.number() }).optional(),
   leaving: assignment.extend({ isStopped: z.boolean().optional() }).optional(),

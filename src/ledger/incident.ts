@@ -11,3 +11,6 @@ export const incident = problem.extend({
   revision: z.string(),
 });
 export type Incident = z.output<typeof incident>;
+
+/** So many failures, or failed checkpoints, in a row are a pattern. */
+export const PATTERN = 3;

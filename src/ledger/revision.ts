@@ -5,6 +5,7 @@ import { hostSpec } from '../api/host-spec.ts';
 import { pythonSpec, sqlSpec } from '../api/programs.ts';
 import { distribution } from '../api/yarn-cluster.ts';
 import { shape } from './scaling.ts';
+import { traits } from './traits.ts';
 
 /** Our own copy of a user's file. It never changes, so a restart or a rollback gets the bytes that were deployed. */
 export const stored = z.object({ uri: z.string(), sha256: z.string(), size: z.number(), modifiedAt: z.number() });
@@ -87,6 +88,8 @@ export const revision = hostRevision.extend({
   /** The options that its script sets and that the operator has to know of. */
   scriptSettings: z.record(z.string(), z.string()).optional(),
   shape: shape.optional(),
+  /** Absent if no run of it has left a record. */
+  traits: z.union([z.literal('awaited'), traits]).optional(),
   /** A gate could not be compiled beside its classes. */
   gateless: z.boolean().optional(),
   /** The last generation of the spec that asked for it, once a later one has come. */

@@ -15,7 +15,7 @@ export const shape = z.object({
 });
 export type Shape = z.output<typeof shape>;
 
-const limit = z.enum(['Ineffective', 'KeyGroups', 'MaxParallelism', 'QueueFull']);
+const limit = z.enum(['Breaks', 'Ineffective', 'KeyGroups', 'MaxParallelism', 'QueueFull']);
 export type Limit = z.output<typeof limit>;
 
 const sizing = z.object({
@@ -25,6 +25,10 @@ const sizing = z.object({
   limit: limit.optional(),
   /** How many a source reads. It gets no more subtasks, whatever else is asked for. */
   partitions: z.number().optional(),
+  /** Its size before the last scale-up, until that has proved itself. */
+  before: z.number().optional(),
+  /** The job kept failing when it had more than this. */
+  most: z.number().optional(),
   /** The scale-up that gave it this size, and the records a second that it could take before. */
   raised: z.object({ at: z.number(), from: z.number(), capacity: z.number() }).optional(),
 });
@@ -32,7 +36,7 @@ export type Sizing = z.output<typeof sizing>;
 
 export const decision = z.object({
   at: z.number(),
-  reason: z.enum(['ScaleUp', 'ScaleDown', 'ScaleUpLimited', 'Reset']),
+  reason: z.enum(['ScaleUp', 'ScaleDown', 'ScaleUpLimited', 'ScaleUpUndone', 'Reset']),
   message: z.string(),
   vertices: z.record(z.string(), sizing),
 });

@@ -4,6 +4,8 @@ import { sameJson } from '../runtime/ids.ts';
 import { isRecord } from './read.ts';
 import type { Admitted } from './review.ts';
 
+export const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
+
 /** A field that the manifest has never set, as after `suspend`, keeps its value; one that it has dropped goes. */
 export function merged(live: unknown, before: unknown, now: unknown): unknown {
   if (now === null || (now === undefined && before !== undefined)) return undefined;
@@ -15,7 +17,7 @@ export function merged(live: unknown, before: unknown, now: unknown): unknown {
 
 /** A server-side apply leaves no record of the last manifest. It is then taken to have set all but `job.state`. */
 function lastApplied({ metadata, spec }: Resource): { spec?: unknown; metadata?: { annotations?: unknown } } {
-  const recorded = metadata.annotations?.['kubectl.kubernetes.io/last-applied-configuration'];
+  const recorded = metadata.annotations?.[LAST_APPLIED];
   if (recorded) return JSON.parse(recorded) as object;
   return { spec: isRecord(spec) && isRecord(spec.job) ? { ...spec, job: { ...spec.job, state: undefined } } : spec };
 }

@@ -1,4 +1,5 @@
 import type { Reason } from './reason.ts';
+import { shorten } from './shorten.ts';
 
 /** Something wrong, as status shows it: a CamelCase reason, and words that a person can act on. */
 export interface Problem {
@@ -42,4 +43,10 @@ export const problemOf = (error: unknown): Problem => ({
 export function unlessRefused(error: unknown): undefined {
   if (error instanceof Refused) return undefined;
   throw error;
+}
+
+/** The cause comes first, since lists cut a message short. Its further lines are details. */
+export function afterCause({ message }: Problem, outcome: string): string {
+  const [first = '', ...details] = message.split('\n');
+  return [`${shorten(first, 700).replace(/[^.]$/, '$&.')} ${outcome}`, ...details].join('\n');
 }

@@ -49,7 +49,7 @@ describe('a job on Kafka', () => {
       const after = await suite.untilJob('orders', (now) => isReady(now) || condition(now, 'RolledBack'));
       assert.match(
         condition(after, 'RolledBack').message,
-        /^Rolled back from generation 4 .* to generation 3 .*before it had read a record/,
+        /before it had read a record.* Rolled back from generation 4 .* to generation 3 /,
       );
       assert.deepEqual(after.status.revision, before.revision);
       await suite.cli(['wait', 'orders'], { code: 1 });

@@ -28,7 +28,7 @@ describe('a rollback', function () {
     const { pid } = suite.yarn.containers(status.application.id).find(({ role }) => role === 'taskmanager');
     process.kill(pid, 'SIGKILL');
     const down = await suite.untilJob('orders', (now) => condition(now, 'Degraded')?.reason === 'NotRunning');
-    assert.match(condition(down, 'Stalled').message, /^Rolled back from generation 2/);
+    assert.match(condition(down, 'Stalled').message, / Rolled back from generation 2/);
     await eventually(async () =>
       (await suite.events('orders')).some(({ type, reason }) => type === 'Warning' && reason === 'NotRunning'),
     );

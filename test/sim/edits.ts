@@ -5,7 +5,7 @@ import { isLive } from './facts.ts';
 import { crash, hasLostRecords } from './faults.ts';
 import { FAR } from './models/hdfs.ts';
 import { operatorNameOf } from './models/java.ts';
-import { PASSWORD } from './models/job.ts';
+import { PASSWORD } from './models/job-faults.ts';
 import { OtherYarnModel } from './models/other-yarn.ts';
 import { FOLDER, INCREMENTAL, JARS, LAKE, NAMESPACE, SAVEPOINT } from './user.ts';
 

@@ -181,7 +181,11 @@ export class Harm {
       return each.since > tried.from && manifests.length > 0 && manifests.every((other) => other === tried);
     };
     const isGivenUp = (each) => each.state === 'FAILED' || (each.state === 'CANCELED' && hasFailed(each));
-    return line.runs.some((each) => each.since < run.since && isGivenUp(each) && isItsRun(each));
+    const tries = line.runs.filter((each) => each.since < run.since && isGivenUp(each) && isItsRun(each));
+    // It gets two more tries, each after the older program has failed too.
+    const hasFailedToo = line.runs.some((each) => each.since > tries.at(-1)?.since && hasFailed(each));
+    const rounds = tries.filter((each) => line.runs[line.runs.indexOf(each) + 1].program.label !== each.program.label);
+    return tries.length > 0 && !(hasFailedToo && rounds.length <= 2);
   }
 
   #isDoomed(version, run, own) {

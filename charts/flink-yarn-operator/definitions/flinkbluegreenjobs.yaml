@@ -735,9 +735,23 @@ spec:
                       description: The new side has caught up when no more records than this wait for its sources.
                       type: integer
                       minimum: 0
+                    minHealthy:
+                      description: "How long the new side must have worked without a failure. Default: 2m."
+                      type: string
+                      minLength: 1
+                      maxLength: 32
+                      x-kubernetes-validations:
+                        - rule: self.matches('^([0-9]{1,6}[smhd])+$')
+                          message: must be a duration such as 30s, 5m, 1h30m or 2d
+                    overlap:
+                      description: With auto, the default, an edit is an ordinary upgrade unless the sides are known to share no file, slot or transaction.
+                      type: string
+                      enum:
+                        - auto
+                        - always
                     timeout:
                       default: 10m
-                      description: How long a switch may take before the new side is given up.
+                      description: How long a switch may take, besides minHealthy, before the new side is given up.
                       type: string
                       minLength: 1
                       maxLength: 32
@@ -814,6 +828,9 @@ spec:
                   enum:
                     - blue
                     - green
+                noOverlap:
+                  description: Why an edit is an ordinary upgrade of the active side, with a pause, if it is.
+                  type: string
                 ledger:
                   description: The operator's own record of what it has started. Do not edit it or rely on its form.
                   type: object

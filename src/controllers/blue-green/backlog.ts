@@ -1,12 +1,11 @@
-/** Asks the sides' JobManagers what no status has: how far each has read, and whether its sinks commit. */
-import type { FlinkJob, FlinkJobSpec } from '../../api/flink-job.ts';
+/** Asks the sides' JobManagers what no status has: how far each has read. */
+import type { FlinkJob } from '../../api/flink-job.ts';
 import type { Flink, Flow, JobId, Offsets } from '../../flink/flink.ts';
 import { measureFlow } from '../../flink/flow.ts';
 import { hostOf } from '../../ledger/hosting.ts';
 import { readableLedgerOf } from '../../ledger/job/codec.ts';
 import { liveRun } from '../../ledger/job/model.ts';
-import { MINUTE, SECOND } from '../../runtime/clock.ts';
-import type { Problem } from '../../runtime/problem.ts';
+import { SECOND } from '../../runtime/clock.ts';
 import { figure } from '../../runtime/words.ts';
 import type { Action, ActionContext } from '../loop/step.ts';
 
@@ -32,12 +31,10 @@ async function sampleOf(ctx: ActionContext, job: FlinkJob | undefined): Promise<
  * Kafka's source leaves what it has fetched out of its backlog, and that can be thousands of records. So the sides are also
  * compared. The active side's figures are from the sample before, since no two are of the same moment.
  */
-function distanceOf(next: Offsets, earlier: Offsets, active: Offsets): number {
+function distanceOf(next: Offsets, earlier: Offsets): number {
   const distances = Object.entries(earlier).map(([partition, offset]) => {
     const own = next[partition];
-    if (own === undefined) return 0;
-    // Where it has read nothing, only the records that come meanwhile are known to wait.
-    return Math.max(own < 0 ? (active[partition] ?? offset) - offset : offset - own, 0);
+    return own === undefined || own < 0 ? 0 : Math.max(offset - own, 0);
   });
   return distances.reduce((sum, distance) => sum + distance, 0);
 }
@@ -59,43 +56,50 @@ function lagOf(next: Flow | undefined, active: Flow | undefined, most: number): 
 /** One figure may be from before a source has found all its partitions. */
 const SAMPLES = 3;
 
+export interface Measured {
+  lag?: string;
+  /** Where the active side stood at the first measurement. */
+  first?: { since: number; offsets: Offsets };
+}
+
+/** A partition of which the new side has read nothing is idle, or else its broker does not answer that side. Only time tells which. */
+function lagInUnread(
+  { since, offsets }: NonNullable<Measured['first']>,
+  next: Offsets,
+  active: Offsets,
+  until: number,
+): string | undefined {
+  const unread = Object.keys(offsets).filter((partition) => (next[partition] ?? 0) < 0);
+  const busy = unread.find((partition) => (active[partition] ?? -1) > (offsets[partition] ?? -1));
+  if (busy)
+    return `it reads nothing from ${busy.replace(/^topic\.(.*)\.partition\.(\d+)$/, 'partition $2 of $1')}, although the active side does`;
+  return unread.length > 0 && since > until ? 'it has read nothing from some partitions, which may be idle' : undefined;
+}
+
+export const lagKey = (next: FlinkJob, most: number): string =>
+  `measure-lag:${next.metadata.uid}:${next.status?.job?.id}:${most}`;
+
+/** `last` is what this has given before. A partition counts as idle after `idleMs`. */
 export const measureLag = (
-  next: FlinkJob,
-  active: FlinkJob | undefined,
-  most: number,
-): Action<{ lag: string | undefined }> => ({
-  key: `measure-lag:${next.metadata.uid}:${next.status?.job?.id}:${most}`,
+  [next, active]: [FlinkJob, FlinkJob | undefined],
+  { most, idleMs, last }: { most: number; idleMs: number; last?: Measured },
+): Action<Measured> => ({
+  key: lagKey(next, most),
   changes: 'nothing',
   every: SECOND,
   async run(ctx) {
-    let earlier: Offsets = {};
+    const { clock } = ctx.context;
+    let [earlier, first]: [Offsets, Measured['first']] = [{}, last?.first];
     for (let taken = 0; taken < SAMPLES; taken += 1) {
       const [ofNext, ofActive] = await Promise.all([sampleOf(ctx, next), sampleOf(ctx, active)]);
-      const distance = distanceOf(ofNext.offsets, earlier, ofActive.offsets);
-      const lag = lagOf(ofNext.flow, ofActive.flow, most) ?? tooMany(distance, most);
-      if (lag) return { lag };
+      if (ofActive.flow) first ??= { since: clock.now(), offsets: ofActive.offsets };
+      const lag =
+        lagOf(ofNext.flow, ofActive.flow, most) ??
+        tooMany(distanceOf(ofNext.offsets, earlier), most) ??
+        (first && lagInUnread(first, ofNext.offsets, ofActive.offsets, clock.now() - idleMs));
+      if (lag) return { lag, first };
       earlier = ofActive.offsets;
     }
-    return { lag: undefined };
+    return { first };
   },
 });
-
-export const lookForCommits = (job: FlinkJob): Action<boolean> => ({
-  key: `look-for-commits:${job.status?.job?.id}`,
-  changes: 'nothing',
-  every: MINUTE / 2,
-  async run(ctx) {
-    const found = await runOf(ctx, job);
-    return Boolean(found && (await measureFlow(ctx.context.clock, ...found))?.commits);
-  },
-});
-
-export const declaresTransactions = ({ job }: FlinkJobSpec): boolean =>
-  /'sink\.delivery-guarantee'\s*=\s*'exactly-once'/i.test(job.sql?.script ?? '');
-
-export const TRANSACTIONAL: Problem = {
-  reason: 'TransactionalSink',
-  message:
-    'A sink commits transactions. In a switch, both sides write each record, and two Kafka sinks with one transactional id ' +
-    'fence each other, which can lose records. Use a FlinkJob, or a sink that writes at least once.',
-};

@@ -14,8 +14,8 @@ import type { Context, Controller } from '../context.ts';
 import { concernsHosts } from '../hosts/outdated.ts';
 import { isDeleting, isHeldUp } from '../hosts/world.ts';
 import { Loop } from '../loop/loop.ts';
-import { TRANSACTIONAL } from './backlog.ts';
 import { decide } from './decide.ts';
+import { dangerOfOverlap, whyNoOverlap } from './overlap.ts';
 import { reportOn } from './sides.ts';
 import { activeJob, observeBlueGreen, type World } from './world.ts';
 
@@ -32,15 +32,14 @@ function present(world: World, report: Report): FlinkBlueGreenJobStatus {
   const isHidden = own.message !== report.message && own.state !== 'ready' && own.reason !== 'Preparing';
   const extra = {
     Complete: report.reason === 'Succeeded' ? report : undefined,
-    Degraded:
-      (isHidden && !isDeleting(world) ? own : ofActive('Degraded')) ??
-      (ledger.active.isTransactional ? TRANSACTIONAL : undefined),
+    Degraded: (isHidden && !isDeleting(world) ? own : ofActive('Degraded')) ?? dangerOfOverlap(world.declared, job),
     RolledBack: ofActive('RolledBack'),
   };
   return {
     observedGeneration: generation,
     phase: isDeleting(world) ? 'Deleting' : ledger.next ? 'Upgrading' : (job?.status?.phase ?? 'Pending'),
     active: ledger.stateFolders.length > 0 ? ledger.active.side : undefined,
+    noOverlap: whyNoOverlap(world.declared, job),
     conditions: conditionsOf(report, { before: resource.status?.conditions, generation, now, extra }),
     ledger: journalFormat.encode(ledger),
   };
@@ -74,8 +73,9 @@ export function blueGreenController(context: Context): Controller {
     if (concernsHosts(now, before)) loop.wakeAll(() => true);
   });
   blueGreenJobs.onChange((now, before) => {
-    const [is, was] = [now, before].map((each) => readableLedgerOf(each)?.active.isTransactional);
-    if (now && is && !was) core.emit(now, { type: 'Warning', ...TRANSACTIONAL });
+    const [is, was] = [now, before].map((each) => each && conditionOf(each, 'Degraded'));
+    if (now && before && is?.reason === 'TransactionalSink' && is.reason !== was?.reason)
+      core.emit(now, { type: 'Warning', reason: is.reason, message: is.message });
   });
   return loop;
 }

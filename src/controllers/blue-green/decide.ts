@@ -1,12 +1,14 @@
 import { journalFormat } from '../../ledger/blue-green.ts';
+import { MINUTE } from '../../runtime/clock.ts';
 import { digest } from '../../runtime/ids.ts';
 import { FINISHED } from '../hosts/finalize.ts';
 import { audited, findJournal, holdsJournal, journaled, moveJournalTo } from '../hosts/journal.ts';
 import { hasNoStateFolder, unlessFrozen } from '../hosts/rules.ts';
 import { isDeleting } from '../hosts/world.ts';
-import { alongside, isNote, progress, retry, stalled, valueOf, wait } from '../loop/step.ts';
-import { declaresTransactions, lookForCommits } from './backlog.ts';
+import { isNote, progress, stalled, wait } from '../loop/step.ts';
 import { specForActive } from './edits.ts';
+import { awaitsTraits } from './overlap.ts';
+import { returnTo } from './probation.ts';
 import { finishDeletion, leave } from './removal.ts';
 import { knowsItsPast, reportOn, writeSide } from './sides.ts';
 import { stateOf } from './state.ts';
@@ -25,7 +27,10 @@ function amend(world: World): Step {
 
 function serve(world: World): Step {
   const { ledger } = world;
-  return ledger.rejected ? { ledger: { ...ledger, rejected: undefined } } : wait(reportOn(activeJob(world)));
+  const { probation, ...active } = ledger.active;
+  if (ledger.rejected) return { ledger: { ...ledger, rejected: undefined } };
+  if (probation && world.now >= probation.until) return { ledger: { ...ledger, active } };
+  return wait(reportOn(activeJob(world)), probation && Math.min(probation.until - world.now, MINUTE));
 }
 
 function ruleFor(world: World): Step {
@@ -42,25 +47,18 @@ function ruleFor(world: World): Step {
     case 'CatchingUp':
       return catchUp(world, state.next, state.spec);
     case 'Switching':
-      return beginSwitch(world);
+      return awaitsTraits(activeJob(world))
+        ? wait(progress('Preparing', "Waiting for the active side's record."))
+        : beginSwitch(world);
     case 'Amending':
       return amend(world);
+    case 'Returning':
+      return returnTo(world, state.previous, state.cause);
     case 'Rejected':
       return wait(stalled(state.cause));
     case 'Serving':
       return serve(world);
   }
-}
-
-/** The warning has to come before an edit does, so the active side is watched until it is seen to commit. */
-function watchSinks(world: World): Step | undefined {
-  const { ledger } = world;
-  const { active } = ledger;
-  const job = activeJob(world);
-  if (active.isTransactional || job?.status?.phase !== 'Running') return undefined;
-  const looking = lookForCommits(job);
-  if (!declaresTransactions(job.spec) && !valueOf(world, looking)) return retry(world, looking, reportOn(job));
-  return { ledger: { ...ledger, active: { ...active, isTransactional: true } } };
 }
 
 function pursue(world: World): Step {
@@ -74,7 +72,7 @@ function pursue(world: World): Step {
   const [step, writing] = [ruleFor(world), spec && writeSide(world, side, spec)];
   // Until the active side is as the ledger says, its status is about something else.
   const both = writing && !isNote(step) ? { ...writing, held: step.wants } : step;
-  return audited(world, journalFormat, alongside(both, watchSinks(world)));
+  return audited(world, journalFormat, both);
 }
 
 /** Pure: no I/O, no clock, no randomness. */

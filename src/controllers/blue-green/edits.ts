@@ -38,6 +38,13 @@ export function specForNext(spec: FlinkJobSpec, active: FlinkJob | undefined, pa
   return withJob({ ...spec, flinkVersion }, { initialSavepointPath, previousState: 'ignore' });
 }
 
+/** What an edit once allowed for its own program must not let it drop a newer one's state, nor start from elsewhere. */
+export function specForReturn(previous: FlinkJobSpec, { active }: Ledger): FlinkJobSpec {
+  const { initialSavepointPath, savepointRedeployNonce } = active.spec?.job ?? {};
+  const kept = { initialSavepointPath, savepointRedeployNonce };
+  return withJob(previous, { ...kept, allowNonRestoredState: false, dropState: undefined });
+}
+
 /** It stops at once, and its deletion leaves no state. */
 export const specForLeaving = (spec: FlinkJobSpec): FlinkJobSpec => ({
   ...withJob(spec, { state: 'suspended', upgradeMode: 'stateless' }),

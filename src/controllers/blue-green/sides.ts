@@ -61,7 +61,9 @@ export function writeSide(world: World, side: Side, spec: FlinkJobSpec): Wait | 
     const message = `${title} exists, and is no side of this FlinkBlueGreenJob. Delete it, or use another name.`;
     return wait(stalled({ reason: 'AlreadyManaged', message }));
   }
-  const labels = { ...declared.template.metadata?.labels, [SIDE]: side };
+  // `kubectl apply --prune` would delete a side that seemed to be of its set.
+  const inherited = Object.entries(owner.metadata.labels ?? {}).filter(([key]) => !key.startsWith('applyset.'));
+  const labels = { ...Object.fromEntries(inherited), ...declared.template.metadata?.labels, [SIDE]: side };
   const isLabelled = Object.entries(labels).every(([key, value]) => job?.metadata.labels?.[key] === value);
   if (job && isLabelled && isOwnedBy(job, owner) && hasSpec(job, spec)) return undefined;
   const { namespace, name } = owner.metadata;

@@ -1,14 +1,15 @@
 /** A switch, from the edit to the cutover. The active side is not touched before that. */
 import { millisOf } from '../../api/fields.ts';
-import { nameOfSide } from '../../api/flink-blue-green-job.ts';
-import type { FlinkJobSpec } from '../../api/flink-job.ts';
+import { minHealthyOf, nameOfSide } from '../../api/flink-blue-green-job.ts';
+import type { FlinkJob, FlinkJobSpec } from '../../api/flink-job.ts';
 import { flatten } from '../../flink/settings.ts';
 import type { Next } from '../../ledger/blue-green.ts';
 import { readableLedgerOf } from '../../ledger/job/codec.ts';
+import type { Run } from '../../ledger/job/model.ts';
 import { digest } from '../../runtime/ids.ts';
 import type { Problem } from '../../runtime/problem.ts';
 import { type Action, deadline, progress, retry, valueOf, type Wait, wait } from '../loop/step.ts';
-import { measureLag } from './backlog.ts';
+import { lagKey, type Measured, measureLag } from './backlog.ts';
 import { carriesState, specForActive, specForNext, startOf } from './edits.ts';
 import { confirmDecision, reportOn, writeSide } from './sides.ts';
 import { activeJob, jobOn, otherSide, savepointNamed, type Step, titleOf, type World } from './world.ts';
@@ -34,9 +35,9 @@ function reject(world: World, { spec, savepoint }: Next, { reason, message }: Pr
 function unlessHopeless(world: World, next: Next, step: Wait): Step {
   const { report } = step;
   const { timeout } = world.declared.cutover;
-  const left = deadline(world, next.since, millisOf(timeout)) - world.now;
+  const left = deadline(world, next.since, millisOf(timeout) + millisOf(minHealthyOf(world.declared))) - world.now;
   if (report.state === 'stalled') return reject(world, next, report);
-  if (left > 0) return { ...step, after: left };
+  if (left > 0) return { ...step, after: Math.min(left, step.after ?? left) };
   const message = `It was not done within cutover.timeout, which is ${timeout}. ${report.message}`;
   return reject(world, next, { reason: 'NotCaughtUp', message });
 }
@@ -78,13 +79,19 @@ export function takeSavepoint(world: World, next: Next, name: string): Step {
 }
 
 function cutOver(world: World, { template, savepoint }: Next): Step {
-  const { ledger, resource } = world;
+  const { ledger, resource, now } = world;
+  const { rollback, probation } = resource.spec.upgrade;
+  const until = now + millisOf(probation);
   const usedStart = startOf(resource.spec, ledger);
   const active = {
     side: otherSide(world),
     template,
     savepoint,
     spec: specForActive(resource.spec, { ...ledger, usedStart }),
+    probation:
+      rollback && until > now
+        ? { previous: { template: ledger.active.template, spec: ledger.active.spec }, until }
+        : undefined,
   };
   const leaving = { spec: ledger.active.spec, savepoint: ledger.active.savepoint };
   return { ledger: { ...ledger, active, leaving, usedStart, next: undefined } };
@@ -99,16 +106,25 @@ export function catchUp(world: World, next: Next, spec: FlinkJobSpec): Step {
   const health = job?.status?.job?.health;
   if (health === 'crashLooping' || health === 'stuck') return reject(world, next, report);
   if (!job || report.state !== 'ready') return unlessHopeless(world, next, wait(report));
+  const run = readableLedgerOf(job)?.run;
   // A first run with no checkpoints is Ready before it is stable.
-  if (report.reason !== 'Running' || !readableLedgerOf(job)?.run?.stable)
+  if (report.reason !== 'Running' || !run?.stable)
     return unlessHopeless(world, next, wait(progress('Stabilising', `${titleOf(world, side)} is not stable yet.`)));
-  const measuring = measureLag(job, activeJob(world), world.declared.cutover.maxPendingRecords);
-  const measured = valueOf(world, measuring);
-  if (measured && measured.lag === undefined) return cutOver(world, next);
-  const message = measured ? `has not caught up: ${measured.lag}` : 'is stable. Measuring its backlog';
-  return unlessHopeless(
-    world,
-    next,
-    retry(world, measuring, progress('CatchingUp', `${titleOf(world, side)} ${message}.`)),
-  );
+  return cutOverOnceLevel(world, next, job, run);
+}
+
+function cutOverOnceLevel(world: World, next: Next, job: FlinkJob, run: Run): Step {
+  const { declared, now } = world;
+  const [most, minHealthy] = [declared.cutover.maxPendingRecords, minHealthyOf(declared)];
+  const last = valueOf<Measured>(world, { key: lagKey(job, most) });
+  const left = Math.max(run.processingSince ?? now, run.failures?.notedAt ?? 0) + millisOf(minHealthy) - now;
+  if (last && last.lag === undefined && left <= 0) return cutOver(world, next);
+  const measuring = measureLag([job, activeJob(world)], { most, idleMs: millisOf(minHealthy), last });
+  const message = last?.lag
+    ? `has not caught up: ${last.lag}`
+    : last
+      ? `has caught up, and must work for ${minHealthy} without a failure`
+      : 'is stable. Measuring its backlog';
+  const doing = progress('CatchingUp', `${titleOf(world, otherSide(world))} ${message}.`);
+  return unlessHopeless(world, next, retry(world, measuring, doing, left > 0 ? left : undefined));
 }

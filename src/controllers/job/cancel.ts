@@ -2,7 +2,8 @@ import { millisOf } from '../../api/fields.ts';
 import { JOB_CACHE_TIME } from '../../flink/flink.ts';
 import type { Report } from '../../kube/conditions.ts';
 import type { Host } from '../../ledger/host.ts';
-import { type Run, type RunAt, withStage } from '../../ledger/job/model.ts';
+import { PATTERN } from '../../ledger/incident.ts';
+import { isStopping, type Run, type RunAt, withStage } from '../../ledger/job/model.ts';
 import { MINUTE, SECOND } from '../../runtime/clock.ts';
 import { ifPresent } from '../../runtime/observation.ts';
 import { awaitJobManager, released } from '../hosts/rules.ts';
@@ -14,7 +15,7 @@ import type { Reachable } from './actions/jars.ts';
 import { blockSession } from './blocked-session.ts';
 import { isSuspended } from './goal.ts';
 import { liveRunWorks } from './health.ts';
-import { PATTERN, withIncident } from './incidents.ts';
+import { withIncident } from './incidents.ts';
 import { isStateful, stableTimeoutOf } from './policy.ts';
 import { carriesState } from './restore-point.ts';
 import { hostOfRun, type Step, summaryOf, type World } from './world.ts';
@@ -30,6 +31,12 @@ export function survivesCancel({ details }: World, run: Run): boolean {
   const isKnownToHaveNone =
     details.checkpoints !== undefined || (run.processingSince === undefined && run.from !== 'missing');
   return run.checkpoints === 'retained' || run.checkpoints === 'off' || isKnownToHaveNone;
+}
+
+/** A run is never given up if its checkpoints would go with it. */
+export function mayGiveUp(world: World, run: Run): boolean {
+  const hasState = (run.checkpointed || run.claims) && isStateful(world, run.revision);
+  return !isStopping(run) && (!hasState || survivesCancel(world, run));
 }
 
 /** After this, a cancellation that the JobManager has not carried out is left to YARN. */
@@ -69,7 +76,10 @@ function afterCheckpoint(world: World, run: Run, host: Reachable, since: number)
   const action = cancelAtCheckpoint(host, run, { followsAtOnce: followsAtOnce(world, run), allowed });
   const { outcome, running, tries = 0 } = attemptOf(world, action) ?? {};
   const incident = outcome && ('value' in outcome ? outcome.value : notFresh(outcome.failure.message));
-  const mayRetry = incident?.reason === 'CheckpointNotFresh' && tries < PATTERN && now < since + RETRIES_WITHIN;
+  const mayRetry =
+    incident?.reason === 'CheckpointNotFresh' &&
+    tries < Math.min(PATTERN, run.tolerates ?? PATTERN) &&
+    now < since + RETRIES_WITHIN;
   const doing = progress('Stopping', `Taking a last checkpoint of job ${run.id}, to cancel it then.`);
   if (!outcome || running || (mayRetry && liveRunWorks(world)))
     return { ...wait(doing, pollDelay(world, since)), wants: [action] };

@@ -4,6 +4,7 @@ import { type Checkpoints, type Flow, isProcessing, type JobSummary } from '../.
 import { measureFlow } from '../../flink/flow.ts';
 import { keyOf } from '../../kube/store.ts';
 import { hostOf, isReleased } from '../../ledger/hosting.ts';
+import { PATTERN } from '../../ledger/incident.ts';
 import { readableLedgerOf } from '../../ledger/job/codec.ts';
 import { type Ledger, liveRun, type Run } from '../../ledger/job/model.ts';
 import { offerOf } from '../../ledger/session.ts';
@@ -27,7 +28,6 @@ import { announceTrouble, remarksOnNonce } from './events.ts';
 import { awaitsTurn } from './goal.ts';
 import { hangKey, isBeingWatched } from './hangs.ts';
 import { filesPoll } from './housekeeping/verify-files.ts';
-import { PATTERN } from './incidents.ts';
 import { observeJob } from './observe.ts';
 import { reconcile } from './reconcile.ts';
 import { announceDecision } from './scaling/present.ts';

@@ -50,6 +50,18 @@ function withGeneration({ ledger: { run, revisions }, resource }: World): Ledger
   return { ...revisions, [run.revision]: { ...revision, generation } };
 }
 
+/** Nothing is held against any revision any more. */
+export const forgiven = (ledger: Ledger): Ledger => ({
+  ...ledger,
+  rejected: {},
+  restarts: [],
+  retry: undefined,
+  rollback: undefined,
+  secondChances: undefined,
+  rolledBackFrom: ledger.rollback?.from ?? ledger.rolledBackFrom,
+  needsPrune: true,
+});
+
 /** An edit gives a failed job a fresh chance. While an old revision runs on, only an edit that bears on the run does. */
 function noteSpec(world: World): Note<Ledger> | undefined {
   const { ledger, resource, now } = world;
@@ -67,17 +79,8 @@ function noteSpec(world: World): Note<Ledger> | undefined {
     specDigests === ledger.specDigests
       ? ledger.rejected
       : Object.fromEntries(Object.entries(ledger.rejected).filter(hasRun));
-  return {
-    ledger: {
-      ...ledger,
-      specDigests,
-      activeSince,
-      rejected,
-      revisions: withGeneration(world),
-      ...(forgives && { rejected: {}, restarts: [], retry: undefined, rollback: undefined, needsPrune: true }),
-      ...(forgives && ledger.rollback && { rolledBackFrom: ledger.rollback.from }),
-    },
-  };
+  const noted = { ...ledger, specDigests, activeSince, rejected, revisions: withGeneration(world) };
+  return { ledger: forgives ? forgiven(noted) : noted };
 }
 
 /** Why the revision that has run cannot take the spec's policy. A new revision's is checked when it is planned. */

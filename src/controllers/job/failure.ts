@@ -1,5 +1,6 @@
 /** Carries out what the table of blame in standing.ts says that a failure costs. */
 import { millisOf } from '../../api/fields.ts';
+import { isBlameless } from '../../launch/causes.ts';
 import {
   type Ledger,
   liveRun,
@@ -19,7 +20,7 @@ import type { Finding } from './finding.ts';
 import { isMove, moveDue, type RunGoal } from './goal.ts';
 import { withIncident } from './incidents.ts';
 import { withoutPlan } from './plan/steps.ts';
-import { policyOf } from './policy.ts';
+import { gaveUp, policyOf } from './policy.ts';
 import { rejecting, rollingBack } from './rollback.ts';
 import { failRollout } from './rollout.ts';
 import { type Candidate, EARLIER, type Failure, isStruckOut, onFailure, standingOf } from './standing.ts';
@@ -37,8 +38,7 @@ function restarting(world: World, revision: string, cause: Problem): Ledger {
     const retry = { at: recent.length === 0 ? now : now + backoff(recent.length + 1, SECOND, 5 * MINUTE), cause };
     return { ...ledger, restarts: [...recent, now], retry };
   }
-  const message = `Gave up after ${maxRestarts} restarts in ${window}; edit the spec or change restartNonce to try again. ${cause.message}`;
-  return rejecting(world, revision, maxRestarts === 0 ? cause : { reason: 'OutOfRestarts', message });
+  return rejecting(world, revision, maxRestarts === 0 ? cause : gaveUp({ maxRestarts, window }, cause.message));
 }
 
 /** The previous program takes the newest state over, so without that state there is no rollback. */
@@ -118,6 +118,8 @@ export function blameExit(world: World, revision: string, { outcome, cause }: Fi
   return blame(world, { revision, at: Number.POSITIVE_INFINITY }, unlessProvided(failure, cause), cause);
 }
 
+const HOPELESS: Reason[] = ['OutOfRestarts', 'StateMismatch'];
+
 /** The end of a run, which is also an incident. Those of a run that we gave up have been noted already. */
 export function blameEnding(world: World, run: Run, { outcome, state, at, cause, diagnosis }: Ending): Ledger {
   if (!cause) return world.ledger;
@@ -130,6 +132,8 @@ export function blameEnding(world: World, run: Run, { outcome, state, at, cause,
     : withIncident(world.ledger, run, at, { ...cause, reason: diagnosis ?? cause.reason });
   const noted = { ...world, ledger };
   if (outcome === 'succeeded' || outcome === 'stopped' || outcome === 'unknown') return ledger;
+  if (isBlameless(diagnosis) && !run.verdict) return blame(noted, run, 'killed', cause);
+  if (HOPELESS.includes(cause.reason)) return blame(noted, run, 'hopeless', cause);
   if (outcome !== 'failed') return blame(noted, run, unlessProvided(outcome, cause), cause);
   // A snapshot has promoted such a run since it failed its trial. One that lacked only a checkpoint is cleared by that.
   const hasFailedTrial = run.verdict

@@ -2,9 +2,10 @@
 import type { Health } from '../../api/flink-job.ts';
 import { rootCause } from '../../flink/errors.ts';
 import { isProcessing } from '../../flink/flink.ts';
+import { PATTERN } from '../../ledger/incident.ts';
 import { liveRun, type Run } from '../../ledger/job/model.ts';
 import { MINUTE, SECOND } from '../../runtime/clock.ts';
-import { countOf, PATTERN, recentFailures } from './incidents.ts';
+import { countOf, recentFailures } from './incidents.ts';
 import { hostOfRun, isMultiPart, jobsOn, onOurClock, tellingJobOf, type World } from './world.ts';
 
 /** Flink restarts a job after a stop that failed, which says nothing about the job's health. */

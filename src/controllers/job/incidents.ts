@@ -6,9 +6,6 @@ import { mayBe } from '../../runtime/mask.ts';
 import type { Problem } from '../../runtime/problem.ts';
 import { shorten } from '../../runtime/shorten.ts';
 
-/** So many failures, or failed checkpoints, in a row are a pattern. */
-export const PATTERN = 3;
-
 /** A job that has gone so long without a failure has recovered. */
 export const RECOVERY = 15 * MINUTE;
 
@@ -39,6 +36,9 @@ const isFailure = ({ reason }: Incident): boolean =>
     'NotProgressing',
     'StateDropped',
     'NoRollback',
+    'ReferenceChanged',
+    'RestartedOnPurpose',
+    'TryingAgain',
   ].includes(reason);
 
 /** The failures of the last run's revision that it has not recovered from, or left behind with a rollout's host. Newest first. */
@@ -51,3 +51,14 @@ export function recentFailures({ incidents = [], run }: Ledger, now: number): In
 }
 
 export const countOf = (incidents: Incident[]): number => incidents.reduce((sum, { count }) => sum + count, 0);
+
+/** A failure has other words before it when Flink restarts the job than when it ends it. */
+const bare = ({ message }: Incident): string =>
+  message.replace(/^The job (failed|could not start)[:.] /, '').replace(/\w*\d\w*/g, '');
+
+/** Whether the revision that a rollback has brought back has failed since, as the other had. */
+export function failedAlike({ incidents = [] }: Ledger, { from, to, at }: NonNullable<Ledger['rollback']>): boolean {
+  const failures = incidents.filter(isFailure);
+  const own = failures.filter(({ revision, lastAt }) => revision === to && lastAt >= at);
+  return failures.some((other) => other.revision === from && own.some((each) => mayBe(bare(each), bare(other))));
+}

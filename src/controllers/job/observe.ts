@@ -1,12 +1,15 @@
+import { SIDE } from '../../api/annotations.ts';
+import { nameOfSide, otherThan, side } from '../../api/flink-blue-green-job.ts';
 import type { FlinkJob } from '../../api/flink-job.ts';
 import type { FlinkSession } from '../../api/flink-session.ts';
 import { type Flink, isProcessing, isTerminal, type JobSummary } from '../../flink/flink.ts';
+import { keyOf } from '../../kube/store.ts';
 import { readOutput } from '../../launch/exit.ts';
 import { isWhole, mayHaveStray } from '../../launch/leftover-containers.ts';
 import { lacksSlots } from '../../launch/room.ts';
 import type { Host } from '../../ledger/host.ts';
 import { hostOf } from '../../ledger/hosting.ts';
-import { ledgerOf } from '../../ledger/job/codec.ts';
+import { ledgerOf, readableLedgerOf } from '../../ledger/job/codec.ts';
 import { isStopping, type Ledger, liveRun, revisionOf, type Run } from '../../ledger/job/model.ts';
 import { offerOf, readableLedgerOf as sessionLedgerOf } from '../../ledger/session.ts';
 import { SECOND } from '../../runtime/clock.ts';
@@ -154,6 +157,11 @@ function observeSessionLeases(context: Context, job: FlinkJob, ledger: Ledger): 
   return Object.fromEntries(hosts.map(({ app, lease }) => [app, lease]));
 }
 
+function otherSideOf({ jobs }: Context, job: FlinkJob): FlinkJob | undefined {
+  const own = side.options.find((each) => each === job.metadata.labels?.[SIDE]);
+  return own && jobs.get(nameOfSide(keyOf(job).replace(/-\w+$/, ''), otherThan(own)));
+}
+
 export async function observeJob(context: Context, resource: FlinkJob, attempts: Moment['attempts']): Promise<World> {
   const ledger = ledgerOf(resource);
   const surroundings = await observeSurroundings(context, resource, ledger, {
@@ -175,6 +183,7 @@ export async function observeJob(context: Context, resource: FlinkJob, attempts:
     freshId: context.ids(),
     details,
     crowded,
+    sizesOfOtherSide: readableLedgerOf(otherSideOf(context, resource))?.autoscaled,
     mayMove: mayMove(context, resource),
     requested: newest(savepointsOf(context.savepoints, resource).map(takenBy)),
     sessions: observeSessions(context, resource, ledger),

@@ -4,6 +4,7 @@ import { assumedPolicy } from '../../ledger/job/codec.ts';
 import type { Policy } from '../../ledger/revision.ts';
 import { digest } from '../../runtime/ids.ts';
 import { memoized } from '../../runtime/memoized.ts';
+import type { Problem } from '../../runtime/problem.ts';
 import type { World } from './world.ts';
 
 export const policyIn = memoized((spec: FlinkJobSpec): Policy => {
@@ -47,3 +48,8 @@ export const mayDropState = ({ allowNonRestoredState, dropState }: Policy): bool
 /** A digest of which state a run may drop. */
 export const permissionsOf = (policy: Policy): string | undefined =>
   mayDropState(policy) ? digest([policy.allowNonRestoredState, policy.dropState]) : undefined;
+
+export const gaveUp = ({ maxRestarts, window }: Policy['restartPolicy'], why: string): Problem => ({
+  reason: 'OutOfRestarts',
+  message: `Gave up after ${maxRestarts} restarts in ${window}; edit the spec or change restartNonce to try again. ${why}`,
+});

@@ -18,11 +18,14 @@ import { deadlineOf } from './goal.ts';
 import { watchProgress } from './hangs.ts';
 import { keepHistory } from './housekeeping/history.ts';
 import { recentFailures, RECOVERY } from './incidents.ts';
+import { watchStorage } from './outages.ts';
 import { record } from './record.ts';
+import { watchReferences } from './references.ts';
 import { releaseHosts } from './release.ts';
 import { noteRestarts } from './restarts.ts';
 import { stillKept } from './restore-point.ts';
 import { noteRollout } from './rollout.ts';
+import { noteAlikeFailure } from './second-chance.ts';
 import { noteStateReport } from './state-report.ts';
 import { type JobState, stateOf } from './state.ts';
 import { noteProof } from './trial.ts';
@@ -54,7 +57,8 @@ function reportOf(world: World, { is, obstacle }: JobState, own: Report): Report
   const isLive = liveRun(ledger) !== undefined;
   // Why an older revision cannot be planned either is of no use to whoever has already replaced it.
   const isUnplanned = is === 'Planning' && !isLive;
-  const isTrouble = own.state === 'unknown' || (own.state === 'stalled' && !isUnplanned);
+  const isTrouble =
+    own.state === 'unknown' || (own.state === 'stalled' && !isUnplanned && own.reason !== 'CrashLooping');
   // With nothing to fall back on, it is not stalled until nothing is left running.
   const isClearing = obstacle.report.state === 'stalled' && own.reason === 'Stopping' && !isLive;
   return isTrouble || isClearing ? own : obstacle.report;
@@ -72,6 +76,7 @@ function nextStepOf(world: World): Step {
     record(world) ??
     noteEdits(world) ??
     noteProof(world) ??
+    noteAlikeFailure(world) ??
     noteRollout(world);
   if (first) return first;
   const state = stateOf(world);
@@ -89,6 +94,8 @@ function nextStepOf(world: World): Step {
       allowed,
       keepLeases(world),
       watchProgress(world),
+      watchStorage(world),
+      watchReferences(world),
       noteRestarts(world),
       noteStateReport(world),
       keepHistory(world),

@@ -43,6 +43,7 @@ function progressOf(world: World, run: Run, job: JobSummary): Partial<RunFacts> 
     hasRead: run.hasRead ?? (ifPresent(flow)?.recordsIn ? true : undefined),
     mustRead: hasLostMetrics(world, run, job) ? undefined : run.mustRead,
     checkpoints: run.checkpoints ?? (checkpointSettings && kindOf(checkpointSettings)),
+    tolerates: run.checkpoints ? run.tolerates : checkpointSettings?.tolerates,
     // main() can send checkpoints somewhere else than we did.
     ...(latest && { checkpointed: true, checkpointsIn: latest.path?.replace(CHECKPOINT, '') }),
   };

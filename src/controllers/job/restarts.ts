@@ -1,15 +1,16 @@
 /** Notes the failures that Flink restarts the live run from, each with its real cause. This runs beside every rule. */
 import { rootCause } from '../../flink/errors.ts';
 import { isTerminal, type JobFailure } from '../../flink/flink.ts';
-import { isClustersFault } from '../../launch/causes.ts';
+import { isBlameless, isClustersFault } from '../../launch/causes.ts';
 import { diagnoseFailure } from '../../launch/task-managers.ts';
+import { PATTERN } from '../../ledger/incident.ts';
 import { type Ledger, liveRun, type Run, withFacts } from '../../ledger/job/model.ts';
 import { MINUTE } from '../../runtime/clock.ts';
 import type { Problem } from '../../runtime/problem.ts';
 import { type Action, ask, progress, wait } from '../loop/step.ts';
 import { blame } from './failure.ts';
 import { isAftermath } from './health.ts';
-import { countOf, PATTERN, recentFailures, withIncident } from './incidents.ts';
+import { countOf, recentFailures, withIncident } from './incidents.ts';
 import { startFailureOf } from './task-managers.ts';
 import { hostOfRun, onOurClock, type Step, summaryOf, type World } from './world.ts';
 
@@ -50,11 +51,12 @@ function withRestart(world: World, ledger: Ledger, { at: lastAt, known, message 
   const { run } = ledger;
   if (!run) return ledger;
   const at = onOurClock(world, lastAt);
-  const isOwn = !isClustersFault(known) && !isAftermath(run, at);
+  const isOwn = !isClustersFault(known) && !isBlameless(known?.reason) && !isAftermath(run, at);
   const { count = 0, own = 0 } = run.failures ?? {};
   const failures = { lastAt, notedAt: world.now, count: count + 1, own: own + Number(isOwn) };
+  const outageAt = known?.reason === 'StorageOutage' ? at : run.outageAt;
   const cause: Problem = known ?? { reason: 'JobRestarted', message };
-  const noted = withIncident(withFacts(ledger, run, { failures }), run, at, cause);
+  const noted = withIncident(withFacts(ledger, run, { failures, outageAt }), run, at, cause);
   return isOwn ? blame({ ...world, ledger: noted }, { ...run, at }, 'restarted', cause) : noted;
 }
 

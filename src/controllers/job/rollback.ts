@@ -1,6 +1,6 @@
 /** Gives a revision up, and says what the job goes back to. */
 import { type Ledger, liveRun, type Run } from '../../ledger/job/model.ts';
-import type { Problem } from '../../runtime/problem.ts';
+import { afterCause, type Problem } from '../../runtime/problem.ts';
 import { withFailedRollout } from '../hosts/moves.ts';
 import { declaredRevision, generationOf } from './goal.ts';
 import { withIncident } from './incidents.ts';
@@ -27,7 +27,10 @@ export function rollingBack(world: World, { from, to }: { from: string; to: stri
   const { now } = world;
   // The FlinkRollout counts this as its failure, so the job keeps the distribution that it had.
   const ledger = withFailedRollout(world.ledger, cause);
-  const message = `Rolled back from ${describe(world, from)} to ${describe(world, to)}. ${cause.message}`;
+  const message = afterCause(
+    cause,
+    `Rolled back from ${describe(world, from)} to ${describe(world, to)}. To try again, edit the spec or change restartNonce.`,
+  );
   return {
     ...withoutAttemptsAt(withRevisionIncident({ ...world, ledger }, from, { reason: 'RolledBack', message }), from),
     rejected: { ...ledger.rejected, [from]: { reason: cause.reason, message } },

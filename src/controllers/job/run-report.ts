@@ -6,9 +6,10 @@ import { MINUTE, SECOND } from '../../runtime/clock.ts';
 import { ifPresent } from '../../runtime/observation.ts';
 import { awaitJobManager } from '../hosts/rules.ts';
 import { answeringAt, isUp, viewOf } from '../hosts/world.ts';
-import { attemptOf, pollDelay, progress, ready, type Wait, wait } from '../loop/step.ts';
+import { type Action, attemptOf, pollDelay, progress, ready, stalled, wait, type Wait } from '../loop/step.ts';
 import { checkpoint } from './actions/commands.ts';
 import { healthOf, lastFailure } from './health.ts';
+import { recentFailures } from './incidents.ts';
 import { isOnTrial } from './standing.ts';
 import { awaitTaskManagers } from './task-managers.ts';
 import { awaitsRecord } from './trial.ts';
@@ -37,8 +38,13 @@ function notProcessing(world: World, run: Run, job: JobSummary): Wait {
   return awaitTaskManagers(world, hostOfRun(world, run), since, waiting);
 }
 
-/** Checkpoints that fail count against the job in Flink, so we ask for only a few. */
+/** Checkpoints that fail count against the job in Flink, so we ask for only a few, and for none that would restart it. */
 const MOST_TRIGGERS = 4;
+
+function mayTrigger(world: World, { tolerates = MOST_TRIGGERS }: Run, trigger: Action): boolean {
+  const failed = Math.max(attemptOf(world, trigger)?.tries ?? 0, world.details.checkpoints?.failing?.count ?? 0);
+  return failed < Math.min(tolerates, MOST_TRIGGERS);
+}
 
 /** A run is not Ready before it has shown that it can checkpoint, so one is triggered at once. */
 function stabilising(world: World, run: Run, address: string): Wait | undefined {
@@ -54,9 +60,20 @@ function stabilising(world: World, run: Run, address: string): Wait | undefined 
   const failing = checkpoints?.failing ? ` The last one failed: ${checkpoints.failing.cause}` : '';
   const awaited = isOff ? 'a quiet minute' : 'its first checkpoint';
   const trigger = checkpoint({ ...hostOfRun(world, run), address }, run);
-  const isDue = run.checkpoints && !isOff && (attemptOf(world, trigger)?.tries ?? 0) < MOST_TRIGGERS;
+  const isDue = run.checkpoints && !isOff && mayTrigger(world, run, trigger);
   const waiting = wait(progress('Stabilising', `The job is running. Waiting for ${awaited}.${failing}`), after);
   return { ...waiting, [isDue ? 'wants' : 'held']: [trigger] };
+}
+
+/** By then, `wait`, Flux and the alerts should know that a person is needed. */
+const HOPELESS = 10 * MINUTE;
+
+function crashLooping(world: World, run: Run): Report {
+  const { ledger, now, details } = world;
+  const first = Math.min(...recentFailures(ledger, now).map(({ at }) => at));
+  const since = Math.max(first, run.since, onOurClock(world, details.checkpoints?.latest?.at ?? 0));
+  const message = `The job keeps restarting inside Flink: ${lastFailure(world, run)}`;
+  return now < since + HOPELESS ? progress('CrashLooping', message) : stalled({ reason: 'CrashLooping', message });
 }
 
 /** A stable run has no deadline to meet, and a poll notices its JobManager's return for far less than a pass costs. */
@@ -73,11 +90,7 @@ export function reportOnRun(world: World, run: Run): Wait {
   if (!job)
     return wait(progress('StartingJob', `A new JobManager runs main() again, to recover job ${run.id}.`), SECOND);
   const health = healthOf(world, run);
-  if (health === 'crashLooping')
-    return wait(
-      progress('CrashLooping', `The job keeps restarting inside Flink: ${lastFailure(world, run)}`),
-      5 * SECOND,
-    );
+  if (health === 'crashLooping') return wait(crashLooping(world, run), 5 * SECOND);
   if (run.hang) return wait(progress('NotProgressing', run.hang.message));
   if (health !== 'working') return notProcessing(world, run, job);
   // With no checkpoints and nothing to go back to, it is Ready at once. Only time makes it stable.

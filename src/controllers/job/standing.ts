@@ -1,9 +1,9 @@
 /** How far a revision has proved itself, and so what a failure costs it. Nothing else answers either question. */
 import { millisOf } from '../../api/fields.ts';
 import { openRollout } from '../../ledger/hosting.ts';
+import { PATTERN } from '../../ledger/incident.ts';
 import type { Ledger, Run } from '../../ledger/job/model.ts';
 import { progress, wait } from '../loop/step.ts';
-import { PATTERN } from './incidents.ts';
 import { policyOf } from './policy.ts';
 import type { Step, World } from './world.ts';
 
@@ -57,7 +57,7 @@ export type Failure =
   | 'lost'
   /** Something outside the FlinkJob that had passed the checks, such as a distribution, is missing just now. */
   | 'unavailable'
-  /** Somebody else ended the run. */
+  /** Somebody else ended the run, or an outage of its storage did. */
   | 'killed'
   /** Flink has restarted the job, which may be the program's fault. */
   | 'restarted'
@@ -65,6 +65,8 @@ export type Failure =
   | 'crashed'
   /** Flink or the operator has given the job up. */
   | 'failed'
+  /** Another start would end alike: the state does not fit, or Flink has used up the restarts. */
+  | 'hopeless'
   /** main() gave no job, or an edit could not be got ready. */
   | 'refused'
   /** A healing, a rollback or a rollout could not be got ready. */
@@ -101,6 +103,7 @@ const BLAME: Record<Failure, { usually: Consequence } & Partial<Record<Column, C
     stable: 'restart',
   },
   failed: { usually: 'reject', oldHost: 'failRollout', unproven: 'restart', probation: 'rollBack', stable: 'restart' },
+  hopeless: { usually: 'reject', oldHost: 'failRollout', probation: 'rollBack' },
   refused: { usually: 'reject', oldHost: 'failRollout', probation: 'restart', stable: 'restart' },
   unprepared: { usually: 'restart', newerRevision: 'reject', oldHost: 'failRollout' },
   unmoved: { usually: 'postpone' },

@@ -1,7 +1,18 @@
-/** Notes what has become of each operator's state, once a run has started from another revision's. This runs beside every rule. */
+/** Takes in what a run has recorded of itself: its revision's traits, and what has become of another revision's state. This runs beside every rule. */
 import { linesOf, MOST_LINES, reportInRecord, type StateReport, UNCHECKED } from '../../flink/verdicts.ts';
-import { type Ledger, liveRun, pathOf, type Run, revisionOf, withFacts } from '../../ledger/job/model.ts';
+import { traitsInRecord } from '../../launch/traits.ts';
+import {
+  type Ledger,
+  liveRun,
+  pathOf,
+  revisionOf,
+  type Run,
+  traitsOf,
+  withFacts,
+  withRevision,
+} from '../../ledger/job/model.ts';
 import { recordOf } from '../../launch/restore.ts';
+import type { Traits } from '../../ledger/traits.ts';
 import { MiB } from '../../runtime/bytes.ts';
 import { sleep } from '../../runtime/clock.ts';
 import { unlessRefused } from '../../runtime/problem.ts';
@@ -13,7 +24,7 @@ import type { Step, World } from './world.ts';
 /** The JobManager writes its record in the background. One that cannot compile our classes writes none. */
 const DELAYS = [0, 300, 2000];
 
-const read = ({ ledger }: World, run: Run): Action<StateReport | undefined> => ({
+const read = ({ ledger }: World, run: Run): Action<{ report?: StateReport; traits?: Traits }> => ({
   key: `read-state-report:${run.id}`,
   changes: 'nothing',
   isBookkeeping: () => true,
@@ -22,10 +33,11 @@ const read = ({ ledger }: World, run: Run): Action<StateReport | undefined> => (
     const { hdfs } = await ctx.clients(revision.spec.cluster);
     for (const delay of DELAYS) {
       await sleep(ctx.context.clock, delay);
-      const report = reportInRecord((await hdfs.readText(recordOf(revision), 8 * MiB).catch(unlessRefused)) ?? '');
-      if (report?.run === run.id) return report;
+      const record = (await hdfs.readText(recordOf(revision), 8 * MiB).catch(unlessRefused)) ?? '';
+      const report = reportInRecord(record);
+      if (report?.run === run.id) return { report, traits: traitsInRecord(record) };
     }
-    return undefined;
+    return {};
   },
 });
 
@@ -43,9 +55,12 @@ function settleDropped(ledger: Ledger, now: number, run: Run, report: StateRepor
 export function noteStateReport(world: World): Step | undefined {
   const { ledger, now } = world;
   const run = liveRun(ledger);
-  if (run?.stateReport !== 'awaited' || run.processingSince === undefined) return undefined;
-  return ask(world, read(world, run), progress('Running', 'Reading what has become of the state.'), (report) => {
+  if (!run || (run.processingSince === undefined && !run.failures)) return undefined;
+  if (run.stateReport !== 'awaited' && revisionOf(ledger, run.revision).traits !== 'awaited') return undefined;
+  return ask(world, read(world, run), progress('Running', "Reading the run's record."), ({ report, traits }) => {
+    const noted = withRevision(ledger, run.revision, { traits: traits ?? traitsOf(ledger, run) });
+    if (run.stateReport !== 'awaited') return noted;
     const lines = [...(report?.isChecked ? [] : [UNCHECKED]), ...(report ? linesOf(report, MOST_LINES) : [])];
-    return settleDropped(withFacts(ledger, run, { stateReport: lines }), now, run, report);
+    return settleDropped(withFacts(noted, run, { stateReport: lines }), now, run, report);
   });
 }

@@ -3,18 +3,19 @@ import { millisOf } from '../../api/fields.ts';
 import { snapshotInProgram } from '../../flink/errors.ts';
 import { isProcessing, type JobSummary } from '../../flink/flink.ts';
 import type { Host } from '../../ledger/host.ts';
-import { isStopping, type Ledger, liveRun, type Run, withFacts } from '../../ledger/job/model.ts';
+import { PATTERN } from '../../ledger/incident.ts';
+import { isBounded, type Ledger, liveRun, revisionOf, type Run, withFacts } from '../../ledger/job/model.ts';
 import { MINUTE, SECOND } from '../../runtime/clock.ts';
 import { ifPresent } from '../../runtime/observation.ts';
 import type { Problem } from '../../runtime/problem.ts';
 import { awaitJobManager } from '../hosts/rules.ts';
 import { viewOf } from '../hosts/world.ts';
-import { deadline, type Note } from '../loop/step.ts';
-import { survivesCancel } from './cancel.ts';
+import { deadline, type Note, valueOf } from '../loop/step.ts';
+import { probeStorage } from './actions/probe-storage.ts';
+import { mayGiveUp } from './cancel.ts';
 import { blockageOf, hasBeenWatched, restoringAt } from './hangs.ts';
 import { healthOf, lastFailure } from './health.ts';
-import { PATTERN } from './incidents.ts';
-import { isStateful, stableTimeoutOf } from './policy.ts';
+import { gaveUp, policyOf, stableTimeoutOf } from './policy.ts';
 import { EARLIER, isStruckOut, promoted, standingOf, withoutFallback } from './standing.ts';
 import { startFailureOf } from './task-managers.ts';
 import { hostOfRun, onOurClock, summaryOf, type World } from './world.ts';
@@ -105,17 +106,15 @@ function failedTrial(world: World, run: Run): Problem | undefined {
   if (job && isSlowToRestore(run, job, world.now) && ifPresent(world.details.flow)?.retriedCommits) return STUCK_SINK;
   const stableTimeout = stableTimeoutOf(world, run.revision);
   // A restore gets its time anew for as long as it gets further.
-  const since = restoringAt(world, run) ?? run.since;
+  const since = Math.max(restoringAt(world, run) ?? run.since, run.outageAt ?? 0);
   if (world.now < deadline(world, since, millisOf(stableTimeout)) || isExcused(world, run)) return undefined;
   const why = whyNotStable(world, run, failure);
   return { reason: 'NotStable', message: `The job completed no checkpoint within ${stableTimeout}. ${why}` };
 }
 
-/** Why the run has failed its trial or its probation. A run is never given up if its checkpoints would go with it. */
+/** Why the run has failed its trial or its probation. */
 function causeToRollBack(world: World, run: Run): Problem | undefined {
   const { ledger } = world;
-  const hasState = (run.checkpointed || run.claims) && isStateful(world, run.revision);
-  if (run.batch || isStopping(run) || (hasState && !survivesCancel(world, run))) return undefined;
   const standing = standingOf(world, run, EARLIER);
   if (standing.is === 'trial') return run.stable ? undefined : failedTrial(world, run);
   if (standing.is !== 'probation') return undefined;
@@ -126,9 +125,24 @@ function causeToRollBack(world: World, run: Run): Problem | undefined {
   return { reason: 'JobFailed', message: `The job keeps failing: ${ledger.incidents?.[0]?.message}` };
 }
 
-/** Why the run is given up. */
+/** Flink would restart a job whose sources all end for ever, so `restartPolicy` counts those restarts too. */
+function outOfRestarts(world: World, run: Run): Problem | undefined {
+  const { maxRestarts, window } = policyOf(world, run.revision).restartPolicy;
+  if (!isBounded(world.ledger, run) || (run.failures?.own ?? 0) <= maxRestarts) return undefined;
+  const oldest = world.details.failures?.[maxRestarts];
+  if (oldest && onOurClock(world, oldest.at) < world.now - millisOf(window)) return undefined;
+  return gaveUp({ maxRestarts, window }, `The job failed: ${lastFailure(world, run)}`);
+}
+
+export function causeToGiveUp(world: World, run: Run): Problem | undefined {
+  if (!mayGiveUp(world, run)) return undefined;
+  return (run.batch ? undefined : causeToRollBack(world, run)) ?? outOfRestarts(world, run);
+}
+
+/** Why the run is given up. It is not while its successor could not start. */
 export function verdictOn(world: World, run: Run): Run['verdict'] {
   if (hasRestoredOther(run)) return { outcome: 'refused', cause: snapshotInProgram(run.restored ?? '') };
-  const cause = causeToRollBack(world, run);
-  return cause && { outcome: 'failed', cause };
+  const cause = causeToGiveUp(world, run);
+  const isWritable = cause && valueOf(world, probeStorage(run, revisionOf(world.ledger, run.revision)));
+  return isWritable ? { outcome: 'failed', cause } : undefined;
 }

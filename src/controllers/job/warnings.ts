@@ -1,5 +1,6 @@
 /** What is wrong with a job beyond what its Ready condition says. The first that applies is its condition Degraded. */
 import type { Report } from '../../kube/conditions.ts';
+import { PATTERN } from '../../ledger/incident.ts';
 import { liveRun, revisionOf, type Run } from '../../ledger/job/model.ts';
 import type { Problem } from '../../runtime/problem.ts';
 import type { Reason } from '../../runtime/reason.ts';
@@ -9,7 +10,7 @@ import { unrepeatableIn } from './driver.ts';
 import { declaredRevision, goalFor, isDone, isMove, isSuspended, moveDue } from './goal.ts';
 import { unlistedState } from './housekeeping/list-state.ts';
 import { missingFiles } from './housekeeping/verify-files.ts';
-import { countOf, PATTERN, recentFailures } from './incidents.ts';
+import { countOf, recentFailures } from './incidents.ts';
 import { makePlan } from './plan/make.ts';
 import { isStateful } from './policy.ts';
 import { reportOnRun } from './run-report.ts';

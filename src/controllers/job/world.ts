@@ -58,6 +58,8 @@ export interface World extends HostingWorld<Ledger> {
   details: RunDetails;
   /** Only for a run that is, or is to be, rescaled. */
   layout?: Layout;
+  /** For a side of a FlinkBlueGreenJob: what the autoscaler has decided for the other. */
+  sizesOfOtherSide?: Ledger['autoscaled'];
   /** The applications that the FlinkSessions in question offer, by name. */
   sessions: Record<string, string | undefined>;
   /** The leases of their applications. */

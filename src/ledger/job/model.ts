@@ -4,6 +4,7 @@ import { shorten } from '../../runtime/shorten.ts';
 import type { Host } from '../host.ts';
 import type { Decoded } from '../hosting.ts';
 import { highestOf, type Revision } from '../revision.ts';
+import type { Traits } from '../traits.ts';
 import type { Ending, PastRun, RestorePoint, StoredLedger, StoredPlan, StoredRun } from './stored.ts';
 
 export type StopRequest = NonNullable<StoredRun['stop']>;
@@ -139,16 +140,36 @@ export const pathOf = (point: RestorePoint | undefined): string | undefined =>
 /** The past runs, with the last one among them once it has ended. */
 export function history({ run, past }: Ledger): PastRun[] {
   if (!run?.ending) return past;
-  const { id, app, revision, since, claims, ending } = run;
+  const { id, app, revision, since, claims, pickedUp, ending } = run;
   const cause = ending.cause && { ...ending.cause, message: shorten(ending.cause.message, 200) };
   // An adopted job's checkpoints are not ours to prune.
   const folders = {
     checkpointsIn: run.from === 'missing' ? undefined : run.checkpointsIn,
     stopsIn: run.stop && run.stopsIn,
   };
-  const latest = { id, app, revision, since, claims, outcome: ending.outcome, endedAt: ending.at, cause, ...folders };
+  const latest = {
+    id,
+    app,
+    revision,
+    since,
+    claims,
+    pickedUp,
+    outcome: ending.outcome,
+    endedAt: ending.at,
+    cause,
+    ...folders,
+  };
   return [latest, ...past];
 }
 
 export const operatorsOf = ({ stateReport }: Run): string[] | undefined =>
   stateReport === 'awaited' ? undefined : stateReport;
+
+export function traitsOf(ledger: Ledger, run: Run): Traits | undefined {
+  const { traits } = revisionOf(ledger, run.revision);
+  return traits === 'awaited' ? undefined : traits;
+}
+
+/** Whether the run is known to end by itself. */
+export const isBounded = (ledger: Ledger, run: Run): boolean =>
+  run.batch === true || traitsOf(ledger, run)?.isBounded === true;

@@ -94,6 +94,14 @@ const run = z.object({
   batch: z.boolean().optional(),
   /** How the run checkpoints, as the live job says: main() can overrule the configuration. */
   checkpoints: z.enum(['retained', 'not-retained', 'off']).optional(),
+  /** How many checkpoints in a row may fail before Flink restarts it. */
+  tolerates: z.number().optional(),
+  /** When HDFS last took no files during its trial, whose time counts from then. */
+  outageAt: z.number().optional(),
+  /** The versions of its Secrets and ConfigMaps when it was planned. */
+  references: z.record(z.string(), z.string()).optional(),
+  /** What it has got from outside the spec that the run before it had not. */
+  pickedUp: z.array(z.string()).optional(),
   processingSince: z.number().optional(),
   checkpointed: z.boolean().optional(),
   /** Set if the run was reading records when an edit was last planned. */
@@ -162,6 +170,7 @@ const plan = z.object({
   /** The run takes its checkpoint over, if it starts from one of the job's own. */
   claims: z.boolean().optional(),
   changelog: run.shape.changelog,
+  references: run.shape.references,
   /** The new host's cluster cannot read the old run's checkpoints, so only a savepoint can take the state there. */
   copiesState: z.boolean().optional(),
   /** How far the state `of` has got on its way to that cluster. `result` is what the run starts from. */
@@ -175,7 +184,7 @@ const plan = z.object({
 });
 export type StoredPlan = z.output<typeof plan>;
 
-const pastRun = run.pick({ id: true, app: true, revision: true, since: true, claims: true }).extend({
+const pastRun = run.pick({ id: true, app: true, revision: true, since: true, claims: true, pickedUp: true }).extend({
   outcome,
   endedAt: z.number(),
   cause: problem.optional(),
@@ -206,8 +215,18 @@ export const storedLedger = storedHosting.extend({
   stable: z.string().optional(),
   /** While the stable revision is on probation: the one before it, and how often it has failed. */
   probation: z.object({ previous: z.string(), since: z.number(), strikes: z.number() }).optional(),
-  /** The last rollback since the spec was edited. After a `failure`, the job has returned to `from`. */
-  rollback: z.object({ from: z.string(), to: z.string(), at: z.number(), failure: problem.optional() }).optional(),
+  /** The last rollback since the spec was edited. After a `failure`, the job has returned to `from`. It `isCleared` if `to` has failed alike. */
+  rollback: z
+    .object({
+      from: z.string(),
+      to: z.string(),
+      at: z.number(),
+      failure: problem.optional(),
+      isCleared: z.boolean().optional(),
+    })
+    .optional(),
+  /** How often a cleared revision has been deployed again since the spec was edited. */
+  secondChances: z.number().optional(),
   /** The revision that had been rolled back when the spec was edited. The edit keeps its bytes, like those that run. */
   rolledBackFrom: z.string().optional(),
   /** Newest first. The history has the older ones. */

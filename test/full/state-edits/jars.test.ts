@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
-import { assertContinuous, assertWarmedUp, CountingJob, condition, eventually, useSuite } from '../../support/index.ts';
+import { assertContinuous, CountingJob, condition, eventually, useSuite } from '../../support/index.ts';
+import { assertWarmedUp } from '../../support/jobs.ts';
 
 const LAST_STATE = { upgradeMode: 'last-state' };
 const hasReport = ({ job }) => job.operators;

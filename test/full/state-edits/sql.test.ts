@@ -21,9 +21,12 @@ describe('SQL', () => {
     const outputs = Object.entries(containerLogs(suite, application.id)).filter(([path]) =>
       path.endsWith('taskmanager.out'),
     );
-    return [...outputs.map(([, text]) => text).join('\n').matchAll(new RegExp(`^${name}> \\+[IU]\\[0, (\\d+)\\]`, 'gm'))].map(([, sum]) =>
-      Number(sum),
-    );
+    return [
+      ...outputs
+        .map(([, text]) => text)
+        .join('\n')
+        .matchAll(new RegExp(`^${name}> \\+[IU]\\[0, (\\d+)\\]`, 'gm')),
+    ].map(([, sum]) => Number(sum));
   }
 
   it('keeps each sum when two INSERTs change places, as plan has said', async () => {

@@ -4,7 +4,7 @@ import { MINUTE, SECOND } from '../../../src/runtime/clock.ts';
 import { PAIR, PLURAL } from '../../sim/blue-green.ts';
 import { SESSION } from '../../sim/edits.ts';
 import { FAR } from '../../sim/models/hdfs.ts';
-import { FAULTY_FLINK } from '../../sim/models/job.ts';
+import { FAULTY_FLINK } from '../../sim/models/job-faults.ts';
 import { programOf } from '../../sim/models/program.ts';
 import * as savepoints from '../../sim/savepoints.ts';
 import { EACH_MODE, IN_SESSION, NAME } from '../../sim/stage.ts';

@@ -58,6 +58,15 @@ export function preflight({ world }, { args: [, checkpoints, , ...wrapped], sett
   return refuse(mismatchTrace(report));
 }
 
+function endsOf({ records, commits, ownSink }) {
+  const kafka = { name: 'orders', isSource: false, isBounded: false, guarantee: null };
+  const sink = ownSink ?? 'org.apache.flink.connector.kafka.sink.KafkaSink';
+  return [
+    { ...kafka, code: 'org.apache.flink.connector.kafka.source.KafkaSource', isSource: true, isBounded: records > 0 },
+    { ...kafka, code: sink, guarantee: commits ? 'EXACTLY_ONCE' : null },
+  ];
+}
+
 /** The request once the state is known to fit, or the `trace` of the refusal. */
 function checked({ hdfs, snapshots }, request) {
   const asked = stateRequestIn(request.settings);
@@ -68,7 +77,8 @@ function checked({ hdfs, snapshots }, request) {
   if (report.refused.length > 0) return { trace: mismatchTrace(report) };
   const record = () => {
     hdfs.erase(asked.record);
-    if (!hdfs.isFull(asked.record)) hdfs.create(asked.record, JSON.stringify({ report }));
+    if (!hdfs.isFull(asked.record))
+      hdfs.create(asked.record, JSON.stringify({ report, ends: endsOf(program), parallelism: request.parallelism }));
   };
   return { ...request, record, allowNonRestoredState: report.verdicts[0]?.is === 'dropped' };
 }

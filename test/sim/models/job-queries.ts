@@ -47,8 +47,8 @@ export class JobQueries extends Server {
     const job = this.known.get(id);
     const savepointing = job?.stopping ? { subtasks: 2, done: 1, bytes: 3 * MiB } : undefined;
     if (!job) return undefined;
-    const { inProgress, latest, restoredFrom, stoppedWith, stoppedAt } = job;
-    return { inProgress, latest, restoredFrom, stoppedWith, stoppedAt, savepointing };
+    const { inProgress, latest, restoredFrom, stoppedWith, stoppedAt, failing } = job;
+    return { inProgress, latest, restoredFrom, stoppedWith, stoppedAt, savepointing, failing };
   }
 
   mayHang(id) {
@@ -62,7 +62,7 @@ export class JobQueries extends Server {
 
   checkpointSettings(id) {
     const job = this.known.get(id);
-    return job && { intervalMs: job.intervalMs, retained: job.retains, backend: job.backend };
+    return job && { intervalMs: job.intervalMs, retained: job.retains, backend: job.backend, tolerates: job.tolerates };
   }
 
   vertices(id) {
@@ -96,6 +96,8 @@ export class JobQueries extends Server {
 
   offsets(id) {
     const job = this.hasLostMetrics ? undefined : this.known.get(id);
-    return job?.hasRead ? { 'topic.orders.partition.0': job.offset } : {};
+    // The second topic gets a record every half minute.
+    const second = job?.program.isDeafToSecond ? -1 : Math.floor(job?.world.clock.now() / 30_000);
+    return job?.hasRead ? { 'topic.orders.partition.0': job.offset, 'topic.rates.partition.0': second } : {};
   }
 }

@@ -2,6 +2,7 @@ import { isTerminal } from '../../../src/flink/flink.ts';
 import { parseDuration } from '../../../src/flink/units.ts';
 import { WARM_UP_JOB } from '../../../src/launch/gate.ts';
 import { SECOND } from '../../../src/runtime/clock.ts';
+import { failOverQuota, faultOf } from './job-faults.ts';
 import { mainTrace, restores, traceOf } from './program.ts';
 import { Vertices } from './vertices.ts';
 
@@ -9,9 +10,6 @@ const RETENTION = 'execution.checkpointing.externalized-checkpoint-retention';
 const BACKENDS = { forst: 'ForStStateBackend', rocksdb: 'EmbeddedRocksDBStateBackend' };
 const MS_PER_RECORD = 10;
 const CHECKPOINT_TIMEOUT = 600 * SECOND;
-export const PASSWORD = 'counter.password';
-/** Its clusters start, and every job fails in them. */
-export const FAULTY_FLINK = '1.20.5';
 
 /** One Flink job. It processes records while a worker is left, whatever its JobManager believes. */
 export class JobModel {
@@ -42,6 +40,9 @@ export class JobModel {
   idleAt;
   /** Since when a task has been blocked in a record, or in its close(). */
   hungAt;
+  /** Set while its checkpoints fail. */
+  failing;
+  failedInARow = 0;
   #numbered = 0;
   /** The snapshot that it has claimed, until a checkpoint of its own subsumes that. */
   #claimed;
@@ -56,6 +57,7 @@ export class JobModel {
     const interval = this.settings['execution.checkpointing.interval'];
     this.intervalMs = interval && !this.isBatch ? parseDuration(interval, 'interval') : undefined;
     this.retains = this.settings[RETENTION] === 'RETAIN_ON_CANCELLATION' && !program.discards;
+    this.tolerates = Number(this.settings['execution.checkpointing.tolerable-failed-checkpoints'] ?? 0);
     this.backend = BACKENDS[this.settings['state.backend.type']] ?? 'HashMapStateBackend';
     this.vertices = new Vertices(this);
     world.promises.submitted(this);
@@ -111,8 +113,7 @@ export class JobModel {
     const isReading = !this.program.isDeaf && !this.world.isIdle;
     if (this.world.isIdle) this.idleAt = this.world.clock.now();
     this.hasRead ||= isReading;
-    const commits = this.program.commits ? 1 : undefined;
-    return { recordsIn: this.hasRead ? 100 : 0, inPerSecond: isReading ? 100 : 0, backlog: this.backlog, commits };
+    return { recordsIn: this.hasRead ? 100 : 0, inPerSecond: isReading ? 100 : 0, backlog: this.backlog };
   }
 
   /** A record comes every 10 ms. */
@@ -175,7 +176,7 @@ export class JobModel {
 
   #work() {
     const { failsAfter, records } = this.program;
-    const fails = this.program.fails ?? (this.manager.release === FAULTY_FLINK && 'This Flink has a bug');
+    const fails = faultOf(this);
     if (this.settings['state.changelog.enabled'] === 'true' && this.request.restoreFrom && !this.request.claims) {
       this.fail('IllegalStateException: Configured state backend does not support enforcing a full snapshot.');
       return;
@@ -185,8 +186,7 @@ export class JobModel {
     this.vertices.started();
     for (const taskManager of this.taskManagers) this.workers.add(taskManager);
     this.world.promises.processing(this);
-    if (fails)
-      this.#after(failsAfter, () => this.fail(`java.lang.IllegalStateException: ${fails}${this.#credentials}`));
+    if (fails) this.#after(failsAfter, () => this.fail(fails));
     if (this.program.hangs === 'record')
       this.#after(this.program.hangsAfter, () =>
         Object.assign(this, { hungAt: this.world.clock.now(), hasHung: true }),
@@ -197,11 +197,6 @@ export class JobModel {
       this.#after(this.intervalMs, periodically);
     };
     if (this.intervalMs) this.#after(this.intervalMs, periodically);
-  }
-
-  /** A program's exceptions repeat the password that it was given, as a JDBC driver's may. */
-  get #credentials() {
-    return this.settings[PASSWORD] ? ` (password ${this.settings[PASSWORD]})` : '';
   }
 
   /** Only tasks that all work, and can all be reached, can take a snapshot or finish. */
@@ -227,7 +222,11 @@ export class JobModel {
     const folder = this.settings['execution.checkpointing.dir'];
     if (this.hungAt !== undefined) return this.#expire(report, clock.now() + CHECKPOINT_TIMEOUT);
     if (this.inProgress) return void clock.after(50, () => this.checkpoint(report));
-    if (!this.isWhole || this.isBatch || this.stopping || !folder || hdfs.isFull(folder, 3)) return report(false);
+    if (!this.isWhole || this.isBatch || this.stopping || !folder) return report(false);
+    if (hdfs.isFull(folder, 3)) {
+      failOverQuota(this);
+      return report(false);
+    }
     const id = ++this.#numbered;
     const isFlat = this.program.noSubdir || this.settings['execution.checkpointing.create-subdir'] === 'false';
     const path = `${folder}/${isFlat ? '' : `${this.id}/`}chk-${id}`;
@@ -250,7 +249,7 @@ export class JobModel {
       // Flink deletes in the background, and may not get to it.
       const forgets = this.request.claims && this.world.random.chance(0.3);
       if (last) snapshots.discard(last, forgets ? snapshots.sharedFilesOf(last) : files);
-      this.#claimed = undefined;
+      [this.#claimed, this.failing, this.failedInARow] = [undefined, undefined, 0];
       this.latest = { id, path, at: clock.now() };
       this.checkpointedAt ??= clock.now();
       this.lastCheckpointedAt = clock.now();

@@ -42,6 +42,8 @@ export function argsOfScript(script = '') {
  * hides Flink's compiler. `--pair` takes the place of `--name` for a FlinkBlueGreenJob. With `--behind MS`, a backlog
  * lasts so long. `--buffers N` records have been fetched and not read. With `--commits` its sink is transactional, and
  * commits `--commit-ms MS` after a checkpoint. With `--restores PATH`, main() sets a snapshot of its own.
+ * `--sink CLASS` names its sink, and `--deaf-to-second` reads nothing of a second topic. It fails with another password
+ * than `--password TEXT`, and `--fails-from N` has `--fail` apply only from that parallelism.
  * `--hang STAGE` blocks for ever in `main`, `init`, `open`, `record` or `close`, and `--hang-after MS` puts `record` off.
  */
 export function programOf(jar, given, settings = {}) {
@@ -55,6 +57,10 @@ export function programOf(jar, given, settings = {}) {
     buffers: Number(option('--buffers') ?? 0),
     commits: args.includes('--commits'),
     commitMs: Number(option('--commit-ms') ?? 20),
+    ownSink: option('--sink'),
+    isDeafToSecond: args.includes('--deaf-to-second'),
+    failsFrom: Number(option('--fails-from') ?? 0),
+    password: option('--password'),
     ownSnapshot: option('--restores'),
     label: Number(option('--label') ?? 0),
     throws: option('--throw'),

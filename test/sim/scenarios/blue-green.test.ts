@@ -252,10 +252,62 @@ describe('a FlinkBlueGreenJob', () => {
     stage.assertUntouched(other, 'pair-green');
   });
 
-  scenario('warns of a transactional sink before any edit', async (stage) => {
-    await deploy(stage, {}, ['--commits']);
-    await stage.until(() => conditionOf(stage, 'Degraded')?.reason === 'TransactionalSink');
+  for (const [options, why] of [
+    [['--commits'], /sink "orders" would share transactions/],
+    [['--sink', 'org.apache.flink.connector.file.sink.FileSink'], /would share open files/],
+    [['--sink', 'shop.OwnSink'], /not known what two runs .* set cutover.overlap to always/],
+  ])
+    scenario(`upgrades the active side in the ordinary way with ${options.join(' ')}`, async (stage) => {
+      const first = await deploy(stage, {}, options);
+      assert.match(pair(stage).status.noOverlap, why);
+      const second = await deploy(stage, {}, options);
+      assert.deepEqual([second.side, second.request.restoreFrom], ['blue', first.stoppedWith]);
+      assert.equal(conditionOf(stage, 'Degraded'), undefined);
+    });
+
+  scenario('switches all the same if the spec insists, and warns of a transactional sink', async (stage) => {
+    await deploy(stage, {}, ['--commits'], { overlap: 'always' });
     assert.deepEqual(stage.warnings(), ['TransactionalSink']);
+    assert.equal((await deploy(stage, {}, ['--commits'])).side, 'green');
+  });
+
+  scenario('keeps the old side if the new one fails only when its first window closes', async (stage) => {
+    const blue = await deploy(stage);
+    stage.user.blueGreen(PAIR, {}, ['--fail', 'No such table', '--fail-after', String(MINUTE)]);
+    await stage.until(() => conditionOf(stage, 'Stalled'), 15 * MINUTE);
+    assertUntouched(blue);
+  });
+
+  scenario('goes back to the previous template, with the newest state, after the cutover', async (stage) => {
+    const blue = await deploy(stage);
+    const green = await deploy(stage, {}, ['--fail', 'No such table', '--fail-after', String(2.5 * MINUTE)]);
+    await stage.until(() => working(stage)[0]?.program.label === blue.program.label, 15 * MINUTE);
+    assert.equal(working(stage)[0].request.restoreFrom, green.stoppedWith ?? green.latest.path);
+    assert.match(conditionOf(stage, 'Stalled').message, /^The job keeps failing: .*No such table.* previous template/);
+    await stage.wait(MINUTE);
+    assert.equal((await deploy(stage)).side, 'blue');
+  });
+
+  scenario('does not cut over to a side that reads nothing of a slow topic', async (stage) => {
+    const blue = await deploy(stage);
+    stage.user.blueGreen(PAIR, {}, ['--deaf-to-second'], { timeout: '1m' });
+    await stage.until(() => conditionOf(stage, 'Stalled'));
+    assert.match(conditionOf(stage, 'Stalled').message, /reads nothing from partition 0 of rates/);
+    assertUntouched(blue);
+  });
+
+  scenario('gives its labels and its sizes to the new side', async (stage) => {
+    stage.inputRate = 350;
+    const blue = await deploy(stage, { autoscaler: { mode: 'apply', maxParallelism: 8 } });
+    const resource = pair(stage);
+    const labels = { team: 'shop', 'applyset.kubernetes.io/part-of': 'all' };
+    stage.kubernetes.save(PLURAL, { ...resource, metadata: { ...resource.metadata, labels } });
+    await stage.until(() => blue.vertices.width > 3, 30 * MINUTE);
+    await stage.wait(MINUTE);
+    stage.user.blueGreen(PAIR, {}, []);
+    await untilReason(stage, 'CatchingUp');
+    assert.equal(working(stage)[1].vertices.width, blue.vertices.width);
+    assert.deepEqual(stage.job('pair-green').metadata.labels, { team: 'shop', 'flinkyarn.io/side': 'green' });
   });
 
   scenario('does not count a pause against the timeout', async (stage) => {

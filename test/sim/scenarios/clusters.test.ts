@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { HOUR, MINUTE, SECOND } from '../../../src/runtime/clock.ts';
 import { SESSION } from '../edits.ts';
 import { FAR } from '../models/hdfs.ts';
-import { FAULTY_FLINK } from '../models/job.ts';
+import { FAULTY_FLINK } from '../models/job-faults.ts';
 import { NAME, scenario } from '../stage.ts';
 import { JARS, LAKE, ON_LAKE } from '../user.ts';
 

@@ -20,7 +20,7 @@ describe('the status of a job in trouble', () => {
     await stage.deploy(spec);
     stage.edit({ job: { jarURI: JARS.other }, upgrade: { preflight: false } }, ['--uid', 'renamed']);
     await stage.until(() => stage.condition('RolledBack'));
-    const words = /^Rolled back from generation 2 .* to generation 1 .*no place for the state/;
+    const words = /^The new job has no place for the state.* Rolled back from generation 2 .* to generation 1 /;
     for (const { message } of [stage.condition('RolledBack'), stage.ready()]) assert.match(message, words);
     await stage.deploy();
     assert.deepEqual([stage.condition('RolledBack'), stage.job().status.revision.generation], [undefined, 3]);

@@ -34,7 +34,7 @@ describe('a new revision on probation', () => {
     const { message } = await untilRolledBack(stage);
     assert.match(
       message,
-      /^Rolled back from generation 2 \(.*2\.jar\) to generation 1 \(.*1\.jar\)\. .*has overflowed/,
+      /^The job keeps failing: .*has overflowed\. Rolled back from generation 2 \(.*2\.jar\) to generation 1 \(.*1\.jar\)\. To try again/,
     );
     const back = stage.runs().at(-1);
     assert.deepEqual([back.program.label, back.request.restoreFrom], [old.program.label, run.latest.path]);

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { HOUR, MINUTE, SECOND } from '../../../src/runtime/clock.ts';
 import { SESSION } from '../edits.ts';
-import { FAULTY_FLINK } from '../models/job.ts';
+import { FAULTY_FLINK } from '../models/job-faults.ts';
 import { IN_SESSION, NAME, scenario } from '../stage.ts';
 import { NAMESPACE } from '../user.ts';
 import { holds, readyOf } from '../world.ts';

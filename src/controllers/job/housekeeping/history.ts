@@ -17,6 +17,9 @@ const startOf = (run: Run): { restoredFrom?: string; operators?: string[] } => (
   operators: operatorsOf(run),
 });
 
+const withPickedUp = (changes: string[] | undefined, { pickedUp }: Run | PastRun): string[] | undefined =>
+  pickedUp ? [...(changes ?? []), ...pickedUp.map((name) => `${name}: another version`)] : changes;
+
 function runEntry({ revisions }: Ledger, run: Run | PastRun, before?: PastRun, generation?: number): HistoryEntry {
   const revision = revisions[run.revision];
   const earlier = before && before.revision !== run.revision ? revisions[before.revision] : undefined;
@@ -30,7 +33,7 @@ function runEntry({ revisions }: Ledger, run: Run | PastRun, before?: PastRun, g
     cluster: revision?.spec.cluster,
     generation: generation ?? revision?.generation,
     ...(!isAdopted && { jarURI: revision?.spec.program.jarURI, jarSha256: revision?.jar?.sha256 }),
-    changes: earlier && revision && changesBetween(earlier, revision),
+    changes: withPickedUp(earlier && revision && changesBetween(earlier, revision), run),
     ...('from' in run && startOf(run)),
     endedAt: ending?.at,
     outcome: ending?.outcome,

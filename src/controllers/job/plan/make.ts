@@ -1,5 +1,6 @@
 /** The action that a plan comes from: a survey, and the choice that follows from it. */
 import { measureFlow } from '../../../flink/flow.ts';
+import { digestReferences } from '../../../launch/inputs.ts';
 import { liveRun, type Plan, revisionOf, stepOf } from '../../../ledger/job/model.ts';
 import { MINUTE } from '../../../runtime/clock.ts';
 import { bestEffort } from '../../../runtime/observation.ts';
@@ -46,9 +47,10 @@ export function makePlan(world: World, goal: RunGoal): Action<Planned> {
     isBookkeeping: ({ site }) => site.is !== 'session',
     every: isStandby ? STANDBY_RETRY : undefined,
     async run(ctx) {
-      const [found, reads] = await Promise.all([
+      const [found, reads, versions] = await Promise.all([
         survey(forReading(ctx), world, goal, inputs),
         bestEffort(isReading(ctx, world, goal)),
+        digestReferences(ctx.references, revision),
       ]);
       const plan = choosePlan(inputs, found);
       if (plan instanceof Error) throw plan;
@@ -56,7 +58,8 @@ export function makePlan(world: World, goal: RunGoal): Action<Planned> {
       // A JobManager that has run the job may still have its jar, and no run is at stake.
       const mayDoWithout = ledger.run?.app === plan.host.app && !liveRun(ledger);
       await (mayDoWithout ? restoring.catch(unlessRefused) : restoring);
-      return { plan, site: found.site, isReading: reads };
+      const references = Object.keys(versions).length > 0 ? versions : undefined;
+      return { plan: { ...plan, references }, site: found.site, isReading: reads };
     },
   });
 }

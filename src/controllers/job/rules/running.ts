@@ -6,6 +6,7 @@ import { keepHouse } from '../housekeeping/chores.ts';
 import { forgetRejections } from '../rollback.ts';
 import { reportOnRun } from '../run-report.ts';
 import { scaled } from '../scaling/rescale.ts';
+import { giveSecondChance } from '../second-chance.ts';
 import { endProbation } from '../standing.ts';
 import type { In } from '../state.ts';
 import { fenceLostTaskManager } from '../stray-task-managers.ts';
@@ -25,6 +26,7 @@ export const keepRunning = (world: World, { run }: Pick<In<'Running'>, 'run'>): 
   alongside(
     scaled(world, reportOnRun(world, run)),
     endProbation(world, run),
+    giveSecondChance(world, run),
     keepHouse(world, run),
     liveRunWorks(world) ? fenceLostTaskManager(world, run) : undefined,
   );

@@ -1,12 +1,13 @@
 /** Notes a new run, with its id and its starting point, before anything is submitted. */
 import { hostOf, stateFolderOn, withHost } from '../../../ledger/hosting.ts';
-import { history, type Ledger, type Plan, revisionOf, type Run } from '../../../ledger/job/model.ts';
+import { history, type Ledger, type Plan, revisionOf, type Run, withRevision } from '../../../ledger/job/model.ts';
 import { launchedAt } from '../../hosts/renewal.ts';
 import { claims } from '../claim.ts';
 import { backOff } from '../failure.ts';
 import type { Goal } from '../goal.ts';
 import { withoutPlan } from '../plan/steps.ts';
 import { policyOf } from '../policy.ts';
+import { pickedUp } from '../references.ts';
 import { isOwnSnapshot, isRedeploy, keepingDropped, mayDropSome, writerOf } from '../restore-point.ts';
 import { rollbackOnTrial, standingAtStart } from '../standing.ts';
 import type { In } from '../state.ts';
@@ -63,12 +64,15 @@ export function startRun(world: World, { plan, from, goal }: In<'Starting'>): St
     checkpointsIn: `${plan.checkpointDir}/${id}`,
     entropyDir: plan.entropyDir,
     changelog: plan.changelog,
+    references: plan.references,
+    pickedUp: pickedUp(ledger, plan),
     stopsIn: `${plan.savepointDir ?? `${stateFolderOn(ledger, host.cluster)?.folder}/savepoints`}/${id}`,
     ...(revisionOf(ledger, plan.revision).spec.program.multiPart && { batch: true }),
   };
   const isNamed = typeof from === 'object' && from.kind === 'named';
   const redeploys = isRedeploy(ledger, plan.revision);
-  const known = withoutPlan(keepingDropped(world, run));
+  const { traits = 'awaited' } = revisionOf(ledger, plan.revision);
+  const known = withRevision(withoutPlan(keepingDropped(world, run)), plan.revision, { traits });
   return {
     ledger: {
       ...withHost(known, {

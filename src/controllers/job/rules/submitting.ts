@@ -1,4 +1,5 @@
 import { millisOf } from '../../../api/fields.ts';
+import { PATTERN } from '../../../ledger/incident.ts';
 import { type Run, withFacts } from '../../../ledger/job/model.ts';
 import { MINUTE } from '../../../runtime/clock.ts';
 import { isLaunchable, launchKey } from '../../hosts/actions.ts';
@@ -10,7 +11,6 @@ import { open } from '../actions/gate.ts';
 import { launchHost } from '../actions/launch.ts';
 import { blockSession } from '../blocked-session.ts';
 import { isServing, wantedRevision } from '../goal.ts';
-import { PATTERN } from '../incidents.ts';
 import { stableTimeoutOf } from '../policy.ts';
 import { isOnTrial } from '../standing.ts';
 import type { In } from '../state.ts';

@@ -1,7 +1,12 @@
 /** Keeps measuring a job, and writes the policy's decisions into the ledger. */
-import { revisionOf } from '../../../ledger/job/model.ts';
-import type { Decision } from '../../../ledger/scaling.ts';
+import { PATTERN } from '../../../ledger/incident.ts';
+import { revisionOf, type Run } from '../../../ledger/job/model.ts';
+import type { Decision, Sizing } from '../../../ledger/scaling.ts';
+import { MINUTE } from '../../../runtime/clock.ts';
+import { afterCause } from '../../../runtime/problem.ts';
 import { type Action, progress, valueOf } from '../../loop/step.ts';
+import { healthOf } from '../health.ts';
+import { countOf, recentFailures } from '../incidents.ts';
 import type { Layout, Step, World } from '../world.ts';
 import { room, sample, sampleKey } from './actions.ts';
 import { autoscalerOf, type Subject } from './layout.ts';
@@ -21,6 +26,8 @@ export function forget(world: World): Step | undefined {
   const { ledger, now } = world;
   const { autoscaled: last, run } = ledger;
   const autoscaler = autoscalerOf(world);
+  if (!last && autoscaler && run && !run.stable && world.sizesOfOtherSide)
+    return { ledger: { ...ledger, autoscaled: world.sizesOfOtherSide } };
   if (!last || !run) return undefined;
   if (!autoscaler) return { ledger: { ...ledger, autoscaled: undefined } };
   const isReset = (autoscaler.resetNonce ?? last.resetNonce) !== last.resetNonce;
@@ -33,6 +40,30 @@ export function forget(world: World): Step | undefined {
     ([id, { name, parallelism }]) => [id, { name, parallelism }] as const,
   );
   return noted(world, run.revision, { ...last, vertices: Object.fromEntries(sizes) });
+}
+
+/** A scale-up is blamed for a crash loop that begins so soon after it. */
+const ON_PROBATION = 10 * MINUTE;
+
+/** Takes back a scale-up that has broken the job, as one past a source's range of server ids does. */
+export function undo(world: World, run: Run): Step | undefined {
+  const { ledger, now } = world;
+  const last = ledger.autoscaled;
+  if (last?.reason !== 'ScaleUp' || autoscalerOf(world)?.mode !== 'apply') return undefined;
+  const failures = recentFailures(ledger, now).filter(
+    ({ reason, lastAt }) => reason === 'JobRestarted' && lastAt > last.at,
+  );
+  const [failure] = failures.filter(({ at }) => at > last.at && at < last.at + ON_PROBATION);
+  if (!failure || countOf(failures) < PATTERN || healthOf(world, run) !== 'crashLooping') return undefined;
+  const sizes = Object.entries(last.vertices).map(([id, { before, raised: _raised, ...sizing }]): [string, Sizing] => [
+    id,
+    before === undefined ? sizing : { ...sizing, parallelism: before, most: before, limit: 'Breaks' },
+  ]);
+  const message = afterCause(
+    failure,
+    'This began with the last scale-up, so that is undone. Change resetNonce to allow it again.',
+  );
+  return noted(world, run.revision, { at: now, reason: 'ScaleUpUndone', message, vertices: Object.fromEntries(sizes) });
 }
 
 const measuring = (...wants: Action[]): Step => ({ report: progress('Measuring', 'Measuring the load.'), wants });

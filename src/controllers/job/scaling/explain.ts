@@ -16,6 +16,7 @@ export interface Change {
 }
 
 const LIMITS: Record<Limit, string> = {
+  Breaks: 'the job kept failing with more; mend that, then change resetNonce',
   Ineffective: 'its last scale-up did not help; look for a hot key or a slow service, then change resetNonce',
   KeyGroups: "the program's max parallelism allows no more",
   MaxParallelism: 'autoscaler.maxParallelism allows no more',

@@ -148,6 +148,7 @@ function limitsOf(given: Case): Limits {
     const size = sizeIn(sizes, vertex);
     const caps: [Limit, number][] = [
       ['Ineffective', didNotHelp(given, vertex) ? size : Number.POSITIVE_INFINITY],
+      ['Breaks', given.last?.vertices[vertex.id]?.most ?? Number.POSITIVE_INFINITY],
       ['KeyGroups', vertex.maxParallelism],
       ['MaxParallelism', settings.most],
       ['QueueFull', slots.get(vertex.group) ?? size],
@@ -166,10 +167,19 @@ function limitsOf(given: Case): Limits {
 function sizingOf(given: Case, vertex: JobVertex, parallelism: number, limit: Limit | undefined): Sizing {
   const before = given.last?.vertices[vertex.id];
   const { name, partitions, parallelism: from } = vertex;
-  if (before?.parallelism === parallelism) return { ...before, name, partitions, limit: limit ?? before.limit };
+  if (before?.parallelism === parallelism)
+    return { ...before, name, partitions, before: undefined, limit: limit ?? before.limit };
   const isTelling = strength(vertex, parallelism) >= TELLING_STEP * strength(vertex, from);
   const raised = isTelling ? { at: given.now, from, capacity: capacityOf(given, vertex) } : undefined;
-  return { name, parallelism, partitions, limit, raised };
+  return {
+    name,
+    parallelism,
+    partitions,
+    limit,
+    raised,
+    most: before?.most,
+    before: parallelism > from ? from : undefined,
+  };
 }
 
 function decision(given: Case, reason: Decision['reason'], next: Sizes, why: Limits): Decision {

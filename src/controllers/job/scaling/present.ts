@@ -3,7 +3,7 @@ import type { AutoscalerStatus } from '../../../api/autoscaler.ts';
 import type { FlinkJob, FlinkJobStatus } from '../../../api/flink-job.ts';
 import { GROUP } from '../../../api/resource.ts';
 import { timestamp } from '../../../kube/conditions.ts';
-import { liveRun, revisionOf } from '../../../ledger/job/model.ts';
+import { liveRun, revisionOf, traitsOf } from '../../../ledger/job/model.ts';
 import type { Problem } from '../../../runtime/problem.ts';
 import type { Context } from '../../context.ts';
 import type { World } from '../world.ts';
@@ -14,8 +14,9 @@ function parallelismOf({ ledger, layout, resource }: World): number | undefined 
   const run = liveRun(ledger);
   if (run?.processingSince === undefined) return 0;
   const revision = revisionOf(ledger, run.revision);
-  if (!revision.shape) return revision.spec.parallelism;
-  const sizes = layout ? followersOf(revision, layout).map(({ parallelism }) => parallelism) : [];
+  if (!revision.shape) return traitsOf(ledger, run)?.parallelism ?? revision.spec.parallelism;
+  const followers = layout && followersOf(revision, layout);
+  const sizes = ((followers?.length ? followers : layout?.vertices) ?? []).map(({ parallelism }) => parallelism);
   return sizes.length > 0 ? Math.max(...sizes) : (resource.status?.parallelism ?? revision.shape.submitted);
 }
 
@@ -62,5 +63,9 @@ export function announceDecision({ core }: Context, now: FlinkJob | undefined, b
   if (!now || !before || !reason || !lastDecisionTime) return;
   if (lastDecisionTime === before.status?.autoscaler?.lastDecisionTime) return;
   const advice = now.spec.autoscaler?.mode === 'advise' ? 'Advice only. ' : '';
-  core.emit(now, { type: reason === 'ScaleUpLimited' ? 'Warning' : 'Normal', reason, message: `${advice}${message}` });
+  core.emit(now, {
+    type: reason === 'ScaleUpLimited' || reason === 'ScaleUpUndone' ? 'Warning' : 'Normal',
+    reason,
+    message: `${advice}${message}`,
+  });
 }

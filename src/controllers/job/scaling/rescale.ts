@@ -10,7 +10,7 @@ import { healthOf } from '../health.ts';
 import { isStateful, policyOf } from '../policy.ts';
 import { hostOfRun, type Layout, type Step, type World } from '../world.ts';
 import { rescale, room, survey, SURVEY_LOADS } from './actions.ts';
-import { autoscale, forget } from './autoscale.ts';
+import { autoscale, forget, undo } from './autoscale.ts';
 import { editedParallelism, isMeantToScale, type Subject, subjectOf } from './layout.ts';
 import { followersOf, hindrance, wantedSizes } from './overlay.ts';
 import { slotsFor } from './policy.ts';
@@ -86,7 +86,7 @@ function converge(world: World, subject: Subject, layout: Layout): Wait | undefi
 export function scaled(world: World, health: Wait): Step {
   const { layout } = world;
   const subject = subjectOf(world);
-  const forgetting = forget(world);
+  const forgetting = forget(world) ?? (subject && undo(world, subject.run));
   if (forgetting || !subject) return forgetting ?? health;
   const { run, revision } = subject;
   const isMeant = isMeantToScale(world, subject);

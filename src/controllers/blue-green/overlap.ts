@@ -1,0 +1,35 @@
+/** Whether two sides may work at once. The new one restores the active one's state, and with it whatever that holds outside Flink. */
+import type { FlinkBlueGreenJobSpec } from '../../api/flink-blue-green-job.ts';
+import type { FlinkJob } from '../../api/flink-job.ts';
+import { readableLedgerOf } from '../../ledger/job/codec.ts';
+import type { Revision } from '../../ledger/revision.ts';
+import type { Traits } from '../../ledger/traits.ts';
+import type { Problem } from '../../runtime/problem.ts';
+
+function recordedOf(active: FlinkJob | undefined): Revision['traits'] {
+  const ledger = readableLedgerOf(active);
+  return ledger?.run ? ledger.revisions[ledger.run.revision]?.traits : 'awaited';
+}
+
+export const awaitsTraits = (active: FlinkJob | undefined): boolean => recordedOf(active) === 'awaited';
+
+function conflictOf(active: FlinkJob | undefined): Traits['conflict'] {
+  const traits = recordedOf(active);
+  if (!traits) return { message: "The active side's sources and sinks are not known.", isCertain: false };
+  return traits === 'awaited' ? undefined : traits.conflict;
+}
+
+/** Why an edit is an ordinary upgrade of the active side. */
+export function whyNoOverlap({ cutover }: FlinkBlueGreenJobSpec, active: FlinkJob | undefined): string | undefined {
+  const conflict = cutover.overlap === 'always' ? undefined : conflictOf(active);
+  const advice = conflict?.isCertain ? '' : ' If two runs can work side by side, set cutover.overlap to always.';
+  return conflict && `${conflict.message} So an edit is an ordinary upgrade, with a short pause.${advice}`;
+}
+
+/** For a switch that the spec insists on. */
+export function dangerOfOverlap({ cutover }: FlinkBlueGreenJobSpec, active: FlinkJob | undefined): Problem | undefined {
+  const conflict = conflictOf(active);
+  if (cutover.overlap !== 'always' || !conflict?.isCertain) return undefined;
+  const message = `${conflict.message} A switch can then lose or double records. Remove cutover.overlap.`;
+  return { reason: 'TransactionalSink', message };
+}
