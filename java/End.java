@@ -27,7 +27,7 @@ final class End {
         End end = new End();
         end.isSource = operator.inputs.isEmpty();
         Iterable tables = end.isSource ? operator.sources : operator.sinks;
-        end.name = tables.iterator().hasNext() ? String.join(", ", tables) : operator.kind;
+        end.name = tables.iterator().hasNext() ? String.join(", ", tables) : SqlOperators.withoutNumbers(operator.node.getOperatorName());
         end.code = Operators.codeOf(operator.node);
         end.isBounded = end.isSource && isBounded(code);
         for (String field : new String[] {"deliveryGuarantee", "semantic"}) {

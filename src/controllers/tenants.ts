@@ -1,6 +1,5 @@
 import { sameSpec } from '../api/resource.ts';
 import type { Tenant, YarnCluster } from '../api/yarn-cluster.ts';
-import { Listings } from '../launch/listings.ts';
 import { NodeScans } from '../launch/node-scans.ts';
 import type { Connection, TenantClients } from '../launch/tenant-clients.ts';
 import type { Core, Store } from '../kube/store.ts';
@@ -52,7 +51,7 @@ export function cachedTenants(options: TenantsOptions): Tenants {
   };
 }
 
-type Linked = Connection & Pick<TenantClients, 'nodeScans' | 'listings'>;
+type Linked = Connection & Pick<TenantClients, 'nodeScans'>;
 
 /** One tenant's connection, under one generation of a YarnCluster. */
 class Link {
@@ -86,14 +85,7 @@ class Link {
       const configVersion = await versionOfInputs(core, this.#cluster, this.#tenant);
       if (!this.#good || this.#good.configVersion !== configVersion) {
         const connection = await connect(this.#cluster, this.#tenant);
-        this.#good = {
-          configVersion,
-          connection: {
-            ...connection,
-            nodeScans: new NodeScans(clock, connection.yarn),
-            listings: new Listings(clock),
-          },
-        };
+        this.#good = { configVersion, connection: { ...connection, nodeScans: new NodeScans(clock, connection.yarn) } };
       }
       this.#outage = false;
       this.#due = clock.now() + RECHECK;

@@ -150,7 +150,7 @@ export async function drawBlueprint(
   const isOnHost = ({ name }: FileSpec): boolean =>
     pythonOrSql?.is !== 'python' || !Object.hasOwn(pythonOrSql.code, name);
   const [flink, resolved, placement, userFiles, variables, defaults, digests] = await Promise.all([
-    readFlinkFor(clients, distribution, request.job),
+    readFlinkFor(clients.hdfs, distribution, request.job),
     resolveSettings(clients, references, [request.spec]),
     place(clients, request.spec.yarn),
     Promise.all(

@@ -5,12 +5,12 @@ import type { Program, Settings } from '../flink/flink.ts';
 import { callJava, COMPILER_JAR } from '../flink/java.ts';
 import { type Filling, migrationStepsOf, type Script, settingsFor, stepsOf } from '../flink/sql-steps.ts';
 import { spellingsOf, variablesIn } from '../flink/sql.ts';
+import type { Hdfs } from '../hadoop/hdfs.ts';
 import { digest } from '../runtime/ids.ts';
 import { SHORTEST_SECRET } from '../runtime/mask.ts';
 import { Refused } from '../runtime/problem.ts';
 import { type FlinkFiles, readDistribution } from './distribution.ts';
 import { readAll, type References, textOf } from './references.ts';
-import type { TenantClients } from './tenant-clients.ts';
 
 /** `code` has the URIs of the files that go with the job, by name. Any other is in the host's working directory. */
 type Python = { is: 'python'; code: Record<string, string> } & PythonSpec;
@@ -25,14 +25,12 @@ export const hasCompiler = ({ files }: FlinkFiles): boolean => Object.keys(files
 
 /** The distribution, with what the job needs of opt/. A session gets what any job may need. */
 export async function readFlinkFor(
-  { hdfs, listings }: TenantClients,
+  hdfs: Hdfs,
   distribution: Distribution,
   job: { pythonOrSql?: PythonOrSql } | undefined,
 ): Promise<FlinkFiles> {
   const is = job?.pythonOrSql?.is;
-  const optional = !job || is === 'python' ? PYTHON_JAR : undefined;
-  const key = JSON.stringify([distribution.name, distribution.path, optional]);
-  const flink = await listings.of(key, () => readDistribution(hdfs, distribution, optional));
+  const flink = await readDistribution(hdfs, distribution, !job || is === 'python' ? PYTHON_JAR : undefined);
   const hasPython = Object.keys(flink.files).filter((key) => key.startsWith('opt/')).length === 1;
   if (is === undefined || (is === 'sql' ? hasCompiler(flink) : hasPython)) return flink;
   const jar = is === 'sql' ? 'lib/flink-table-runtime' : `opt/${PYTHON_JAR}`;

@@ -14,8 +14,6 @@ import type { TenantClients } from './tenant-clients.ts';
 const DEFAULTS: Settings = {
   'execution.checkpointing.interval': '60s',
   'execution.checkpointing.externalized-checkpoint-retention': 'RETAIN_ON_CANCELLATION',
-  // Flink would restart a job for each checkpoint that fails, also for the one that we trigger.
-  'execution.checkpointing.tolerable-failed-checkpoints': '2',
   // Flink would ask for a core per slot, and wait in silence if that is more than YARN allows.
   'yarn.containers.vcores': '1',
   'cluster.intercept-user-system-exit': 'THROW',

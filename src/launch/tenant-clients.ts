@@ -7,7 +7,6 @@ import type { HadoopSettings } from '../hadoop/settings.ts';
 import type { Yarn } from '../hadoop/yarn.ts';
 import type { Bytes } from '../runtime/bytes.ts';
 import type { Files } from '../runtime/files.ts';
-import type { Listings } from './listings.ts';
 import type { NodeScans } from './node-scans.ts';
 
 export interface Keytab {
@@ -38,7 +37,6 @@ export interface TenantClients extends Connection {
   tenant: Tenant;
   ownerId: string;
   nodeScans: NodeScans;
-  listings: Listings;
   /** The tenant's `stateDir`, qualified, with no trailing slash. */
   stateDir: string;
 }

@@ -19,7 +19,10 @@ describe('a FlinkBlueGreenJob on Kafka', function () {
     apiVersion: API_VERSION,
     kind: 'FlinkBlueGreenJob',
     metadata: { name, namespace: suite.namespace },
-    spec: { template: { metadata: { labels: { tier: 'gold' } }, spec: { cluster: suite.cluster, ...spec } }, cutover },
+    spec: {
+      template: { metadata: { labels: { tier: 'gold' } }, spec: { cluster: suite.cluster, ...spec } },
+      cutover: { minHealthy: '5s', ...cutover },
+    },
   });
   const version = (label, more = [], cutover) =>
     manifest(
@@ -104,11 +107,11 @@ describe('a FlinkBlueGreenJob on Kafka', function () {
     await suite.delete('flinkbluegreenjob', 'orders');
   });
 
-  it('is Degraded if its sink commits transactions', async () => {
+  it('has no two sides if its sink commits transactions', async () => {
     const exact = await kafkaJob('exact');
     exact.produce(10);
     await suite.apply(manifest(exact, { ...exact.spec(), deletionPolicy: 'cancel' }));
-    await until((now) => condition(now, 'Degraded')?.reason === 'TransactionalSink', 'exact');
+    await until((now) => /would share transactions/.test(now.status?.noOverlap), 'exact');
     await suite.delete('flinkbluegreenjob', 'exact');
   });
 });

@@ -31,7 +31,6 @@ function duringSwitch(world: World, next: Next): State {
   const { spec, savepoint } = next;
   if (!isDeleting(world) && next.template === digest(template)) {
     if (spec) return { is: 'CatchingUp', next, spec };
-    if (whyNoOverlap(world.declared, job)) return { is: 'Abandoning', other: { savepoint } };
     // An active side that has stopped working gives no savepoint, and the edit may be its cure.
     if (savepoint && (!knowsItsPast(job) || needsSwitch(template, job)))
       return { is: 'Savepointing', next, name: savepoint };

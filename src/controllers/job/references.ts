@@ -39,9 +39,10 @@ export function watchReferences(world: World): Step | undefined {
   if (changed.length === 0) return { report: progress('Running', 'Watching its Secrets.'), wants: [reading] };
   const message = `${changed.join(', ')} has changed, so the failing job starts again.`;
   const cause = { reason: 'ReferenceChanged', message } as const;
-  if (!liveRun(ledger))
-    return { ledger: withIncident(withFacts(forgiven(ledger), run, { references }), run, world.now, cause) };
-  return { ledger: withFacts(ledger, run, { verdict: { outcome: 'lost', cause } }) };
+  const noted = liveRun(ledger)
+    ? withFacts(ledger, run, { verdict: { outcome: 'lost', cause } })
+    : withFacts(forgiven(ledger), run, { references });
+  return { ledger: withIncident(noted, run, world.now, cause) };
 }
 
 /** The Secrets and ConfigMaps that the planned run reads in another version than the last run did. */

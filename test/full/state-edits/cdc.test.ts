@@ -5,7 +5,7 @@ import { startPostgres } from '../../../sandbox/postgres.ts';
 import { condition, eventually, Hopeless, isReady, useSuite } from '../../support/index.ts';
 
 const PATIENCE = { timeoutMs: 240_000 };
-const OPTIONS = "WITH ('file.format' = 'avro', 'bucket' = '1', 'write-buffer-size' = '16mb')";
+const OPTIONS = "WITH ('file.format' = 'parquet', 'bucket' = '1', 'write-buffer-size' = '16mb')";
 
 /** The steps share one job, and each starts where the one before ended. */
 describe('a SQL job from PostgreSQL to Paimon, with a crash after each edit', function () {
@@ -71,12 +71,13 @@ describe('a SQL job from PostgreSQL to Paimon, with a crash after each edit', fu
     await postgres.sql("UPDATE orders SET customer = customer || '+' WHERE id = 9");
     await untilNextRun();
     assert.ok(!status.job.operators.some((line) => /^dropped|not known/.test(line)), status.job.operators.join('\n'));
-    assert.match(status.job.operators.join('\n'), /^kept: Source \w{6} from source into/m);
+    assert.match(status.job.operators.join('\n'), /^kept: Source \w{6} from source\b/m);
   }
 
   before(async () => {
     const jars = [
       await flinkJar('paimon-flink-1.20', '1.0.1', 'org.apache.paimon'),
+      await flinkJar('hadoop-mapreduce-client-core', '3.5.0', 'org.apache.hadoop'),
       await flinkJar('flink-sql-connector-postgres-cdc', '3.2.1'),
     ];
     files = jars.map((_, n) => ({ name: `${n}.jar`, uri: `hdfs://${suite.hdfsDir}/${n}.jar`, as: 'classpath' }));

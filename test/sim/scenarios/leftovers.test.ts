@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { MINUTE } from '../../../src/runtime/clock.ts';
 import { SESSION } from '../edits.ts';
 import { IN_SESSION, NAME, scenario } from '../stage.ts';
-import { STATE_DIR } from '../user.ts';
+import { STATE_DIR, WITHOUT_LEASE } from '../user.ts';
 
 describe("Flink's archives of ended jobs", () => {
   const archivesOf = (stage) => stage.hdfs.leaves(STATE_DIR).filter((path) => path.includes('/archive/'));
@@ -65,6 +65,7 @@ describe('an application with ZooKeeper that is killed', () => {
   });
 
   scenario('leaves no folder if the release launched it', async (stage) => {
+    stage.user.cluster(WITHOUT_LEASE);
     const run = await stage.deploy({ flinkConfiguration });
     stage.stopOperators();
     const job = structuredClone(stage.job(NAME));

@@ -23,6 +23,9 @@ export function offerFor({ context, resource }: ActionContext, { spec }: Revisio
   return name === undefined ? undefined : offerOf(context.sessions.get(`${resource.metadata.namespace}/${name}`));
 }
 
+/** Flink would restart a job for each checkpoint that fails, also for the one that we trigger. */
+const TOLERANCE = { 'execution.checkpointing.tolerable-failed-checkpoints': '2' };
+
 export async function programOf(ctx: ActionContext, clients: TenantClients, revision: Revision): Promise<Program> {
   const [spec, { entryClass }] = [specWithScript(revision), revision];
   const session = offerFor(ctx, revision)?.revision.spec;
@@ -38,7 +41,7 @@ export async function programOf(ctx: ActionContext, clients: TenantClients, revi
     entryClass: call?.entryClass ?? entryClass,
     args: call?.args ?? args,
     parallelism: parallelismOf(submittedWith(revision), settings),
-    settings: { ...selectSettings(settings, travels), ...call?.settings },
+    settings: { ...TOLERANCE, ...selectSettings(settings, travels), ...call?.settings },
   };
 }
 

@@ -52,14 +52,14 @@ export function makePlan(world: World, goal: RunGoal): Action<Planned> {
         bestEffort(isReading(ctx, world, goal)),
         digestReferences(ctx.references, revision),
       ]);
-      const plan = choosePlan(inputs, found);
-      if (plan instanceof Error) throw plan;
+      const chosen = choosePlan(inputs, found);
+      if (chosen instanceof Error) throw chosen;
+      const plan = { ...chosen, references: Object.keys(versions).length > 0 ? versions : undefined };
       const restoring = restoreCopies(ctx, await ctx.clients(revision.spec.cluster), revision);
       // A JobManager that has run the job may still have its jar, and no run is at stake.
       const mayDoWithout = ledger.run?.app === plan.host.app && !liveRun(ledger);
       await (mayDoWithout ? restoring.catch(unlessRefused) : restoring);
-      const references = Object.keys(versions).length > 0 ? versions : undefined;
-      return { plan: { ...plan, references }, site: found.site, isReading: reads };
+      return { plan, site: found.site, isReading: reads };
     },
   });
 }

@@ -6,8 +6,8 @@ import {
   deleted,
   edited,
   given,
-  HOME,
   handover,
+  HOME,
   jobOf,
   loadOn,
   NEW_APP,
@@ -25,6 +25,7 @@ import {
   withJobs,
   withLedger,
   withMetadata,
+  withOutcome,
   withoutHosts,
   withPlan,
   withPreflight,
@@ -83,7 +84,11 @@ describe('the state of a FlinkJob', () => {
     ],
     [
       'it keeps failing on trial',
-      given(edited, withRun({ revision: 'new', stable: false, checkpointed: false, failures: { own: 3 } })),
+      given(
+        edited,
+        withRun({ revision: 'new', stable: false, checkpointed: false, failures: { own: 3 } }),
+        withOutcome(`probe-storage:${running.ledger.run.id}`, { value: true }),
+      ),
       'Abandoning',
     ],
     [

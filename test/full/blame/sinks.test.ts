@@ -1,0 +1,103 @@
+import assert from 'node:assert/strict';
+import { killDaemon } from '../../../sandbox/daemons.ts';
+import { flinkJar } from '../../../sandbox/downloads.ts';
+import { startPostgres } from '../../../sandbox/postgres.ts';
+import { API_VERSION } from '../../../src/api/resource.ts';
+import { condition, eventually, isReady, useSuite } from '../../support/index.ts';
+import { secret } from '../../support/programs.ts';
+
+const TICKS = `CREATE TABLE ticks (n INT, t AS PROCTIME()) WITH ('connector' = 'datagen', 'rows-per-second' = '20');`;
+
+describe('a job with a real sink', () => {
+  const suite = useSuite();
+  let postgres;
+  let files;
+
+  const specOf = (script, sql = {}) => ({
+    cluster: suite.cluster,
+    flinkVersion: '1.20',
+    files,
+    deletionPolicy: 'cancel',
+    flinkConfiguration: { 'execution.checkpointing.interval': '2s' },
+    job: { sql: { script: `${TICKS}\n${script}`, ...sql } },
+  });
+
+  const intoPostgres = ({ database = 'postgres', table = 'counts' }) =>
+    `CREATE TABLE counts (n BIGINT) WITH ('connector' = 'jdbc', 'username' = 'postgres', 'password' = 'unused',
+      'url' = 'jdbc:postgresql://${postgres.host}:${postgres.port}/${database}', 'table-name' = '${table}', 'sink.max-retries' = '0');
+    INSERT INTO counts SELECT COUNT(*) FROM ticks GROUP BY TUMBLE(t, INTERVAL '1' SECOND);`;
+
+  const applyPair = (name, spec, cutover) =>
+    suite.apply({
+      apiVersion: API_VERSION,
+      kind: 'FlinkBlueGreenJob',
+      metadata: { name, namespace: suite.namespace },
+      spec: { template: { spec }, cutover },
+    });
+  const untilPair = (name, isMet) => suite.until('flinkbluegreenjob', name, isMet, { timeoutMs: 240_000 });
+
+  async function untilRowsCome() {
+    const count = async () => Number(await postgres.sql('SELECT COUNT(*) FROM counts'));
+    const known = await count();
+    await eventually(count, (now) => now > known, { timeoutMs: 120_000 });
+  }
+
+  before(async () => {
+    const jars = [
+      await flinkJar('flink-connector-jdbc', '3.2.0-1.19'),
+      await flinkJar('postgresql', '42.7.4', 'org.postgresql'),
+    ];
+    files = jars.map((_, n) => ({ name: `${n}.jar`, uri: `hdfs://${suite.hdfsDir}/${n}.jar`, as: 'classpath' }));
+    for (const [n, jar] of jars.entries()) await suite.hdfs.upload(jar, `${suite.hdfsDir}/${n}.jar`);
+    postgres = await startPostgres(suite.sandbox, `postgres-${suite.namespace}`);
+    suite.beforeTearDown.push(() => killDaemon(suite.sandbox, `postgres-${suite.namespace}`));
+    await postgres.sql('CREATE TABLE counts (n BIGINT)');
+  });
+
+  it('starts again when its Secret is mended, and plan tells of the next change', async () => {
+    const spec = specOf(intoPostgres({ database: '${DATABASE}' }), {
+      variablesFrom: [{ secretRef: { name: 'login' } }],
+    });
+    await suite.apply(secret('login', { DATABASE: 'mistyped' }));
+    await suite.applyJob('counts', spec);
+    const failing = await suite.untilJob('counts', (job) => condition(job, 'Ready')?.reason === 'CrashLooping');
+    assert.match(condition(failing, 'Ready').message, /database "\[secret\]" does not exist/);
+    await suite.apply(secret('login', { DATABASE: 'postgres' }));
+    await suite.untilJob('counts', isReady);
+    await untilRowsCome();
+
+    await suite.apply(secret('login', { DATABASE: 'rotated' }));
+    const input = JSON.stringify(suite.job('counts', { ...spec, restartNonce: 1 }));
+    assert.match((await suite.cli(['plan', '-f', '-'], { input })).out, /also gets a change in Secret login/);
+    await suite.delete('flinkjob', 'counts');
+  });
+
+  it('has no two sides that write files', async () => {
+    const intoFiles = (filter) =>
+      specOf(`CREATE TABLE lines (n INT) WITH ('connector' = 'filesystem', 'format' = 'csv', 'path' = 'hdfs:///user/flink/${suite.namespace}-lines');
+        INSERT INTO lines SELECT n FROM ticks ${filter};`);
+    await applyPair('lines', intoFiles(''));
+    const { status } = await untilPair('lines', (pair) => isReady(pair) && pair.status.noOverlap);
+    assert.match(status.noOverlap, /sink "lines" would share.* ordinary upgrade/);
+    await applyPair('lines', intoFiles('WHERE n <> 0'));
+    assert.equal((await untilPair('lines', isReady)).status.active, 'blue');
+    const written = async () =>
+      Number(/Records out +([\d,]+)/.exec((await suite.cli(['status', 'lines'])).out)?.[1].replace(',', ''));
+    await eventually(written, (records) => records > 200, { timeoutMs: 60_000 });
+    assert.equal((await suite.get('flinkjob', 'lines-blue')).status.lastIncident, undefined);
+    await suite.delete('flinkbluegreenjob', 'lines');
+  });
+
+  it('gets its previous template back if a mistyped table shows only after the cutover', async () => {
+    await applyPair('pair', specOf(intoPostgres({})), { minHealthy: '5s' });
+    assert.equal((await untilPair('pair', isReady)).status.noOverlap, undefined);
+    await postgres.sql('CREATE TABLE cuonts (n BIGINT)');
+    await applyPair('pair', specOf(intoPostgres({ table: 'cuonts' })), { minHealthy: '5s' });
+    await untilPair('pair', (pair) => isReady(pair) && pair.status.active === 'green');
+    await postgres.sql('DROP TABLE cuonts');
+    const { message } = condition(await untilPair('pair', (pair) => condition(pair, 'Stalled')), 'Stalled');
+    assert.match(message, /^The job keeps failing: .*relation "cuonts" does not exist.* previous template/);
+    await untilRowsCome();
+    await suite.delete('flinkbluegreenjob', 'pair');
+  });
+});
