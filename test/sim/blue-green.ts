@@ -27,6 +27,8 @@ export class Switches {
   }
 
   submitted(job, from) {
+    if (this.working.some((run) => run.program.commits && run.side !== sideOf(job)))
+      this.world.promises.break('Never two', `${sideOf(job)} starts beside a side that has transactions open`);
     const hasState = this.runs.some((run) => run.wasActive && run.latest);
     if (hasState && from === 'empty' && this.#resource.spec.template.spec.job.upgradeMode !== 'stateless')
       this.world.promises.break('Never without its state', `${sideOf(job)} starts empty`);
@@ -63,6 +65,7 @@ export const PAIR_EDITS = {
   'blue/green: main() throws': (user) => user.blueGreen(PAIR, {}, ['--throw', 'no']),
   'blue/green: state does not fit': (user) =>
     user.blueGreen(PAIR, { restartPolicy: { maxRestarts: 1 } }, ['--uid', 'other']),
+  'blue/green: a transactional sink': (user) => user.blueGreen(PAIR, {}, ['--commits']),
   'blue/green: no new run': (user, random) => user.blueGreen(PAIR, { savepoints: { keep: random.between(1, 9) } }),
   'blue/green: suspension': (user, random) =>
     user.blueGreen(PAIR, { job: { state: random.pick(['suspended', 'running', 'running']) } }),

@@ -139,6 +139,7 @@ export const EDITS = {
       random.pick(['30', '3000']),
     ]),
   'slow restore': (user, name) => user.job(name, {}, ['--restore-ms', '4000']),
+  'bounded job that fails': (user, name) => user.job(name, {}, ['--records', '1500', '--fail', 'Bad record']),
   'bounded job': (user, name, random) => user.job(name, {}, bounded(random)),
   parallelism: (user, name, random) => user.job(name, { job: { parallelism: random.between(1, 2) } }),
   autoscaler: (user, name, random) => user.job(name, { autoscaler: random.chance(0.2) ? null : autoscaler(random) }),

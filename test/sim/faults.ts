@@ -1,6 +1,7 @@
 /** What may go wrong next. Each ends by itself, and returns false if it finds nothing to strike. */
 import { MINUTE, SECOND } from '../../src/runtime/clock.ts';
 import { FAR } from './models/hdfs.ts';
+import { faultOf } from './models/job-faults.ts';
 import { hasLease } from './models/lease.ts';
 import { MISHAP_KINDS, SIDE_EFFECTS } from './models/network.ts';
 import { STATE_DIR } from './user.ts';
@@ -175,6 +176,13 @@ export const FAULTS = {
     world.isIdle = true;
     world.clock.after(3 * aWhile(random), () => {
       world.isIdle = false;
+    });
+  },
+  'the broker is down'(world, random) {
+    world.brokerFault = 'No broker answers';
+    for (const job of jobs(world)) job.fail(faultOf(job));
+    world.clock.after(3 * aWhile(random), () => {
+      world.brokerFault = undefined;
     });
   },
   'a job restarts once': striking(jobs, (job) => job.fail('IOException: Connection reset')),
