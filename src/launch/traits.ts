@@ -23,16 +23,25 @@ const SHARED: [RegExp, string][] = [
   [/Pulsar|PubSub|RMQ/, 'a subscription'],
 ];
 
-/** Flink's own connectors that hold nothing outside their state. Its discarding sink is none: Paimon, Iceberg and SQL's files end in it. */
+/** Flink's own connectors that hold nothing outside their state. */
 const INDEPENDENT =
   /^org\.apache\.flink\..*[.$](KafkaSource|FlinkKafkaConsumer|DataGeneratorSource|NumberSequenceSource|FromElementsFunction|FileSource|KafkaSink|FlinkKafkaProducer|ReducingUpsertSink|GenericJdbcSinkFunction|JdbcSink|(Elastic|Open)search\d*Sink|MongoSink|HBaseSinkFunction|PrintSink(Function)?|RowDataPrintFunction)$/;
 
 const sharedBy = ({ code, guarantee }: End): string | undefined =>
   guarantee === 'EXACTLY_ONCE' ? 'transactions' : SHARED.find(([pattern]) => pattern.test(code))?.[1];
 
+/** Paimon, Iceberg and SQL's files do their work before a sink that discards. */
+const writesTable = ({ code, name }: End): boolean =>
+  code.endsWith('.DiscardingSink') && /^(Sink: )?(end\b|IcebergSink)/.test(name);
+
 const titleOf = ({ isSource, name }: End): string => `the ${isSource ? 'source' : 'sink'} "${shorten(name, 80)}"`;
 
 function conflictOf(ends: End[]): Traits['conflict'] {
+  if (ends.some(writesTable))
+    return {
+      message: "Two runs that write the same files or the same lake's table would share open files or commits.",
+      isCertain: true,
+    };
   const sharing = ends.find(sharedBy);
   if (sharing) return { message: `Two runs of ${titleOf(sharing)} would share ${sharedBy(sharing)}.`, isCertain: true };
   const unknown = ends.find(({ code }) => !INDEPENDENT.test(code));

@@ -27,7 +27,7 @@ export class Switches {
   }
 
   submitted(job, from) {
-    if (this.working.some((run) => run.program.commits && run.side !== sideOf(job)))
+    if (job.program.commits && this.working.some((run) => run.program.commits && run.side !== sideOf(job)))
       this.world.promises.break('Never two', `${sideOf(job)} starts beside a side that has transactions open`);
     const hasState = this.runs.some((run) => run.wasActive && run.latest);
     if (hasState && from === 'empty' && this.#resource.spec.template.spec.job.upgradeMode !== 'stateless')

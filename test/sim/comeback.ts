@@ -17,7 +17,9 @@ function couldWork(facts, version) {
   const { world, line } = facts;
   const { spec, program } = version;
   const snapshotter = line.runs.findLast((run) => run.checkpointedAt);
-  const fits = !snapshotter || restores(program, snapshotter.program.uid);
+  const isNamed = spec.job.initialSavepointPath && (!snapshotter || line.isRedeploy(version));
+  const uid = isNamed ? world.snapshots.uidOf(spec.job.initialSavepointPath) : snapshotter?.program.uid;
+  const fits = uid === undefined || restores(program, uid);
   const isElsewhere = snapshotter && (snapshotter.manager.app.cluster ?? 'default') !== spec.cluster;
   const isOpen = ({ master }) => !master.process.jvm.hasLeaked;
   const isGoing = spec.session?.name && factsOf(world, spec.session.name).version?.isDeleted;

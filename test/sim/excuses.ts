@@ -30,8 +30,10 @@ function failureTimes({ world, name, line, pastApps, versions }) {
   const isItsSession = (app) => (app.isForeign ? sessions.has(app.id) : sessions.has(ownerOf(app) ?? null));
   const ofSessions = world.yarn.history.filter((app) => app.hasCrashed && isItsSession(app) && !hasHadRun(app));
   const ofHangs = world.yarn.history.filter(({ master, endedAt }) => endedAt && master?.process?.hungStarts.has(name));
+  const ofBounded = line.runs.flatMap(({ program, failures }) => (program.records ? failures.map(({ at }) => at) : []));
   return [
     ...ofRuns,
+    ...ofBounded,
     ...ofMains,
     ...[...new Set([...ofHosts, ...ofSessions, ...ofHangs])].map(({ endedAt }) => endedAt),
   ];

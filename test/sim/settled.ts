@@ -153,7 +153,8 @@ const IS_TRUE = {
   PreflightFailed: (facts) => hasKilled(facts) || facts.program.hangs === 'main' || hasLostReach(facts),
   HostNotReady: (facts) => facts.program.hangs === 'main' || hasLostReach(facts),
   NotProgressing: hangs,
-  StateMismatch: ({ line, program }) =>
+  StateMismatch: ({ line, program, spec, world }) =>
+    (spec.job.initialSavepointPath && !restores(program, world.snapshots.uidOf(spec.job.initialSavepointPath))) ||
     line.runs.some((run) => run.checkpointedAt && !restores(program, run.program.uid)),
   StateUnreachable: ({ spec, line }) => (line.runs.at(-1).manager.app.cluster ?? 'default') !== spec.cluster,
   SessionOutOfMemory: ({ world, spec }) =>

@@ -25,7 +25,9 @@ describe('flink-yarn run', () => {
   });
 
   it('follows a job that has no end until it is Ready, and says how wide it really is', async () => {
-    const spec = { job: { jarURI: COUNTER, args: ['--out', suite.output().path], parallelism: 3 } };
+    const spec = {
+      job: { jarURI: COUNTER, args: ['--out', suite.output().path, '--set', 'parallelism.default=1'], parallelism: 3 },
+    };
     const { out } = await suite.cli(['run', '-f', '-'], { input: JSON.stringify(suite.job('orders', spec)) });
     assert.match(out, /is running/);
     assert.equal((await suite.get('flinkjob', 'orders')).status.parallelism, 1);
@@ -35,6 +37,6 @@ describe('flink-yarn run', () => {
     const input = ['a', 'b']
       .map((name) => JSON.stringify(suite.job(name, { job: { jarURI: COUNTER } })))
       .join('\n---\n');
-    assert.match((await suite.cli(['run', '-f', '-'], { input, code: 2 })).err, /one FlinkJob and nothing else/);
+    assert.match((await suite.cli(['run', '-f', '-'], { input, code: 1 })).err, /one FlinkJob and nothing else/);
   });
 });

@@ -78,7 +78,7 @@ describe('a job with a real sink', () => {
         INSERT INTO lines SELECT n FROM ticks ${filter};`);
     await applyPair('lines', intoFiles(''));
     const { status } = await untilPair('lines', (pair) => isReady(pair) && pair.status.noOverlap);
-    assert.match(status.noOverlap, /sink "lines" would share.* ordinary upgrade/);
+    assert.match(status.noOverlap, /would share open files.* ordinary upgrade/);
     await applyPair('lines', intoFiles('WHERE n <> 0'));
     assert.equal((await untilPair('lines', isReady)).status.active, 'blue');
     const written = async () =>
