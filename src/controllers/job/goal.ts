@@ -56,6 +56,8 @@ export function moveDue(world: World, run: Run): PlannedMove | undefined {
   // A batch job would have to start again, so it is left to finish.
   if (run.batch) return undefined;
   if (hostOf(ledger, run.app)?.lease?.revokedAt !== undefined) return 'takeover';
+  // Flink has yet to say whether it is one.
+  if (run.stage === 'live' && run.batch === undefined && run.processingSince === undefined) return undefined;
   const cause = run.stage === 'live' ? causeToLeave(world, hostOf(ledger, run.app)) : undefined;
   const offered = sessions[revisionOf(ledger, run.revision).spec.session?.name ?? ''] ?? run.app;
   return cause ?? (offered === run.app ? undefined : 'session-move');
