@@ -7,11 +7,11 @@ import { freeAddress } from './ports.ts';
 import type { Sandbox } from './state.ts';
 import { postgresBin } from './tools.ts';
 
-export interface Postgres {
+export interface Database {
   host: string;
   port: string;
-  /** Runs statements as the user postgres, and gives the rows, with commas between their values. */
-  sql(statements: string): Promise<string[]>;
+  /** Runs statements as its administrator, and gives the rows, with commas between their values. */
+  sql: (statements: string) => Promise<string[]>;
 }
 
 /** PostgreSQL refuses to run as root, so root gives it a user namespace in which it is somebody else. */
@@ -19,7 +19,7 @@ const AS_A_USER: [string, ...string[]] =
   process.getuid?.() === 0 ? ['unshare', '--map-user=1000', '--map-group=1000'] : ['env'];
 
 /** As a daemon of the given name. It trusts every client, and listens on loopback alone. */
-export async function startPostgres(sandbox: Sandbox, name: string): Promise<Postgres> {
+export async function startPostgres(sandbox: Sandbox, name: string): Promise<Database> {
   const [bin, dir, address] = [await postgresBin(), join(sandbox.dir, 'data', name), await freeAddress()];
   const [host = '', port = ''] = address.split(':');
   const [wrapper, ...flags] = AS_A_USER;

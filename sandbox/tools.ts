@@ -105,3 +105,5 @@ export async function postgresBin(): Promise<string> {
   }
   return join(prefix, 'bin');
 }
+
+export const mysqlHome = (): Promise<string> => fromConda('mysql-8', ['mysql-server=8.0.33', 'mysql-client=8.0.33']);

@@ -127,6 +127,10 @@ export class Line {
     const { path } = this.#newest ?? {};
     const allowed = [...this.starts];
     const isCopy = nameOf(from).startsWith('savepoint-') && allowed.some((each) => nameOf(each) === nameOf(from));
+    // A run that goes back to a savepoint itself needs no copy of it.
+    if (isCopy && !from.includes('/copy-'))
+      for (const each of allowed)
+        if (each.includes('/copy-') && nameOf(each) === nameOf(from)) this.starts.delete(each);
     this.starts.add(from);
     this.#dropped.delete(from);
     if (run.request.allowNonRestoredState && from === path) this.#dropped.set(from, this.#operatorTime);

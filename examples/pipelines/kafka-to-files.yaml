@@ -1,0 +1,30 @@
+# Counts the orders of each ten seconds into files, each window exactly once. The Secret has BROKERS and FOLDER.
+apiVersion: flinkyarn.io/v1beta1
+kind: FlinkJob
+metadata:
+  name: kafka-to-files
+spec:
+  flinkVersion: "1.20"
+  files:
+    - {name: kafka.jar, uri: "hdfs:///jobs/flink-sql-connector-kafka-3.2.0-1.19.jar", as: classpath}
+  flinkConfiguration:
+    execution.checkpointing.interval: 5s
+  job:
+    sql:
+      variablesFrom:
+        - secretRef: {name: kafka-to-files}
+      script: |
+        CREATE TABLE orders (
+          customer STRING, placed BIGINT, note STRING,
+          at_time AS TO_TIMESTAMP_LTZ(placed, 0), WATERMARK FOR at_time AS at_time
+        ) WITH (
+          'connector' = 'kafka', 'properties.bootstrap.servers' = '${BROKERS}', 'topic' = 'orders',
+          'format' = 'csv', 'scan.startup.mode' = 'earliest-offset');
+
+        CREATE TABLE totals (first_placed BIGINT, orders BIGINT) WITH (
+          'connector' = 'filesystem', 'path' = '${FOLDER}', 'format' = 'csv',
+          'sink.rolling-policy.rollover-interval' = '10s', 'sink.rolling-policy.check-interval' = '5s');
+
+        INSERT INTO totals
+        SELECT MIN(placed), COUNT(*) FROM TABLE(TUMBLE(TABLE orders, DESCRIPTOR(at_time), INTERVAL '10' SECOND))
+        WHERE customer <> 'test' GROUP BY window_start, window_end;
