@@ -82,7 +82,7 @@ describe('a job with a real sink', () => {
     await applyPair('lines', intoFiles('WHERE n <> 0'));
     assert.equal((await untilPair('lines', isReady)).status.active, 'blue');
     const written = async () =>
-      Number(/Records out +([\d,]+)/.exec((await suite.cli(['status', 'lines'])).out)?.[1].replace(',', ''));
+      Number(/Records out .*, ([\d,]+) since/.exec((await suite.cli(['status', 'lines'])).out)?.[1].replace(',', ''));
     await eventually(written, (records) => records > 200, { timeoutMs: 60_000 });
     assert.equal((await suite.get('flinkjob', 'lines-blue')).status.lastIncident, undefined);
     await suite.delete('flinkbluegreenjob', 'lines');
