@@ -108,6 +108,12 @@ describe('self-service, for a user with `edit` in one namespace and no route to 
       assert.equal(await suite.hdfs.exists(`/user/flink/flink-yarn/${suite.namespace}/another`), false);
     });
 
+    it('try a query', async () => {
+      const args = ['sql', '--cluster', suite.cluster, '-o', 'json'];
+      const { out } = await editor.cli(args, { input: 'SELECT 6 * 7 AS n' });
+      assert.deepEqual(JSON.parse(out), { op: '+I', row: { n: 42 } });
+    });
+
     it("upload a jar into the namespace's own folder, and nowhere else", async () => {
       const upload = (args = [], code = 0) =>
         editor.cli(['upload', jar, '--cluster', suite.cluster, ...args], { code });

@@ -68,6 +68,8 @@ export function livesThrough(suite, name, setUp) {
     it(`is upgraded with ${upgradeMode}`, async () => {
       await patch({ job: { upgradeMode, ...withFilter(`customer <> 'test of ${upgradeMode}'`) } });
       await untilNextRun();
+      await until((job) => job.status.job.operators);
+      assert.doesNotMatch(status.job.operators.join('\n'), /^(dropped|new|It is not known)/m);
     });
 
   it('is rolled back from an edit that fails at its first record', async () => {

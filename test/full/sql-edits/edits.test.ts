@@ -3,6 +3,7 @@ import { mkdtempSync } from 'node:fs';
 import { join } from 'node:path';
 import { linesOf } from '../../../src/flink/verdicts.ts';
 import { useSuite } from '../../support/index.ts';
+import { startConnectors } from './connectors.ts';
 import { addFiles, netOf, Session, TABLES } from './session.ts';
 import { QUERIES } from './table.ts';
 
@@ -10,9 +11,9 @@ import { QUERIES } from './table.ts';
 const SIDE = 'INSERT INTO side SELECT k, SUM(v), 0 FROM other GROUP BY k;';
 const ADDED = 'INSERT INTO added SELECT k, SUM(v), 0 FROM sales WHERE w > 2 GROUP BY k;';
 
-function scriptOf({ settings = {} }, ...inserts) {
+function scriptOf({ settings = {}, table }, ...inserts) {
   const sets = Object.entries(settings).map(([key, value]) => `SET '${key}' = '${value}';`);
-  return [...sets, TABLES, ...inserts].join('\n');
+  return [...sets, TABLES, ...(table ? ['@TABLE'] : []), ...inserts].join('\n');
 }
 
 /** The edits that every query gets, and then its own. */
@@ -30,37 +31,52 @@ function editsOf(entry) {
   return [
     { title: 'reformatted, behind a new query', is: ['new'], script: scriptOf(entry, ADDED, reformatted, SIDE) },
     { title: 'reordered, from a run without uids', is: [], script: scriptOf(entry, SIDE, main), fromRelease: true },
-    { title: 'reordered, on Flink 2.3', is: [], script: scriptOf(entry, SIDE, main), version: '2.3' },
+    ...(entry.table
+      ? []
+      : [{ title: 'reordered, on Flink 2.3', is: [], script: scriptOf(entry, SIDE, main), version: '2.3' }]),
     ...own,
   ];
 }
 
-describe('a hundred edits of SQL scripts', () => {
+describe('edits of SQL scripts', () => {
   const suite = useSuite();
   const sessions = {};
   const newData = () => mkdtempSync(join(suite.dir, 'data-'));
 
+  let connectors;
+
   before(async () => {
-    [sessions['1.20'], sessions['2.3']] = await Promise.all(['1.20', '2.3'].map((each) => Session.start(suite, each)));
+    connectors = await startConnectors(suite);
+    [sessions['1.20'], sessions['2.3']] = await Promise.all([
+      Session.start(suite, '1.20', connectors.files),
+      Session.start(suite, '2.3'),
+    ]);
   });
 
+  const withTable = ({ table }, script) => script.replace('@TABLE', connectors.tables[table]);
+
+  async function addRows({ table }, data, part) {
+    addFiles(data, part);
+    if (table && table !== 'names') await sessions['1.20'].insert(connectors.tables[table], table, data, part);
+  }
+
   /** What a run that is never stopped prints for the second files. */
-  async function uninterrupted(script) {
+  async function uninterrupted(entry, script) {
     const data = newData();
-    addFiles(data, 0);
-    const run = await sessions['1.20'].run(script, data);
+    await addRows(entry, data, 0);
+    const run = await sessions['1.20'].run(withTable(entry, script), data);
     await run.untilRead(1);
     await run.flush();
     const { length } = run.changes();
-    addFiles(data, 1);
+    await addRows(entry, data, 1);
     await run.untilRead(2);
     await run.flush();
     await run.cancel();
     return run.changes().slice(length);
   }
 
-  async function stopped(script, data, asReleased) {
-    const run = await sessions['1.20'].run(script, data, { asReleased });
+  async function stopped(entry, script, data, asReleased) {
+    const run = await sessions['1.20'].run(withTable(entry, script), data, { asReleased });
     await run.untilRead(1);
     await run.stop();
     return run;
@@ -74,21 +90,23 @@ describe('a hundred edits of SQL scripts', () => {
 
       before(async () => {
         data = newData();
-        addFiles(data, 0);
+        await addRows(entry, data, 0);
         [old, released, unedited] = await Promise.all([
-          stopped(original, data),
-          stopped(original, data, true),
-          uninterrupted(original),
+          stopped(entry, original, data),
+          stopped(entry, original, data, true),
+          uninterrupted(entry, original),
         ]);
-        addFiles(data, 1);
+        await addRows(entry, data, 1);
       });
 
       for (const { title, is, script, fromRelease, version = '1.20', hasOwnRows } of editsOf(entry)) {
         it(title, async () => {
-          const run = await sessions[version].run(script, data, { after: fromRelease ? released : old });
+          const run = await sessions[version].run(withTable(entry, script), data, {
+            after: fromRelease ? released : old,
+          });
           const { verdicts, isChecked } = run.report;
           const isKept = (sink) => !verdicts.some((each) => each.is === 'new' && each.sinks.includes(sink));
-          const reference = hasOwnRows && isKept('main') ? uninterrupted(script) : unedited;
+          const reference = hasOwnRows && isKept('main') ? uninterrupted(entry, script) : unedited;
           try {
             await run.untilRead(1, { ofNew: 1 });
             await run.flush();

@@ -1,7 +1,7 @@
 /** Runs SQL scripts in a real session, by the same request as the operator, on rows that come in two files for each table. */
 import assert from 'node:assert/strict';
 import { mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { flinkClient } from '../../../src/flink/client.ts';
 import { isProcessing, isTerminal } from '../../../src/flink/flink.ts';
 import { EMPTY_JAR } from '../../../src/flink/java.ts';
@@ -62,6 +62,7 @@ const sqlOf = (script, data, run) => ({
   script: script
     .replace(/(?<![`/\w])returns\b/g, '`returns`')
     .replaceAll('@DATA', data)
+    .replaceAll('@NAME', basename(data))
     .replaceAll('@RUN', run),
   isInSession: true,
 });
@@ -137,10 +138,11 @@ export function netOf(changes, wanted) {
 }
 
 export class Session {
-  static async start(suite, flinkVersion) {
+  static async start(suite, flinkVersion, shipped = []) {
     const name = `flink-${flinkVersion.replace('.', '-')}`;
     await suite.applySession(name, {
       flinkVersion,
+      files: shipped,
       jobManager: { memory: '2g' },
       taskManager: { memory: '1536m', slots: 8 },
       flinkConfiguration: {
@@ -162,6 +164,18 @@ export class Session {
     const folder = join(this.suite.sandbox.dir, 'logs/nodemanager', this.app);
     const [, worker] = readdirSync(folder).sort();
     return readFileSync(join(folder, worker, 'taskmanager.out'), 'utf8');
+  }
+
+  /** Writes the rows of that file into a connector's table. */
+  async insert(definition, table, data, part) {
+    const rows = idsOf(part)
+      .map((id) => rowOf(id, 10))
+      .map(({ id, k, v, w }) => `(${id}, '${k}', ${v}, ${w})`);
+    const run = await this.run(`${definition}\nINSERT INTO ${table} VALUES ${rows.join()};`, data);
+    await run.until(
+      async () => (await this.flink.jobs()).find(({ id }) => id === run.id).state === 'FINISHED',
+      'its end',
+    );
   }
 
   /** `after` is the run whose savepoint it restores. A run `asReleased` gets no uids, and leaves no record. */

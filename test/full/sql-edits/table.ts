@@ -1,4 +1,4 @@
-/** Twenty queries, each with two edits of its own. edits.test.ts adds three more to each. */
+/** Queries, each with two edits of its own. edits.test.ts adds more to each. `table` names one of connectors.ts. */
 
 /**
  * An edit replaces texts, and `is` lists the verdicts other than `kept` that it should get. A filter that is added lets all
@@ -187,6 +187,37 @@ export const QUERIES = {
         ['--SET', "SET 'parallelism.default' = '2';"],
       ),
       edit('it reads another table', REPLACED, ['balances', 'sales']),
+    ],
+  },
+  Kafka: {
+    table: 'topic',
+    query: 'SELECT k, SUM(v), COUNT(*) FROM topic GROUP BY k',
+    edits: [
+      edit('a filter on a column that was not read', OTHER, ['FROM topic', 'FROM topic WHERE id <> 15']),
+      edit('another column', REPLACED, ['SUM(v)', 'SUM(w)']),
+    ],
+  },
+  Paimon: {
+    table: 'lake',
+    query: 'SELECT k, SUM(v), COUNT(*) FROM lake GROUP BY k',
+    edits: [
+      edit('a filter that is pushed down', OTHER, ['FROM lake', 'FROM lake WHERE id <> 15']),
+      edit('a projection and an alias', [], ['SELECT k, SUM(v)', 'SELECT UPPER(k), SUM(v) AS total']),
+    ],
+  },
+  'JDBC lookup': {
+    table: 'names',
+    query:
+      'SELECT n.name, SUM(s.v), COUNT(*) FROM (SELECT *, PROCTIME() AS p FROM sales) AS s JOIN names FOR SYSTEM_TIME AS OF s.p AS n ON s.k = n.k GROUP BY n.name',
+    edits: [
+      edit(
+        'aliases and a filter',
+        OTHER,
+        ['AS n ', 'AS x '],
+        ['n.', 'x.'],
+        [' GROUP BY', ' WHERE s.id <> 15 GROUP BY'],
+      ),
+      edit('it sums a column that is looked up', REPLACED, ['SUM(s.v)', 'SUM(n.rate)']),
     ],
   },
 };

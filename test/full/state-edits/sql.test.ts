@@ -54,6 +54,17 @@ describe('SQL', () => {
     }
   });
 
+  it('refuses a migration that a JobManager may have run, and leaves the job running', async () => {
+    const { status } = await suite.get('flinkjob', 'sums');
+    const { homes, line } = status.ledger;
+    await suite.hdfs.put(`${new URL(homes[0].folder).pathname}/work/${line}/migrations/add-database.1.started`, '');
+    const migrations = [{ name: 'add-database', script: 'CREATE DATABASE archive' }];
+    await suite.patch('flinkjob', 'sums', { spec: { job: { sql: { migrations } } } });
+    assert.equal((await suite.untilStalled('sums')).reason, 'MigrationInDoubt');
+    await suite.patch('flinkjob', 'sums', { spec: { job: { sql: { migrations: null } } } });
+    assert.equal((await suite.untilJob('sums', isReady)).status.job.id, status.job.id);
+  });
+
   const sql = (input, args = [], code = 0) => suite.cli(['sql', '--cluster', suite.cluster, ...args], { input, code });
   const untilNothingIsLeft = () =>
     eventually(
