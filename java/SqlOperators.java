@@ -105,8 +105,16 @@ final class SqlOperators {
         operator.role = Operator.Role.SINK;
         operator.kind = name.contains("Committer") ? "Committer" : "Sink";
         operator.details = name;
-        operator.identity = Operator.digest(operator.sinks + name + Operators.codeOf(operator.node));
+        operator.identity = Operator.digest(operator.sinks + name + Operators.codeOf(operator.node) + targetOf(operator));
         columns.put(operator, new Columns());
+    }
+
+    /** The planner does not name the table of a connector that builds its own operators, so that connector's writer is asked. */
+    private static String targetOf(Operator operator) throws Exception {
+        Object code = Operators.innermostOf(operator.node);
+        Object folder = Operators.valueOf(Operators.valueOf(code, "bucketsBuilder"), "basePath");
+        Object target = folder != null ? folder : Operators.valueOf(code, "fullTableName");
+        return target == null ? "" : target.toString();
     }
 
     private void describeQuery(Operator operator, String kind, Map attributes) throws Exception {

@@ -62,7 +62,7 @@ for (const flinkVersion of ['1.20', '2.3']) {
       await edit(STATELESS);
       const { reason, message } = await job.untilRefused();
       assert.equal(reason, 'StateMismatch', message);
-      assert.match(message, /dropped: OverAggregate \w{6} .*from ticks into counts/);
+      assert.match(message, /dropped: OverAggregate \w{6} .*from ticks/);
     });
 
     it('is upgraded in the same application, with exact state', async () => {

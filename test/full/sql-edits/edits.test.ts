@@ -120,6 +120,9 @@ describe('edits of SQL scripts', () => {
             assert.notDeepEqual(expected, {}, `No row shows the state of ${sink}`);
             assert.deepEqual(netOf(run.changes(), sink), expected, `Wrongly kept for ${sink}:\n${lines}`);
           }
+          // The old script of a run without a record is planned again, which is not done with Paimon.
+          if (fromRelease && entry.table === 'lake')
+            return assert.ok(!isChecked && verdicts.every((each) => each.is !== 'kept'), lines);
           const others = new Set(verdicts.map((each) => each.is).filter((each) => each !== 'kept'));
           assert.deepEqual(
             [isChecked, isKept('side'), [...others].sort((a, b) => a.localeCompare(b))],

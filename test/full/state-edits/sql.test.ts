@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { CHECKOUT } from '../../../sandbox/checkout.ts';
 import { assertNothingRuns, eventually, isReady, useSuite } from '../../support/index.ts';
@@ -57,12 +58,41 @@ describe('SQL', () => {
   it('refuses a migration that a JobManager may have run, and leaves the job running', async () => {
     const { status } = await suite.get('flinkjob', 'sums');
     const { homes, line } = status.ledger;
-    await suite.hdfs.put(`${new URL(homes[0].folder).pathname}/work/${line}/migrations/add-database.1.started`, '');
+    const folder = `${new URL(homes[0].folder).pathname}/work/${line}/migrations`;
+    await suite.hdfs.mkdir(folder, 'flink');
+    await suite.hdfs.put(`${folder}/add-database.1.started`, '');
     const migrations = [{ name: 'add-database', script: 'CREATE DATABASE archive' }];
     await suite.patch('flinkjob', 'sums', { spec: { job: { sql: { migrations } } } });
     assert.equal((await suite.untilStalled('sums')).reason, 'MigrationInDoubt');
     await suite.patch('flinkjob', 'sums', { spec: { job: { sql: { migrations: null } } } });
     assert.equal((await suite.untilJob('sums', isReady)).status.job.id, status.job.id);
+  });
+
+  it("gives no file sink another's open file when two queries change their tables", async () => {
+    const files = (name) =>
+      `CREATE TABLE ${name} (v INT) WITH ('connector' = 'filesystem', 'path' = 'file://${suite.dir}/${name}', 'format' = 'csv');`;
+    const into = (first, second) => ({
+      job: {
+        sql: {
+          script: `${TABLES}${files('x')}${files('y')} INSERT INTO ${first} SELECT v FROM small; INSERT INTO ${second} SELECT v FROM big;`,
+        },
+      },
+    });
+    await suite.applyJob('files', into('x', 'y'));
+    await suite.untilJob('files', isReady);
+    await suite.applyJob('files', into('y', 'x'));
+    const { status } = await suite.untilJob('files', (job) => isReady(job) && job.status.job.operators);
+    assert.equal(
+      status.job.operators.filter((line) => /^kept, other input: Sink/.test(line)).length,
+      2,
+      status.job.operators.join(),
+    );
+    const textOf = (name) =>
+      readdirSync(join(suite.dir, name))
+        .map((file) => readFileSync(join(suite.dir, name, file), 'utf8'))
+        .join('');
+    await eventually(() => /^1000$/m.test(textOf('x')) && /^1$/m.test(textOf('y')));
+    await suite.delete('flinkjob', 'files');
   });
 
   const sql = (input, args = [], code = 0) => suite.cli(['sql', '--cluster', suite.cluster, ...args], { input, code });
