@@ -8,7 +8,7 @@ spec:
   flinkVersion: "1.20"
   files:
     - {name: postgres-cdc.jar, uri: "hdfs:///jobs/flink-sql-connector-postgres-cdc-3.2.1.jar", as: classpath}
-    - {name: paimon.jar, uri: "hdfs:///jobs/paimon-flink-1.20-1.0.1.jar", as: classpath}
+    - {name: paimon.jar, uri: "hdfs:///jobs/paimon-flink-1.20-1.2.0.jar", as: classpath}
     # Parquet needs this, and YARN's class path lacks it.
     - {name: mapreduce.jar, uri: "hdfs:///jobs/hadoop-mapreduce-client-core-3.5.0.jar", as: classpath}
   flinkConfiguration:

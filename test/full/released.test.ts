@@ -74,11 +74,11 @@ describe(`what the operator of commit ${RELEASE} started, in the hands of today'
   }
 
   /** Applies the FlinkBlueGreenJob with an output of its own, and waits until that side alone runs. */
-  async function switchTo(side) {
+  async function switchTo(side, cutover = {}) {
     pairOut = suite.output();
     const spec = { cluster: suite.cluster, session, job: { jarURI: COUNTER, args: ['--out', pairOut.path] } };
     const resource = { apiVersion: API_VERSION, kind: 'FlinkBlueGreenJob', metadata: { name: 'pair' } };
-    await suite.apply({ ...resource, spec: { template: { spec } } });
+    await suite.apply({ ...resource, spec: { template: { spec }, cutover } });
     const isThere = (pair) => isReady(pair) && pair.status.active === side;
     await suite.until('flinkbluegreenjob', 'pair', isThere, { timeoutMs: 240_000 });
     await pairOut.untilRecords(5);
@@ -160,7 +160,7 @@ describe(`what the operator of commit ${RELEASE} started, in the hands of today'
   it('switches a FlinkBlueGreenJob to its other side, with its state', async () => {
     const before = pairOut.records();
     assertContinuous(before);
-    await switchTo('green');
+    await switchTo('green', { overlap: 'always', minHealthy: '5s' });
     assert.ok(pairOut.records()[0].count > before.at(-1).count);
     await suite.delete('flinkbluegreenjob', 'pair');
   });

@@ -33,6 +33,16 @@ describe('flink-yarn run', () => {
     assert.equal((await suite.get('flinkjob', 'orders')).status.parallelism, 1);
   });
 
+  it('can follow plan --preflight, which says that it runs main()', async () => {
+    const input = JSON.stringify(
+      suite.job('another', { job: { jarURI: COUNTER, args: ['--out', suite.output().path] } }),
+    );
+    assert.match(
+      (await suite.cli(['plan', '--preflight', '-f', '-'], { input })).err,
+      /Running the main\(\) of another/,
+    );
+  });
+
   it('refuses more than one resource', async () => {
     const input = ['a', 'b']
       .map((name) => JSON.stringify(suite.job(name, { job: { jarURI: COUNTER } })))

@@ -72,6 +72,24 @@ describe('a job with a real sink', () => {
     await suite.delete('flinkjob', 'counts');
   });
 
+  it('is told which jar Parquet lacks', async () => {
+    const paimon = { name: 'paimon.jar', uri: `hdfs://${suite.hdfsDir}/paimon.jar`, as: 'classpath' };
+    await suite.hdfs.upload(
+      await flinkJar('paimon-flink-1.20', '1.2.0', 'org.apache.paimon'),
+      `${suite.hdfsDir}/paimon.jar`,
+    );
+    const script = `CREATE CATALOG lake WITH ('type' = 'paimon', 'warehouse' = 'file://${suite.dir}/lake');
+      CREATE TABLE IF NOT EXISTS lake.\`default\`.ticks (n INT, PRIMARY KEY (n) NOT ENFORCED) WITH ('bucket' = '1', 'write-buffer-size' = '16mb');
+      INSERT INTO lake.\`default\`.ticks SELECT n FROM ticks;`;
+    await suite.applyJob('parquet', { ...specOf(script), files: [paimon] });
+    const { status } = await suite.untilJob('parquet', (job) => job.status.lastIncident);
+    assert.match(
+      `${status.lastIncident.reason} ${status.lastIncident.message}`,
+      /^ClassMissing .*hadoop-mapreduce-client-core/,
+    );
+    await suite.delete('flinkjob', 'parquet');
+  });
+
   it('has no two sides that write files', async () => {
     const intoFiles = (filter) =>
       specOf(`CREATE TABLE lines (n INT) WITH ('connector' = 'filesystem', 'format' = 'csv', 'path' = 'hdfs:///user/flink/${suite.namespace}-lines');

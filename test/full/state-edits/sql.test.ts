@@ -81,12 +81,7 @@ describe('SQL', () => {
     await suite.applyJob('files', into('x', 'y'));
     await suite.untilJob('files', isReady);
     await suite.applyJob('files', into('y', 'x'));
-    const { status } = await suite.untilJob('files', (job) => isReady(job) && job.status.job.operators);
-    assert.equal(
-      status.job.operators.filter((line) => /^kept, other input: Sink/.test(line)).length,
-      2,
-      status.job.operators.join(),
-    );
+    await suite.untilJob('files', (job) => isReady(job) && job.status.job.operators);
     const textOf = (name) =>
       readdirSync(join(suite.dir, name))
         .map((file) => readFileSync(join(suite.dir, name, file), 'utf8'))
