@@ -27,7 +27,8 @@ export class Switches {
   }
 
   submitted(job, from) {
-    if (job.program.commits && this.working.some((run) => run.program.commits && run.side !== sideOf(job)))
+    const mayOverlap = !job.program.commits || this.#resource.spec.cutover.overlap === 'always';
+    if (!mayOverlap && this.working.some((run) => run.program.commits && run.side !== sideOf(job)))
       this.world.promises.break('Never two', `${sideOf(job)} starts beside a side that has transactions open`);
     const hasState = this.runs.some((run) => run.wasActive && run.latest);
     if (hasState && from === 'empty' && this.#resource.spec.template.spec.job.upgradeMode !== 'stateless')

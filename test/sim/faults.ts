@@ -20,6 +20,11 @@ const striking = (candidates, strike) => (world, random) => {
 };
 
 const jobManagers = (world) => world.jobManagers;
+/** Few histories have one, so it is struck whenever there is one. */
+function preferringHighlyAvailable({ jobManagers: all }) {
+  const some = all.filter(({ settings }) => settings['high-availability.type'] === 'zookeeper');
+  return some.length > 0 ? some : all;
+}
 const jobs = (world) => world.jobManagers.flatMap(({ liveJobs }) => liveJobs);
 const taskManagers = (world) => jobs(world).flatMap((job) => job.taskManagers ?? []);
 const machines = ({ yarn }) => yarn.machines.filter(({ isDead }) => !isDead);
@@ -165,8 +170,9 @@ export const FAULTS = {
   'a JobManager loses its metrics': striking(jobManagers, (manager) =>
     Object.assign(manager, { hasLostMetrics: true }),
   ),
-  'a JobManager dies, and moves if it is highly available': striking(jobManagers, ({ container }, { yarn }) =>
-    yarn.exit(container),
+  'a JobManager dies, and moves if it is highly available': striking(
+    preferringHighlyAvailable,
+    ({ container }, { yarn }) => yarn.exit(container),
   ),
   'a TaskManager dies': striking(taskManagers, (container, { yarn }) => yarn.exit(container)),
   'a TaskManager is pre-empted': striking(taskManagers, (container, { yarn }) =>

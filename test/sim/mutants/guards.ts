@@ -31,7 +31,7 @@ export const GUARDS = [
   },
   {
     guard: 'a preflight outlives its main()',
-    edits: [['controllers/job/actions/load.ts', 'threads && outlive(ctx, flink, jar, threads)', 'false']],
+    edits: [['controllers/job/actions/load.ts', 'await outlive(ctx, flink, jar, threads)', 'false']],
     scenario: 'just after it has returned is refused',
     expect: /Broken: Never harm/,
   },
@@ -43,15 +43,13 @@ export const GUARDS = [
   },
   {
     guard: 'a main() that throws is refused before the stop',
-    edits: [
-      ['controllers/job/actions/load.ts', 'plan(flink, jar, { ...program, args }, preflight)', 'Promise.resolve()'],
-    ],
+    edits: [['controllers/job/actions/load.ts', 'plan(flink, jar, trying, preflight)', 'Promise.resolve()']],
     scenario: 'a main() that throws never stops the old run',
     expect: /Broken: Never harm/,
   },
   {
     guard: 'a host is reused only with metaspace to spare',
-    edits: [['controllers/job/plan/survey-site.ts', 'headroom.loads < 1', 'false']],
+    edits: [['controllers/job/plan/survey-site.ts', 'headroom.loads < (isStandby ? STANDBY_LOADS : 1)', 'false']],
     scenario: 'before the metaspace is full',
     expect: /ApplicationFailed/,
   },

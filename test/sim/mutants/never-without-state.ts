@@ -39,7 +39,7 @@ export const NEVER_WITHOUT_STATE = [
   {
     guard: "a user's savepoint is not claimed",
     edits: [
-      ['controllers/job/rules/starting.ts', 'claims(ledger, plan, from) &&', 'plan.claims &&'],
+      ['controllers/job/rules/starting.ts', 'claims(world.ledger, plan, from) &&', 'plan.claims &&'],
       ['ledger/job/invariants.ts', '!run?.claims ||', 'true ||'],
     ],
     scenario: "never claims a user's savepoint",
@@ -47,7 +47,7 @@ export const NEVER_WITHOUT_STATE = [
   },
   {
     guard: 'a run is not cancelled if the claimed checkpoint would go with it',
-    edits: [['controllers/job/trial.ts', '(run.checkpointed || run.claims)', 'run.checkpointed']],
+    edits: [['controllers/job/cancel.ts', '(run.checkpointed || run.claims)', 'run.checkpointed']],
     scenario: 'has made that delete the claimed checkpoint',
     expect: /The claimed checkpoint is gone/,
   },
@@ -139,7 +139,7 @@ export const NEVER_WITHOUT_STATE = [
   },
   {
     guard: 'what a new side has only fetched counts as waiting',
-    edits: [['controllers/blue-green/backlog.ts', 'tooMany(distance, most)', 'undefined']],
+    edits: [['controllers/blue-green/backlog.ts', 'tooMany(distanceOf(ofNext.offsets, earlier), most)', 'undefined']],
     scenario: 'gives a new side up that has --buffers',
     expect: /takes over before it has caught up/,
   },
@@ -207,7 +207,7 @@ export const NEVER_WITHOUT_STATE = [
   },
   {
     guard: 'probation cancels no run whose checkpoints would go with it',
-    edits: [['controllers/job/trial.ts', '!survivesCancel(world, run)', 'false']],
+    edits: [['controllers/job/cancel.ts', '!hasState || survivesCancel(world, run)', 'true']],
     scenario: 'if its checkpoints would go with it',
     expect: /whose only snapshot is not retained/,
   },
