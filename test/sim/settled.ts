@@ -155,7 +155,7 @@ const IS_TRUE = {
   NotProgressing: hangs,
   StateMismatch: ({ line, program, spec, world }) =>
     (spec.job.initialSavepointPath && !restores(program, world.snapshots.uidOf(spec.job.initialSavepointPath))) ||
-    line.runs.some((run) => run.checkpointedAt && !restores(program, run.program.uid)),
+    line.runs.some((run) => (run.checkpointedAt || run.stoppedWith) && !restores(program, run.program.uid)),
   StateUnreachable: ({ spec, line }) => (line.runs.at(-1).manager.app.cluster ?? 'default') !== spec.cluster,
   SessionOutOfMemory: ({ world, spec }) =>
     spec.session && sessionsFor(world, spec).some(({ master }) => master.process.jvm.hasLeaked),
