@@ -17,8 +17,8 @@ function couldWork(facts, version) {
   const { world, line } = facts;
   const { spec, program } = version;
   const snapshotter = line.runs.findLast((run) => run.checkpointedAt);
-  const isNamed = spec.job.initialSavepointPath && (!snapshotter || line.isRedeploy(version));
-  const uid = isNamed ? world.snapshots.uidOf(spec.job.initialSavepointPath) : snapshotter?.program.uid;
+  const named = line.namedStartOf(version);
+  const uid = named ? world.snapshots.uidOf(named) : snapshotter?.program.uid;
   const fits = uid === undefined || restores(program, uid);
   const isElsewhere = snapshotter && (snapshotter.manager.app.cluster ?? 'default') !== spec.cluster;
   const isOpen = ({ master }) => !master.process.jvm.hasLeaked;

@@ -183,7 +183,9 @@ export class Harm {
     const isGivenUp = (each) => each.state === 'FAILED' || (each.state === 'CANCELED' && hasFailed(each));
     const tries = line.runs.filter((each) => each.since < run.since && isGivenUp(each) && isItsRun(each));
     // It gets two more tries, each after the older program has failed too.
-    const hasFailedToo = line.runs.some((each) => each.since > tries.at(-1)?.since && hasFailed(each));
+    const hasFailedToo = line.runs.some(
+      (each) => each.program.label === run.program.label && each.since > tries.at(-1)?.since && hasFailed(each),
+    );
     const rounds = tries.filter((each) => line.runs[line.runs.indexOf(each) + 1].program.label !== each.program.label);
     return tries.length > 0 && !(hasFailedToo && rounds.length <= 2);
   }

@@ -102,6 +102,12 @@ export class Line {
     return this.#newest !== undefined && !this.manifestsOf(this.#newest.run).some(isStateless);
   }
 
+  /** The savepoint that a manifest names, for as long as its next run is to start from there. */
+  namedStartOf(version) {
+    const isDue = this.isRedeploy(version) || !this.runs.some((run) => run.checkpointedAt);
+    return isDue ? version.spec.job.initialSavepointPath : undefined;
+  }
+
   isRedeploy({ nonce }) {
     return nonce > this.#usedNonce;
   }

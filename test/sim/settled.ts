@@ -153,8 +153,8 @@ const IS_TRUE = {
   PreflightFailed: (facts) => hasKilled(facts) || facts.program.hangs === 'main' || hasLostReach(facts),
   HostNotReady: (facts) => facts.program.hangs === 'main' || hasLostReach(facts),
   NotProgressing: hangs,
-  StateMismatch: ({ line, program, spec, world }) =>
-    (spec.job.initialSavepointPath && !restores(program, world.snapshots.uidOf(spec.job.initialSavepointPath))) ||
+  StateMismatch: ({ line, program, version, world }) =>
+    (line.namedStartOf(version) && !restores(program, world.snapshots.uidOf(line.namedStartOf(version)))) ||
     line.runs.some((run) => (run.checkpointedAt || run.stoppedWith) && !restores(program, run.program.uid)),
   StateUnreachable: ({ spec, line }) => (line.runs.at(-1).manager.app.cluster ?? 'default') !== spec.cluster,
   SessionOutOfMemory: ({ world, spec }) =>
