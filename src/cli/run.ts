@@ -30,7 +30,7 @@ function runsForEver(job: FlinkJob): boolean {
 }
 
 /** Does what `kubectl apply` does, so that either can follow the other. */
-async function apply(kube: Kubernetes, item: Admitted): Promise<FlinkJob> {
+async function apply(kube: Kubernetes, item: Admitted, tries = 5): Promise<FlinkJob> {
   const { name, labels } = item.resource.metadata;
   const live = await kube.send<FlinkJob>(flinkJobKind, name).catch(tolerate(404));
   const job = applied(item, live);
@@ -40,9 +40,9 @@ async function apply(kube: Kubernetes, item: Admitted): Promise<FlinkJob> {
     return kube.send(flinkJobKind, undefined, { method: 'POST', body });
   }
   const body = { ...job, metadata: { ...job.metadata, labels: { ...live.metadata.labels, ...labels }, annotations } };
-  return (
-    (await kube.send<FlinkJob>(flinkJobKind, name, { method: 'PUT', body }).catch(tolerate(409))) ?? apply(kube, item)
-  );
+  const writing = kube.send<FlinkJob>(flinkJobKind, name, { method: 'PUT', body });
+  // The operator writes the status meanwhile, which is a conflict too.
+  return tries > 1 ? ((await writing.catch(tolerate(409))) ?? apply(kube, item, tries - 1)) : writing;
 }
 
 export async function run(options: Options): Promise<void> {

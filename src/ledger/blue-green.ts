@@ -24,8 +24,8 @@ const ledger = storedHosting.extend({
     /** Only the first format has this. */
     isTransactional: z.boolean().optional(),
     stateful: z.boolean().optional(),
-    /** What returns if the side keeps failing before then. */
-    probation: z.object({ previous: assignment, until: z.number() }).optional(),
+    /** What returns if the side keeps failing before then, and the strikes that it had at the cutover. */
+    probation: z.object({ previous: assignment, until: z.number(), strikes: z.number().optional() }).optional(),
   }),
   /** The other side is one of these two, or has no FlinkJob. */
   next: assignment.extend({ since: z.number() }).optional(),

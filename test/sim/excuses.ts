@@ -8,8 +8,8 @@ import { FENCE } from '../../src/hadoop/submission.ts';
 import { MINUTE } from '../../src/runtime/clock.ts';
 import { isHealthy, isPreflight, lacksRoom, wasOutOfReach } from './facts.ts';
 import { STALE } from './hindrances.ts';
-import { hasFailed } from './line.ts';
 import { FAR } from './models/hdfs.ts';
+import { NO_BROKER, SAFE_MODE } from './models/job-faults.ts';
 import { hasLease } from './models/lease.ts';
 import { LATEST } from './models/network.ts';
 import { JAR } from './models/program.ts';
@@ -38,6 +38,16 @@ function failureTimes({ world, name, line, pastApps, versions }) {
     ...[...new Set([...ofHosts, ...ofSessions, ...ofHangs])].map(({ endedAt }) => endedAt),
   ];
 }
+
+/** A failure from one of these is not held against a revision. */
+const OUTAGES = [SAFE_MODE, NO_BROKER, 'QuotaExceededException', 'exitCode: -102', 'eartbeat'];
+
+const isToBlame = ({ causes, state, crashes }) =>
+  state === 'FAILED' || crashes > 0 || causes.some((trace) => !OUTAGES.some((words) => trace.includes(words)));
+
+/** Whether a run of the present program has failed in a way that lets the operator give the revision up. */
+export const mayBeGivenUp = (facts) =>
+  facts.tries.some(isToBlame) || isExcused('An outage that only the new revision meets', facts);
 
 const hasLostEtcdAt = (facts, time) => blowsOf(facts, 'etcd').some(({ at }) => at + LATEST >= time);
 
@@ -118,11 +128,22 @@ export const EXCUSES = {
   'One try for a new revision': {
     promises: [7],
     scope:
-      'A revision whose `main()`, host or run has failed before the revision was stable or in its probation, even if a fault of something else was the cause, until the spec is edited.',
-    applies({ world, tries, hostsOfProgram, program }) {
+      'A revision whose `main()`, host or run has failed before the revision was stable or in its probation, from any cause but an outage, until the spec is edited.',
+    applies(facts) {
+      const { world, hostsOfProgram, program } = facts;
       const { hasThrown, kills } = world.mains.get(program.label) ?? {};
       const hasLostHost = hostsOfProgram.some((app) => app.hasCrashed || (app.endedAt && wasOutOfReach(app)));
-      return Boolean(hasThrown) || kills > 0 || hasLostHost || tries.some(hasFailed);
+      return Boolean(hasThrown) || kills > 0 || hasLostHost || mayBeGivenUp(facts);
+    },
+  },
+  'An outage that only the new revision meets': {
+    promises: [7],
+    scope:
+      'A revision that has failed from an outage of a service that the operator cannot see, such as a broker, until the spec is edited. The outage must have ended before the previous revision could fail from it too, or have struck three tries.',
+    applies({ line, tries }) {
+      const hasMetOutage = ({ causes }) => causes.some((trace) => trace.includes(NO_BROKER));
+      const later = line.runs.slice(line.runs.indexOf(tries.at(-1)) + 1);
+      return tries.some(hasMetOutage) && (!later.slice(0, 1).some(hasMetOutage) || tries.length >= 3);
     },
   },
   'An end that cannot be proved': {

@@ -1,7 +1,7 @@
 /** What may go wrong next. Each ends by itself, and returns false if it finds nothing to strike. */
 import { MINUTE, SECOND } from '../../src/runtime/clock.ts';
 import { FAR } from './models/hdfs.ts';
-import { faultOf } from './models/job-faults.ts';
+import { faultOf, NO_BROKER, SAFE_MODE } from './models/job-faults.ts';
 import { hasLease } from './models/lease.ts';
 import { MISHAP_KINDS, SIDE_EFFECTS } from './models/network.ts';
 import { STATE_DIR } from './user.ts';
@@ -57,6 +57,13 @@ const savepointsThat = (how) => (world, random) => {
     world.savepoints = {};
   });
 };
+
+/** Every job fails now, and after each start, until the time is up. */
+function failJobs(world, fault, time) {
+  Object.assign(world, fault);
+  for (const job of jobs(world)) job.fail(faultOf(job));
+  world.clock.after(time, () => Object.keys(fault).forEach((key) => delete world[key]));
+}
 
 /** Sets traps that wait for their calls, so they are counted when they spring. */
 export const MISHAPS = Object.fromEntries(
@@ -184,12 +191,11 @@ export const FAULTS = {
       world.isIdle = false;
     });
   },
-  'the broker is down'(world, random) {
-    world.brokerFault = 'No broker answers';
-    for (const job of jobs(world)) job.fail(faultOf(job));
-    world.clock.after(3 * aWhile(random), () => {
-      world.brokerFault = undefined;
-    });
+  'the broker is down': (world, random) => failJobs(world, { brokerFault: NO_BROKER }, 3 * aWhile(random)),
+  'HDFS is in safe mode'(world, random) {
+    const time = 3 * aWhile(random);
+    world.hdfs.hang(time, true);
+    failJobs(world, { storageFault: SAFE_MODE }, time);
   },
   'a job restarts once': striking(jobs, (job) => job.fail('IOException: Connection reset')),
   'a job fails': striking(jobs, (job) => job.abort('SuppressRestartsException: Unrecoverable failure')),

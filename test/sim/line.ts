@@ -13,7 +13,7 @@ const KEPT_FOR = 7 * 24 * HOUR;
 export const startOf = ({ request }) => request.restoreFrom ?? EMPTY;
 
 /** Pre-emption is no program's fault. */
-export const ownFailures = ({ restarts, preemptions }) => restarts - preemptions;
+export const ownFailures = ({ causes }) => causes.filter((trace) => !trace.includes('exitCode: -102')).length;
 
 export const hasFailed = (run) => ownFailures(run) > 0 || run.state === 'FAILED' || run.crashes > 0;
 

@@ -1,6 +1,6 @@
 /** The fourth promise: what a resource may say once faults have stopped, and what must then be so in the models. */
 import { MINUTE } from '../../src/runtime/clock.ts';
-import { isExcused } from './excuses.ts';
+import { isExcused, mayBeGivenUp } from './excuses.ts';
 import { factsOf, isHealthy, isTight, lacksRoom, mayBeOverdue, sessionsFor, wasOutOfReach } from './facts.ts';
 import { hasFailed, ownFailures } from './line.ts';
 import { JAR, restores } from './models/program.ts';
@@ -80,7 +80,7 @@ function namesItsRun({ working, status: { job, application, jobManager } }) {
 const hasCrashedSince = ({ pastApps, programSince, isForProgram }, fits = (_app) => true) =>
   pastApps.some((app) => app.hasCrashed && (app.endedAt >= programSince || isForProgram(app)) && fits(app));
 /** A run or a host of the present program has failed. A shutdown after its end is no failure. */
-const hasBroken = (facts) => facts.tries.some(hasFailed) || hasCrashedSince(facts);
+const hasBroken = (facts) => mayBeGivenUp(facts) || hasCrashedSince(facts);
 const isIdle = ({ working, apps }) => !working && apps.length === 0;
 /** An application that was given up in the queue has started no run, and the status must name that cause. */
 const hasHadNoRoom = ({ pastApps, status }) =>

@@ -8,14 +8,14 @@ import { afterCause, type Problem } from '../../runtime/problem.ts';
 import { specForReturn } from './edits.ts';
 import { activeJob, type Step, titleOf, type World } from './world.ts';
 
-/** Why the active side has failed its probation. An outage that it has seen is not among its own failures. */
+/** Why the active side has failed its probation. Its own table of blame says what is a strike. */
 export function failedProbation(world: World): Problem | undefined {
   const { ledger, now, resource } = world;
-  const { run, restarts = [], incidents: [newest] = [], rejected } = readableLedgerOf(activeJob(world)) ?? {};
+  const { run, strikes = 0, incidents: [newest] = [], rejected } = readableLedgerOf(activeJob(world)) ?? {};
   if (!run || now >= (ledger.active.probation?.until ?? 0)) return undefined;
   if (run.hang && now >= run.hang.since + millisOf(resource.spec.upgrade.stableTimeout))
     return { reason: 'NotProgressing', message: run.hang.message };
-  const keepsFailing = (run.failures?.own ?? 0) + restarts.length >= PATTERN;
+  const keepsFailing = strikes - (ledger.active.probation?.strikes ?? 0) >= PATTERN;
   const cause: Problem = { reason: 'JobFailed', message: `The job keeps failing: ${newest?.message}` };
   return rejected?.[run.revision] ?? (keepsFailing ? cause : undefined);
 }

@@ -5,7 +5,7 @@ import type { FlinkJob, FlinkJobSpec } from '../../api/flink-job.ts';
 import { flatten } from '../../flink/settings.ts';
 import type { Next } from '../../ledger/blue-green.ts';
 import { readableLedgerOf } from '../../ledger/job/codec.ts';
-import type { Run } from '../../ledger/job/model.ts';
+import { faultlessSince, type Run } from '../../ledger/job/model.ts';
 import { digest } from '../../runtime/ids.ts';
 import type { Problem } from '../../runtime/problem.ts';
 import { type Action, deadline, progress, retry, valueOf, type Wait, wait } from '../loop/step.ts';
@@ -78,7 +78,7 @@ export function takeSavepoint(world: World, next: Next, name: string): Step {
   return unlessHopeless(world, next, wait(savepoint.status?.phase === 'Failed' ? reportOn(savepoint) : doing));
 }
 
-function cutOver(world: World, { template, savepoint }: Next): Step {
+function cutOver(world: World, { template, savepoint }: Next, job: FlinkJob): Step {
   const { ledger, resource, now } = world;
   const { rollback, probation } = resource.spec.upgrade;
   const until = now + millisOf(probation);
@@ -90,7 +90,11 @@ function cutOver(world: World, { template, savepoint }: Next): Step {
     spec: specForActive(resource.spec, { ...ledger, usedStart }),
     probation:
       rollback && until > now
-        ? { previous: { template: ledger.active.template, spec: ledger.active.spec }, until }
+        ? {
+            previous: { template: ledger.active.template, spec: ledger.active.spec },
+            until,
+            strikes: readableLedgerOf(job)?.strikes,
+          }
         : undefined,
   };
   const leaving = { spec: ledger.active.spec, savepoint: ledger.active.savepoint };
@@ -117,8 +121,8 @@ function cutOverOnceLevel(world: World, next: Next, job: FlinkJob, run: Run): St
   const { declared, now } = world;
   const [most, minHealthy] = [declared.cutover.maxPendingRecords, minHealthyOf(declared)];
   const last = valueOf<Measured>(world, { key: lagKey(job, most) });
-  const left = Math.max(run.processingSince ?? now, run.failures?.notedAt ?? 0) + millisOf(minHealthy) - now;
-  if (last && last.lag === undefined && left <= 0) return cutOver(world, next);
+  const left = faultlessSince(run, now) + millisOf(minHealthy) - now;
+  if (last && last.lag === undefined && left <= 0) return cutOver(world, next, job);
   const measuring = measureLag([job, activeJob(world)], { most, idleMs: millisOf(minHealthy), last });
   const message = last?.lag
     ? `has not caught up: ${last.lag}`

@@ -174,8 +174,9 @@ export function journaled<L extends HostingLedger>(
   const { ledger } = world;
   const [stateFolder] = ledger.stateFolders;
   if (isNote(step) || step.finished || !stateFolder) return step;
-  const withoutWriting = (): Step<L> =>
-    step.report.state === 'progressing' ? step : audit(world, journalFormat, stateFolder, step);
+  // Progress soon leads to a write, which finds a newer entry. An action that has failed may be repeated for days.
+  const isGettingOn = step.report.state === 'progressing' && !step.wants.some((action) => failureOf(world, action));
+  const withoutWriting = (): Step<L> => (isGettingOn ? step : audit(world, journalFormat, stateFolder, step));
   if (ledger.journal.digest === digestOf(journalFormat, ledger)) return withoutWriting();
   const write: Action<{ written: boolean; entry: Entry<L> }> = {
     key: `journal:${stateFolder.folder}/runs/${ledger.journal.n + 1}`,

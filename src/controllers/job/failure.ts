@@ -23,7 +23,16 @@ import { withoutPlan } from './plan/steps.ts';
 import { gaveUp, policyOf } from './policy.ts';
 import { rejecting, rollingBack } from './rollback.ts';
 import { failRollout } from './rollout.ts';
-import { type Candidate, EARLIER, type Failure, isStruckOut, onFailure, standingOf } from './standing.ts';
+import {
+  type Candidate,
+  type Consequence,
+  countsInProbation,
+  EARLIER,
+  type Failure,
+  isStruckOut,
+  onFailure,
+  standingOf,
+} from './standing.ts';
 import { owesRecord } from './trial.ts';
 import type { Step, World } from './world.ts';
 
@@ -68,11 +77,9 @@ function postponing(world: World, { message }: Problem): Ledger {
   return withStage(ledger, run, { stage: 'live', postponed: { until, failure: message } });
 }
 
-/** `at` is when it happened, which decides whether a probation was still on. */
-export function blame(world: World, candidate: Candidate & { at?: number }, failure: Failure, cause: Problem): Ledger {
+function carryOut(world: World, revision: string, consequence: Consequence, cause: Problem): Ledger {
   const { ledger, now } = world;
-  const { revision, at } = candidate;
-  switch (onFailure(standingOf(world, candidate, at), failure)) {
+  switch (consequence) {
     case 'nothing':
       return ledger;
     case 'retry':
@@ -92,6 +99,13 @@ export function blame(world: World, candidate: Candidate & { at?: number }, fail
     case 'postpone':
       return postponing(world, cause);
   }
+}
+
+/** `at` is when it happened, which decides whether a probation was still on. */
+export function blame(world: World, candidate: Candidate & { at?: number }, failure: Failure, cause: Problem): Ledger {
+  const consequence = onFailure(standingOf(world, candidate, candidate.at), failure);
+  const ledger = carryOut(world, candidate.revision, consequence, cause);
+  return countsInProbation(failure) ? { ...ledger, strikes: (ledger.strikes ?? 0) + 1 } : ledger;
 }
 
 /** What the YarnCluster or the namespace provides. Planning checks each of these, and so waits until it is back. */
@@ -118,7 +132,7 @@ export function blameExit(world: World, revision: string, { outcome, cause }: Fi
   return blame(world, { revision, at: Number.POSITIVE_INFINITY }, unlessProvided(failure, cause), cause);
 }
 
-const HOPELESS: Reason[] = ['OutOfRestarts', 'StateMismatch'];
+const FOR_GOOD: Reason[] = ['OutOfRestarts', 'StateMismatch'];
 
 /** The end of a run, which is also an incident. Those of a run that we gave up have been noted already. */
 export function blameEnding(world: World, run: Run, { outcome, state, at, cause, diagnosis }: Ending): Ledger {
@@ -133,7 +147,7 @@ export function blameEnding(world: World, run: Run, { outcome, state, at, cause,
   const noted = { ...world, ledger };
   if (outcome === 'succeeded' || outcome === 'stopped' || outcome === 'unknown') return ledger;
   if (isBlameless(diagnosis) && !run.verdict) return blame(noted, run, 'killed', cause);
-  if (HOPELESS.includes(cause.reason)) return blame(noted, run, 'hopeless', cause);
+  if (FOR_GOOD.includes(cause.reason)) return blame(noted, run, 'hopeless', cause);
   if (outcome !== 'failed') return blame(noted, run, unlessProvided(outcome, cause), cause);
   // A snapshot has promoted such a run since it failed its trial. One that lacked only a checkpoint is cleared by that.
   const hasFailedTrial = run.verdict

@@ -66,14 +66,14 @@ function stabilising(world: World, run: Run, address: string): Wait | undefined 
 }
 
 /** By then, `wait`, Flux and the alerts should know that a person is needed. */
-const HOPELESS = 10 * MINUTE;
+const UNTIL_STALLED = 10 * MINUTE;
 
 function crashLooping(world: World, run: Run): Report {
   const { ledger, now, details } = world;
   const first = Math.min(...recentFailures(ledger, now).map(({ at }) => at));
   const since = Math.max(first, run.since, onOurClock(world, details.checkpoints?.latest?.at ?? 0));
   const message = `The job keeps restarting inside Flink: ${lastFailure(world, run)}`;
-  return now < since + HOPELESS ? progress('CrashLooping', message) : stalled({ reason: 'CrashLooping', message });
+  return now < since + UNTIL_STALLED ? progress('CrashLooping', message) : stalled({ reason: 'CrashLooping', message });
 }
 
 /** A stable run has no deadline to meet, and a poll notices its JobManager's return for far less than a pass costs. */

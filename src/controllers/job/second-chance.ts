@@ -1,5 +1,5 @@
 /** If the old revision fails as the new one did, the fault was not the new one's. That is deployed again once the job works. */
-import type { Run } from '../../ledger/job/model.ts';
+import { faultlessSince, type Run } from '../../ledger/job/model.ts';
 import { MINUTE } from '../../runtime/clock.ts';
 import { progress, wait } from '../loop/step.ts';
 import { healthOf } from './health.ts';
@@ -24,7 +24,7 @@ export function giveSecondChance(world: World, run: Run): Step | undefined {
   const { ledger, now } = world;
   const { rollback, secondChances = 0 } = ledger;
   if (!rollback?.isCleared || rollback.failure || run.revision !== rollback.to || !run.stable) return undefined;
-  const left = Math.max(run.processingSince ?? now, run.failures?.notedAt ?? 0) + QUIET - now;
+  const left = faultlessSince(run, now) + QUIET - now;
   const hasNewFailure = (world.details.failures?.[0]?.at ?? 0) > (run.failures?.lastAt ?? 0);
   if (left > 0 || hasNewFailure || healthOf(world, run) !== 'working')
     return wait(progress('Running', 'Waiting for the job to work.'), left > 0 ? left : QUIET);

@@ -112,6 +112,9 @@ const BLAME: Record<Failure, { usually: Consequence } & Partial<Record<Column, C
 export const onFailure = (standing: Standing, failure: Failure): Consequence =>
   BLAME[failure][standing.is === 'trial' ? standing.fallback : standing.is] ?? BLAME[failure].usually;
 
+export const countsInProbation = (failure: Failure): boolean =>
+  ['strike', 'strikeAndRestart', 'rollBack'].includes(BLAME[failure].probation ?? BLAME[failure].usually);
+
 /** Makes a revision the one to fall back on. The target of a rollback gets no probation: nothing is left to go back to. */
 export function promoted(ledger: Ledger, revision: string, now: number): Ledger {
   const { lastGoodRevision: previous, rejected } = ledger;

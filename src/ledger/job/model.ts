@@ -73,6 +73,10 @@ export const liveRun = ({ run }: Ledger): Run | undefined => (run?.ending ? unde
 export const isStopping = (run: Run | undefined): boolean =>
   run?.stage === 'savepointing' || run?.stage === 'cancelling';
 
+/** Since when the run has worked without a failure that is noted. */
+export const faultlessSince = ({ processingSince, failures }: Run, now: number): number =>
+  Math.max(processingSince ?? now, failures?.notedAt ?? 0);
+
 export const withFacts = (ledger: Ledger, run: Run, facts: Partial<RunFacts>): Ledger => ({
   ...ledger,
   run: Object.assign({}, run, facts),

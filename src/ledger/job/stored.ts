@@ -215,6 +215,8 @@ export const storedLedger = storedHosting.extend({
   stable: z.string().optional(),
   /** While the stable revision is on probation: the one before it, and how often it has failed. */
   probation: z.object({ previous: z.string(), since: z.number(), strikes: z.number() }).optional(),
+  /** How many failures so far would have counted in a probation. A FlinkBlueGreenJob judges its side by these. */
+  strikes: z.number().optional(),
   /** The last rollback since the spec was edited. After a `failure`, the job has returned to `from`. It `isCleared` if `to` has failed alike. */
   rollback: z
     .object({

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { eventually } from '../../../sandbox/eventually.ts';
 import { dfsAdmin } from '../../../sandbox/extra-daemons.ts';
 import { assertContinuous, CountingJob, condition, homeOf, useSuite } from '../../support/index.ts';
 
@@ -47,6 +48,23 @@ describe('a good revision', function () {
     const full = await untilOutages(3).finally(() => suite.hdfs.setNameQuota(homeOf(suite, 'orders'), 100_000));
     assert.match(full.status.lastIncident.message, /^A quota of HDFS is full/);
     await assertStillDeployed('third', status);
+  });
+
+  it('outlasts three TaskManagers that freeze in its probation', async () => {
+    const quickly = { 'heartbeat.interval': '1s', 'heartbeat.timeout': '5s' };
+    await job.edit('frozen', { flinkConfiguration: quickly });
+    const status = await job.untilCounting('frozen');
+    for (let losses = 1; losses <= 3; losses += 1) {
+      const { pid } = suite.yarn.containers(status.application.id).find(({ role }) => role === 'taskmanager');
+      process.kill(pid, 'SIGSTOP');
+      const lost = await suite.untilJob('orders', (now) => now.status.ledger.run.failures?.count >= losses);
+      assert.equal(lost.status.lastIncident.reason, 'TaskManagerSilent');
+      await eventually(
+        () => suite.yarn.containers(status.application.id),
+        (all) => all.every((each) => each.pid !== pid),
+      );
+      await assertStillDeployed('frozen', status);
+    }
   });
 
   it('is deployed again after an outage that the old revision has met too', async () => {

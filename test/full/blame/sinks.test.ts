@@ -1,4 +1,6 @@
 import assert from 'node:assert/strict';
+import { readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { killDaemon } from '../../../sandbox/daemons.ts';
 import { flinkJar } from '../../../sandbox/downloads.ts';
 import { startPostgres } from '../../../sandbox/postgres.ts';
@@ -12,6 +14,7 @@ describe('a job with a real sink', () => {
   const suite = useSuite();
   let postgres;
   let files;
+  const paimon = { name: 'paimon.jar', uri: `hdfs://${suite.hdfsDir}/paimon.jar`, as: 'classpath' };
 
   const specOf = (script, sql = {}) => ({
     cluster: suite.cluster,
@@ -22,10 +25,10 @@ describe('a job with a real sink', () => {
     job: { sql: { script: `${TICKS}\n${script}`, ...sql } },
   });
 
-  const intoPostgres = ({ database = 'postgres', table = 'counts' }) =>
+  const intoPostgres = ({ database = 'postgres', table = 'counts', seconds = 1 }) =>
     `CREATE TABLE counts (n BIGINT) WITH ('connector' = 'jdbc', 'username' = 'postgres', 'password' = 'unused',
       'url' = 'jdbc:postgresql://${postgres.host}:${postgres.port}/${database}', 'table-name' = '${table}', 'sink.max-retries' = '0');
-    INSERT INTO counts SELECT COUNT(*) FROM ticks GROUP BY TUMBLE(t, INTERVAL '1' SECOND);`;
+    INSERT INTO counts SELECT COUNT(*) FROM ticks GROUP BY TUMBLE(t, INTERVAL '${seconds}' SECOND);`;
 
   const applyPair = (name, spec, cutover) =>
     suite.apply({
@@ -49,6 +52,10 @@ describe('a job with a real sink', () => {
     ];
     files = jars.map((_, n) => ({ name: `${n}.jar`, uri: `hdfs://${suite.hdfsDir}/${n}.jar`, as: 'classpath' }));
     for (const [n, jar] of jars.entries()) await suite.hdfs.upload(jar, `${suite.hdfsDir}/${n}.jar`);
+    await suite.hdfs.upload(
+      await flinkJar('paimon-flink-1.20', '1.2.0', 'org.apache.paimon'),
+      `${suite.hdfsDir}/paimon.jar`,
+    );
     postgres = await startPostgres(suite.sandbox, `postgres-${suite.namespace}`);
     suite.beforeTearDown.push(() => killDaemon(suite.sandbox, `postgres-${suite.namespace}`));
     await postgres.sql('CREATE TABLE counts (n BIGINT)');
@@ -73,11 +80,6 @@ describe('a job with a real sink', () => {
   });
 
   it('is told which jar Parquet lacks', async () => {
-    const paimon = { name: 'paimon.jar', uri: `hdfs://${suite.hdfsDir}/paimon.jar`, as: 'classpath' };
-    await suite.hdfs.upload(
-      await flinkJar('paimon-flink-1.20', '1.2.0', 'org.apache.paimon'),
-      `${suite.hdfsDir}/paimon.jar`,
-    );
     const script = `CREATE CATALOG lake WITH ('type' = 'paimon', 'warehouse' = 'file://${suite.dir}/lake');
       CREATE TABLE IF NOT EXISTS lake.\`default\`.ticks (n INT, PRIMARY KEY (n) NOT ENFORCED) WITH ('bucket' = '1', 'write-buffer-size' = '16mb');
       INSERT INTO lake.\`default\`.ticks SELECT n FROM ticks;`;
@@ -88,6 +90,33 @@ describe('a job with a real sink', () => {
       /^ClassMissing .*hadoop-mapreduce-client-core/,
     );
     await suite.delete('flinkjob', 'parquet');
+  });
+
+  it('is not blamed for the restart that Paimon makes after a last-state upgrade', async () => {
+    const lake = join(suite.dir, 'lake');
+    const snapshots = join(lake, 'default.db/keys/snapshot');
+    const intoPaimon = (filter) => {
+      const spec = specOf(
+        `CREATE CATALOG lake WITH ('type' = 'paimon', 'warehouse' = 'file://${lake}');
+        CREATE TABLE IF NOT EXISTS lake.\`default\`.keys (n INT, PRIMARY KEY (n) NOT ENFORCED)
+        WITH ('bucket' = '1', 'file.format' = 'avro', 'write-buffer-size' = '16mb');
+        INSERT INTO lake.\`default\`.keys SELECT n FROM ticks WHERE ${filter};`,
+      );
+      const flinkConfiguration = { 'execution.checkpointing.interval': '10min' };
+      return { ...spec, flinkConfiguration, files: [paimon], job: { ...spec.job, upgradeMode: 'last-state' } };
+    };
+    await suite.applyJob('keys', intoPaimon('n <> 0'));
+    await suite.untilJob('keys', isReady);
+    await suite.patch('flinkjob', 'keys', { spec: { job: { state: 'suspended' } } });
+    await suite.untilPhase('keys', 'Suspended');
+    // Without its newest snapshot the table is as after a cancellation between a checkpoint and its commit.
+    const newest = readFileSync(join(snapshots, 'LATEST'), 'utf8');
+    for (const name of [`snapshot-${newest}`, 'LATEST']) rmSync(join(snapshots, name));
+    const { job, ...edited } = intoPaimon('n <> 1');
+    await suite.applyJob('keys', { ...edited, job: { ...job, state: 'running' } });
+    const { status } = await suite.untilJob('keys', (now) => isReady(now) || condition(now, 'Stalled'));
+    assert.deepEqual([status.lastIncident?.reason, status.ledger.rollback], ['RestartedOnPurpose', undefined]);
+    await suite.delete('flinkjob', 'keys');
   });
 
   it('has no two sides that write files', async () => {
@@ -106,16 +135,17 @@ describe('a job with a real sink', () => {
     await suite.delete('flinkbluegreenjob', 'lines');
   });
 
-  it('gets its previous template back if a mistyped table shows only after the cutover', async () => {
-    await applyPair('pair', specOf(intoPostgres({})), { minHealthy: '5s' });
+  it('gets its previous template back if a mistyped table shows only when a window closes', async () => {
+    const apply = (table) => applyPair('pair', specOf(intoPostgres({ table, seconds: 75 })), { minHealthy: '5s' });
+    await apply('counts');
     assert.equal((await untilPair('pair', isReady)).status.noOverlap, undefined);
-    await postgres.sql('CREATE TABLE cuonts (n BIGINT)');
-    await applyPair('pair', specOf(intoPostgres({ table: 'cuonts' })), { minHealthy: '5s' });
+    // A window has just closed, so the switch is over before the next one does.
+    await untilRowsCome();
+    await apply('cuonts');
     await untilPair('pair', (pair) => isReady(pair) && pair.status.active === 'green');
-    await postgres.sql('DROP TABLE cuonts');
     const { message } = condition(await untilPair('pair', (pair) => condition(pair, 'Stalled')), 'Stalled');
     assert.match(message, /^The job keeps failing: .*relation "cuonts" does not exist.* previous template/);
     await untilRowsCome();
     await suite.delete('flinkbluegreenjob', 'pair');
-  });
+  }).timeout(10 * 60_000);
 });

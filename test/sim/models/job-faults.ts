@@ -1,11 +1,13 @@
 export const PASSWORD = 'counter.password';
+export const NO_BROKER = 'No broker answers';
+export const SAFE_MODE = 'SafeModeException: Name node is in safe mode';
 /** Its clusters start, and every job fails in them. */
 export const FAULTY_FLINK = '1.20.5';
 
 function causeOf({ program: { fails, failsFrom, password }, settings, manager, world, vertices }) {
   if (password && password !== settings[PASSWORD]) return 'Authentication failed';
   if (manager.release === FAULTY_FLINK) return fails ?? 'This Flink has a bug';
-  return world.brokerFault ?? (vertices.width >= failsFrom ? fails : undefined);
+  return world.storageFault ?? world.brokerFault ?? (vertices.width >= failsFrom ? fails : undefined);
 }
 
 /** What a job's tasks fail with after each start. It repeats the password that they were given, as a JDBC driver's exception may. */

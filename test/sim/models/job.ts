@@ -30,7 +30,8 @@ export class JobModel {
   restoredFrom;
   inProgress = 0;
   restarts = 0;
-  preemptions = 0;
+  /** The trace of each restart. */
+  causes = [];
   /** How often its JobManager has crashed under it, and whether that, or the end of its application, was its end. */
   crashes = 0;
   endedWithItsManager = false;
@@ -331,7 +332,7 @@ export class JobModel {
     this.failures = [{ at: this.world.clock.now(), trace }, ...this.failures.slice(0, 15)];
     this.restarts += 1;
     this.failedAt = this.world.clock.now();
-    if (trace.includes('exitCode: -102')) this.preemptions += 1;
+    this.causes.push(trace);
     this.world.trace.note('flink', `${this.id} restarts: ${trace}`);
     this.halt();
     this.state = 'RESTARTING';

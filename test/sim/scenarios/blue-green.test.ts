@@ -288,6 +288,25 @@ describe('a FlinkBlueGreenJob', () => {
     assert.equal((await deploy(stage)).side, 'blue');
   });
 
+  scenario('keeps a good template through kills, and forgets failures from before the cutover', async (stage) => {
+    await deploy(stage);
+    stage.user.blueGreen(PAIR, {}, ['--behind', String(3 * MINUTE)]);
+    await untilReason(stage, 'CatchingUp');
+    for (let failures = 0; failures < 2; failures += 1) {
+      working(stage)[1].fail('IOException: Connection reset');
+      await stage.wait(30 * SECOND);
+    }
+    await untilReason(stage, 'Running', 10 * MINUTE);
+    const { program } = await settled(stage);
+    working(stage)[0].fail('IOException: Connection reset');
+    for (let kills = 0; kills < 3; kills += 1) {
+      await stage.wait(30 * SECOND);
+      stage.yarn.kill(working(stage)[0].manager.app.id, 'Killed by an administrator.');
+    }
+    await stage.wait(MINUTE);
+    assert.deepEqual([working(stage)[0].program.label, conditionOf(stage, 'Stalled')], [program.label, undefined]);
+  });
+
   scenario('does not cut over to a side that reads nothing of a slow topic', async (stage) => {
     const blue = await deploy(stage);
     stage.user.blueGreen(PAIR, {}, ['--deaf-to-second'], { timeout: '1m' });

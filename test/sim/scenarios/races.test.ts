@@ -282,6 +282,21 @@ describe('races', () => {
     assert.deepEqual([stage.ready().reason, run.state], ['Suspended', 'FINISHED']);
   });
 
+  scenario('status goes back to before a run, while the spec waits for a session', async (stage) => {
+    await stage.deploy(IN_SESSION);
+    stage.edit({ job: { state: 'suspended' } });
+    await stage.untilReason('Suspended');
+    const backup = stage.job().status;
+    const run = await stage.deploy({ job: { state: 'running' } });
+    stage.stopOperators();
+    stage.user.delete('flinksessions', SESSION);
+    stage.edit({}, []);
+    stage.kubernetes.save('flinkjobs', { ...stage.job(), status: backup });
+    stage.startOperator();
+    await stage.wait(MINUTE);
+    assert.deepEqual([stage.ready().reason, stage.job().status.job.id], ['WaitingForSession', run.id]);
+  });
+
   scenario('a released host comes back from the journal while the YarnCluster points elsewhere', async (stage) => {
     await stage.deploy({ mode: 'application' });
     const backup = stage.job().status;
