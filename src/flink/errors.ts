@@ -20,11 +20,20 @@ const linesOf = (text: string): string[] => text.split(/\r?\n/);
 /** The exception that this causes also names the program that could not be run. */
 const BARE_ERRNO = /: java\.io\.IOException: error=\d+, /;
 
+/** Java prints each cause once. If a suppressed exception has had it first, the end of the chain stands there, indented. */
+function sharedCauses(lines: string[]): string[] | undefined {
+  const reference = lines.findIndex((line) => line.startsWith('Caused by: [CIRCULAR'));
+  const deepest = lines.findLastIndex((line, at) => at < reference && /^\s+Caused by: (?!\[CIRCULAR)/.test(line));
+  return deepest < 0
+    ? undefined
+    : lines.slice(deepest, reference).map((line) => line.replace(/^\s+(?=Caused by: )/, ''));
+}
+
 /** The deepest cause with its message or, where it has none, the place that threw it. */
 export function rootCause(trace: string): string {
   const lines = linesOf(trace).filter((line) => line.trim() !== '' && !REST_WRAPPING.test(line));
   const deepest = lines.findLastIndex((line) => CAUSED_BY.test(line) && !BARE_ERRNO.test(line));
-  const [first = '', ...rest] = lines.slice(Math.max(deepest, 0));
+  const [first = '', ...rest] = sharedCauses(lines) ?? lines.slice(Math.max(deepest, 0));
   const inPython = pythonTraceback([first, ...rest].join('\n'));
   if (inPython) return shorten(inPython, LONGEST_CAUSE);
   const head = first.replace(CAUSED_BY, '').replace(LOG_ENTRY, '').trim();

@@ -8,6 +8,7 @@ import { FENCE } from '../../src/hadoop/submission.ts';
 import { MINUTE } from '../../src/runtime/clock.ts';
 import { isHealthy, isPreflight, lacksRoom, wasOutOfReach } from './facts.ts';
 import { STALE } from './hindrances.ts';
+import { hasFailed } from './line.ts';
 import { FAR } from './models/hdfs.ts';
 import { NO_BROKER, SAFE_MODE } from './models/job-faults.ts';
 import { hasLease } from './models/lease.ts';
@@ -47,7 +48,8 @@ const isToBlame = ({ causes, state, crashes }) =>
 
 /** Whether a run of the present program has failed in a way that lets the operator give the revision up. */
 export const mayBeGivenUp = (facts) =>
-  facts.tries.some(isToBlame) || isExcused('An outage that only the new revision meets', facts);
+  facts.tries.some((run) => isToBlame(run) || (run.program.fails && hasFailed(run))) ||
+  isExcused('An outage that only the new revision meets', facts);
 
 const hasLostEtcdAt = (facts, time) => blowsOf(facts, 'etcd').some(({ at }) => at + LATEST >= time);
 

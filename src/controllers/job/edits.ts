@@ -57,6 +57,7 @@ export const forgiven = (ledger: Ledger): Ledger => ({
   restarts: [],
   retry: undefined,
   rollback: undefined,
+  cleared: undefined,
   secondChances: undefined,
   rolledBackFrom: ledger.rollback?.from ?? ledger.rolledBackFrom,
   needsPrune: true,

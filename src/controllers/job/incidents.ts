@@ -11,8 +11,9 @@ export const RECOVERY = 15 * MINUTE;
 
 const KEPT = 5;
 
-/** Ids, times and offsets differ from one repeat to the next. */
-const gist = ({ reason, message }: Problem): string => `${reason} ${message.replace(/\w*\d\w*/g, '')}`;
+/** Ids, times and offsets differ from one repeat to the next. So do the first words, if Flink ends the job. */
+const gist = ({ message }: Problem): string =>
+  message.replace(/^The job (failed|could not start)[:.] /, '').replace(/\w*\d\w*/g, '');
 
 export function withIncident(ledger: Ledger, run: Pick<Run, 'id' | 'revision'>, at: number, cause: Problem): Ledger {
   const { reason } = cause;
@@ -20,7 +21,11 @@ export function withIncident(ledger: Ledger, run: Pick<Run, 'id' | 'revision'>, 
   const added: Incident = { reason, message, at, lastAt: at, count: 1, job: run.id, revision: run.revision };
   const known = ledger.incidents ?? [];
   const repeated = known.find(
-    (each) => each.revision === run.revision && at < each.lastAt + RECOVERY && mayBe(gist(each), gist(added)),
+    (each) =>
+      each.revision === run.revision &&
+      each.reason === reason &&
+      at < each.lastAt + RECOVERY &&
+      mayBe(gist(each), gist(added)),
   );
   const newest = repeated ? { ...added, at: repeated.at, count: repeated.count + 1 } : added;
   return { ...ledger, incidents: [newest, ...known.filter((each) => each !== repeated)].slice(0, KEPT) };
@@ -52,13 +57,10 @@ export function recentFailures({ incidents = [], run }: Ledger, now: number): In
 
 export const countOf = (incidents: Incident[]): number => incidents.reduce((sum, { count }) => sum + count, 0);
 
-/** A failure has other words before it when Flink restarts the job than when it ends it. */
-const bare = ({ message }: Incident): string =>
-  message.replace(/^The job (failed|could not start)[:.] /, '').replace(/\w*\d\w*/g, '');
-
-/** Whether the revision that a rollback has brought back has failed since, as the other had. */
-export function failedAlike({ incidents = [] }: Ledger, { from, to, at }: NonNullable<Ledger['rollback']>): boolean {
+/** Whether another revision has failed since this one did, and in the same way. */
+export function failedAlike({ incidents = [] }: Ledger, hash: string): boolean {
   const failures = incidents.filter(isFailure);
-  const own = failures.filter(({ revision, lastAt }) => revision === to && lastAt >= at);
-  return failures.some((other) => other.revision === from && own.some((each) => mayBe(bare(each), bare(other))));
+  const isRepeated = (own: Incident): boolean =>
+    failures.some((later) => later.revision !== hash && later.lastAt > own.lastAt && mayBe(gist(later), gist(own)));
+  return failures.some((own) => own.revision === hash && isRepeated(own));
 }

@@ -217,16 +217,17 @@ export const storedLedger = storedHosting.extend({
   probation: z.object({ previous: z.string(), since: z.number(), strikes: z.number() }).optional(),
   /** How many failures so far would have counted in a probation. A FlinkBlueGreenJob judges its side by these. */
   strikes: z.number().optional(),
-  /** The last rollback since the spec was edited. After a `failure`, the job has returned to `from`. It `isCleared` if `to` has failed alike. */
+  /** The last rollback since the spec was edited. After a `failure`, the job has returned to `from`. */
   rollback: z
     .object({
       from: z.string(),
       to: z.string(),
       at: z.number(),
       failure: problem.optional(),
-      isCleared: z.boolean().optional(),
     })
     .optional(),
+  /** A rejected revision whose failure the revision that ran next has had too. */
+  cleared: z.string().optional(),
   /** How often a cleared revision has been deployed again since the spec was edited. */
   secondChances: z.number().optional(),
   /** The revision that had been rolled back when the spec was edited. The edit keeps its bytes, like those that run. */

@@ -74,7 +74,7 @@ describe('a good revision', function () {
     await job.edit('fifth', { options: ['--fail-while', outage] });
     await job.untilCounting('fifth');
     writeFileSync(outage, '');
-    const back = await suite.untilJob('orders', ({ status }) => status.ledger.rollback?.isCleared);
+    const back = await suite.untilJob('orders', ({ status }) => status.ledger.cleared);
     assert.match(condition(back, 'Stalled').message, /^The job keeps failing: .* Rolled back .* To try again/);
     rmSync(outage);
     await suite.untilJob('orders', ({ status }) => status.lastIncident.reason === 'TryingAgain', {

@@ -16,6 +16,13 @@ describe('the root cause of a trace', () => {
     assert.equal(rootCause(`${trace('a.Real: x')}\tSuppressed: a.Other\n\tCaused by: a.Aside: y\n`), 'a.Real: x');
   });
 
+  it('is found in a suppressed exception that shares it', () => {
+    const suppressed =
+      '\tSuppressed: a.Closing\n\tCaused by: a.Middle: y\n\t\tat a.B.c(B.java:1)\n\tCaused by: a.Real: z\n\t\t... 3 more\n';
+    const chain = 'Caused by: a.Writing: failed\n\t... 2 more\nCaused by: [CIRCULAR REFERENCE: a.Middle: y]\n';
+    assert.equal(rootCause(`${trace('a.Outer: x')}${suppressed}${chain}`), 'a.Real: z');
+  });
+
   it('names the place when there is no message', () => {
     assert.equal(
       rootCause(trace('java.lang.NullPointerException')),
