@@ -80,7 +80,8 @@ sandbox-stop: node_modules ## Stop a sandbox that runs in the background, or who
 .PHONY: crds
 crds: node_modules ## Generate crds/, and the chart's copy, from the schemas in src/api
 	$(TSX) src/cli/main.ts crds --output-dir crds
-	cp crds/*.yaml charts/flink-yarn-operator/definitions/
+	cp crds/flink*.yaml charts/flink-yarn-operator/definitions/
+	cp crds/yarnclusters.yaml charts/flink-yarn-operator/charts/crds/crds/
 
 .PHONY: docs
 docs: node_modules ## Generate docs/api.md from the schemas in src/api

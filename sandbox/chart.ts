@@ -39,7 +39,11 @@ export async function renderChart(
   values: object,
   checkout = CHECKOUT,
 ): Promise<Manifest[]> {
-  const text = await helm(kubernetes, ['template', namespace, chartOf(checkout), '--namespace', namespace], values);
+  const text = await helm(
+    kubernetes,
+    ['template', namespace, chartOf(checkout), '--include-crds', '--namespace', namespace],
+    values,
+  );
   return parseAllDocuments(text).flatMap((document) => (document.toJS() as Manifest | null) ?? []);
 }
 

@@ -51,6 +51,12 @@ const environment = (realm: Realm): Record<string, string> => ({
   KRB5_KDC_PROFILE: join(realm.dir, 'kdc.conf'),
 });
 
+export const kadmin = async (realm: Realm, commands: string[]): Promise<string> =>
+  run(join(await kerberosBin(), 'kadmin.local'), ['-p', 'admin'], {
+    env: environment(realm),
+    input: `${commands.join('\n')}\n`,
+  });
+
 /** Makes the principals, and one keytab that holds them all. */
 export async function addKeytab(
   realm: Realm,
@@ -62,10 +68,7 @@ export async function addKeytab(
     `addprinc -randkey -maxlife "${ticketSeconds} seconds" ${principal}`,
     `ktadd -k "${keytabOf(realm, name)}" ${principal}`,
   ]);
-  await run(join(await kerberosBin(), 'kadmin.local'), ['-p', 'admin'], {
-    env: environment(realm),
-    input: `${commands.join('\n')}\n`,
-  });
+  await kadmin(realm, commands);
 }
 
 function realmOf(home: Home): Realm {

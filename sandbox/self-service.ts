@@ -48,14 +48,14 @@ export async function startSelfService(plane: ControlPlane, namespace: string, v
     await kubectl(kubernetes, ['delete', 'apiservice', API_SERVICE, '--ignore-not-found']);
     await kubectl(kubernetes, [
       'delete',
-      'role,rolebinding',
+      'rolebinding',
       '-n=kube-system',
       `--selector=app.kubernetes.io/instance=${namespace}`,
     ]);
     await killDaemon(plane, daemon);
   }
   try {
-    const deployment = chart.find(({ kind }) => kind === 'Deployment') as Manifest & Deployment;
+    const deployment = chart.findLast(({ kind }) => kind === 'Deployment') as Manifest & Deployment;
     const { args, env } = await podOf(
       kubernetes,
       deployment,

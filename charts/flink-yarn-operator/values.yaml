@@ -62,6 +62,13 @@ podSecurityContext:
   seccompProfile: {type: RuntimeDefault}
 podDisruptionBudget:
   create: true
+networkPolicy:
+  create: false
+  # Who may read metrics, and who may call self-service, as NetworkPolicy peers. Empty: anybody.
+  metricsFrom: []
+  apiServerFrom: []
+  # NetworkPolicy egress rules. Empty: no limit.
+  egress: []
 
 env: []
 volumes: []

@@ -42,10 +42,13 @@ export function schemaOf({ description, spec, status }: Kind): z.core.JSONSchema
   });
 }
 
-const crdOf = (kind: Kind): object => ({
+const KEEP = { 'helm.sh/resource-policy': 'keep', 'argocd.argoproj.io/sync-options': 'Prune=false,Delete=false' };
+
+export const crdOf = (kind: Kind): Record<string, unknown> => ({
   apiVersion: 'apiextensions.k8s.io/v1',
   kind: 'CustomResourceDefinition',
-  metadata: { name: `${kind.plural}.${GROUP}` },
+  // Deleting a CRD would delete every resource of its kind.
+  metadata: { name: `${kind.plural}.${GROUP}`, annotations: KEEP },
   spec: {
     group: GROUP,
     scope: kind.scope,

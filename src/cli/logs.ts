@@ -1,6 +1,7 @@
 import { inspectorOf } from '../access/inspector.ts';
 import { type KubeOptions, Kubernetes } from '../access/kubernetes.ts';
-import type { LogPart, LogQuery } from '../inspect/logs.ts';
+import type { LogPart } from '../inspect/log-text.ts';
+import type { LogQuery } from '../inspect/logs.ts';
 import { harmless, print, remark } from './terminal.ts';
 
 type Options = KubeOptions & Omit<LogQuery, 'taskmanager' | 'tail'> & { taskmanager?: string | true; tail?: string };

@@ -1,6 +1,7 @@
-/** The two processes of the operator's pod. Their code is loaded only when they run, so that other commands start quickly. */
+/** The two servers of the chart. Their code is loaded only when they run, so that other commands start quickly. */
 import { Command, Option } from 'commander';
 import type { OperatorOptions } from '../operator/run.ts';
+import { SECOND, systemClock as clock } from '../runtime/clock.ts';
 import type { SelfServiceOptions } from '../self-service/run.ts';
 import { address, namespaces } from './arguments.ts';
 
@@ -28,6 +29,7 @@ export const operatorCommand = server(
 )
   .option('--leader-elect', 'act only while holding the Lease, so that several replicas can run')
   .option('--lease <name>', "the Lease, in the operator's own namespace", 'flink-yarn-operator')
+  .option('--update-crd', 'bring the CRD of YarnCluster up to date at the start, which Helm does not do')
   .action(async (options: OperatorOptions) => {
     const { runOperator } = await import('../operator/run.ts');
     // Uploads may still be under way. The ledger makes it safe to cut them off.
@@ -42,7 +44,7 @@ export const selfServiceCommand = server(
 )
   .requiredOption('--service <name>', "the Service that leads here, and its certificate's Secret, in the own namespace")
   .action(async (options: SelfServiceOptions) => {
-    // The first process of a container ignores a signal that it has no handler for.
-    process.once('SIGTERM', () => process.exit(0));
+    // The API server sends requests to a pod that is being deleted until it has heard of that.
+    process.once('SIGTERM', () => clock.after(5 * SECOND, () => process.exit(0)));
     await (await import('../self-service/run.ts')).runSelfService(options);
   });

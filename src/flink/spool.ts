@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { createReadStream, createWriteStream } from 'node:fs';
-import { mkdtemp, rm } from 'node:fs/promises';
+import { mkdtemp, readdir, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
@@ -32,7 +32,7 @@ export function checkFileSize(what: string, size: number, mostMiB = LARGEST_MIB)
 export const spoolUnder =
   (parent: string, mostMiB: number): Spool =>
   async (bytes, what) => {
-    const folder = await mkdtemp(join(parent, 'flink-yarn-'));
+    const folder = await mkdtemp(join(parent, `flink-yarn-spool-${process.pid}-`));
     const path = join(folder, 'content');
     const discard = (): Promise<void> => rm(folder, { recursive: true, force: true, maxRetries: 3 });
     const hash = createHash('sha256');
@@ -59,5 +59,22 @@ export const spoolUnder =
       discard,
     };
   };
+
+/** Removes what an ended process has left. Call it before the first spool: in a container, that process had this one's id. */
+export async function sweepSpools(parent = tmpdir()): Promise<void> {
+  for (const name of await readdir(parent)) {
+    const pid = Number(/^flink-yarn-spool-(\d+)-/.exec(name)?.[1]);
+    if (pid === process.pid || (pid && hasEnded(pid)))
+      await rm(join(parent, name), { recursive: true }).catch(() => {});
+  }
+}
+
+function hasEnded(pid: number): boolean {
+  try {
+    return !process.kill(pid, 0);
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === 'ESRCH';
+  }
+}
 
 export const diskSpool: Spool = spoolUnder(tmpdir(), LARGEST_MIB);

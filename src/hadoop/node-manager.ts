@@ -1,6 +1,10 @@
+import { Readable } from 'node:stream';
+import { text } from 'node:stream/consumers';
 import { z } from 'zod';
 import { SECOND } from '../runtime/clock.ts';
-import type { Http, HttpRequest, Service } from '../runtime/http.ts';
+import type { Callee } from '../runtime/http-failure.ts';
+import { type Http, type HttpRequest, type Service, textOf } from '../runtime/http.ts';
+import { blocksOf } from '../runtime/lines.ts';
 import { bestEffort } from '../runtime/observation.ts';
 import { Unreachable } from '../runtime/problem.ts';
 import { listOf, maybe, numeric } from './lenient.ts';
@@ -30,14 +34,38 @@ const PROMPT = { timeout: 5 * SECOND };
 export function nodeManagers(
   http: Http,
   { nodeManagerScheme: scheme, logServers = [] }: HadoopSettings,
-): Pick<Yarn, 'node' | 'diagnostics' | 'log'> {
+): Pick<Yarn, 'node' | 'diagnostics' | 'log' | 'openLog'> {
+  function onNode(address: string, path: string): Callee {
+    const url = `${scheme}://${address}/ws/v1/node${path}`;
+    if (/^[\w.:[\]-]+$/.test(address) && URL.canParse(url)) return { service: NODE_MANAGER, url };
+    throw new Unreachable(NODE_MANAGER.reason, `${JSON.stringify(address)} is not the address of a NodeManager`);
+  }
+
   async function get(address: string, path: string, options?: Partial<HttpRequest>): Promise<Answer> {
-    const from = { service: NODE_MANAGER, url: `${scheme}://${address}/ws/v1/node${path}` };
-    if (!/^[\w.:[\]-]+$/.test(address) || !URL.canParse(from.url)) {
-      throw new Unreachable(NODE_MANAGER.reason, `${JSON.stringify(address)} is not the address of a NodeManager`);
-    }
+    const from = onNode(address, path);
     return { ...(await http.send({ ...from, ...options })), from };
   }
+
+  async function openLogAt(from: Callee, lastBytes: number): Promise<AsyncIterable<string> | undefined> {
+    const options = { headers: { Accept: 'text/plain, application/json' }, maxBytes: lastBytes + LOG_WRAPPING };
+    const { body, ...head } = await http.stream({ ...from, ...options });
+    if (head.status === 200) return unwrapped(blocksOf(body));
+    const answer = { ...head, text: await textOf(body), from };
+    // A node redirects to the log server once the log has left it, and a log server to the node until then.
+    if (head.status !== 404 && !isRedirect(answer)) accepted(answer, 'read a log');
+    return undefined;
+  }
+
+  const openLog: Yarn['openLog'] = async ({ id, node }, file, lastBytes) => {
+    const [container, tail] = [encodeURIComponent(id), `${encodeURIComponent(file)}?size=-${lastBytes}`];
+    const local = openLogAt(onNode(node, `/containers/${container}/logs/${tail}`), lastBytes);
+    let found = await bestEffort(local);
+    for (const server of logServers)
+      found ??= await bestEffort(
+        openLogAt({ service: LOG_SERVER, url: `${server}/containerlogs/${container}/${tail}` }, lastBytes),
+      );
+    return found ?? local;
+  };
 
   return {
     async node(address) {
@@ -63,22 +91,10 @@ export function nodeManagers(
         : undefined;
     },
 
-    async log({ id, node }, file, lastBytes) {
-      const [container, tail] = [encodeURIComponent(id), `${encodeURIComponent(file)}?size=-${lastBytes}`];
-      const options = { headers: { Accept: 'text/plain, application/json' }, maxBytes: lastBytes + LOG_WRAPPING };
-      // A node redirects to the log server once the log has left it, and a log server to the node until then.
-      const read = (answer: Answer): string | undefined =>
-        answer.status === 404 || isRedirect(answer)
-          ? undefined
-          : unwrap(accepted(answer, `read ${file} of ${id}`).text);
-      const local = get(node, `/containers/${container}/logs/${tail}`, options).then(read);
-      const aggregated = async (server: string): Promise<string | undefined> => {
-        const from = { service: LOG_SERVER, url: `${server}/containerlogs/${container}/${tail}` };
-        return read({ ...(await http.send({ ...from, ...options })), from });
-      };
-      let found = await bestEffort(local);
-      for (const server of logServers) found ??= await bestEffort(aggregated(server));
-      return found ?? local;
+    openLog,
+    async log(...which) {
+      const blocks = await openLog(...which);
+      return blocks && text(Readable.from(blocks));
     },
   };
 }
@@ -91,10 +107,27 @@ function accepted(answer: Answer, action: string): Answer {
   throw [401, 403].includes(answer.status) ? refusal(answer, 'YarnAccessDenied', action) : malfunction(answer, action);
 }
 
-function unwrap(reply: string): string | undefined {
-  const header = /^LogContents:\n/m.exec(reply);
-  if (!header) return undefined;
-  const content = reply.slice(header.index + header[0].length);
-  const trailer = content.lastIndexOf('End of LogType:');
-  return trailer < 0 ? content : content.slice(0, trailer);
+const HEADER = /^LogContents:\n/m;
+
+/** The log between YARN's header and trailer. Nothing if the reply has no log. */
+async function unwrapped(reply: AsyncIterable<string>): Promise<AsyncIterable<string> | undefined> {
+  const blocks = reply[Symbol.asyncIterator]();
+  const first = String((await blocks.next()).value);
+  const header = HEADER.exec(first);
+  if (header)
+    return withoutTrailer(first.slice(header.index + header[0].length), { [Symbol.asyncIterator]: () => blocks });
+  await blocks.return?.();
+  return undefined;
+}
+
+/** The trailer may begin in the last block but one, so two are held back. */
+async function* withoutTrailer(first: string, rest: AsyncIterable<string>): AsyncIterable<string> {
+  let [earlier, latest] = ['', first];
+  for await (const block of rest) {
+    if (earlier) yield earlier;
+    [earlier, latest] = [latest, block];
+  }
+  const end = earlier + latest;
+  const trailer = end.lastIndexOf('End of LogType:');
+  yield trailer < 0 ? end : end.slice(0, trailer);
 }

@@ -149,6 +149,8 @@ export interface Yarn {
   diagnostics(container: Container): Promise<string | undefined>;
   /** The end of a container's log file, from its node or else from a server of aggregated logs. */
   log(container: Container, file: string, lastBytes: number): Promise<string | undefined>;
+  /** The same in blocks of whole lines, for a log that is too long to hold. Read them to their end, or leave the loop. */
+  openLog(container: Container, file: string, lastBytes: number): Promise<AsyncIterable<string> | undefined>;
 }
 
 export const hasEnded = ({ state }: ApplicationReport): boolean =>

@@ -1,15 +1,20 @@
-/** FlinkDeployment and FlinkSessionJob, of Apache's Flink Kubernetes Operator. */
+/** FlinkDeployment, FlinkSessionJob and FlinkBlueGreenDeployment, of Apache's Flink Kubernetes Operator. */
 import { z } from 'zod';
 import { flatten, remarkOnRounded, roundedIn } from '../flink/settings.ts';
 import { Refused } from '../runtime/problem.ts';
 import type { Manifest, Path } from '../manifests/read.ts';
+import { type Translation, translate } from './apache-options.ts';
 import { MAIN } from './drivers.ts';
 import { emptyLaunch, type Launch } from './launch.ts';
 
 const scalar = z.union([z.string(), z.number(), z.boolean()]).transform(String);
 const size = z.looseObject({ memory: scalar.nullish(), cpu: scalar.nullish() }).nullish();
 const container = z
-  .looseObject({ resource: size, resources: z.looseObject({ requests: size, limits: size }).nullish() })
+  .looseObject({
+    resource: size,
+    resources: z.looseObject({ requests: size, limits: size }).nullish(),
+    replicas: z.number().nullish(),
+  })
   .nullish();
 
 const job = z.looseObject({
@@ -19,24 +24,33 @@ const job = z.looseObject({
   parallelism: scalar.nullish(),
 });
 
-const resource = z.object({
-  kind: z.enum(['FlinkDeployment', 'FlinkSessionJob']),
-  metadata: z.object({
-    name: z.string(),
-    namespace: z.string().optional(),
-    labels: z.record(z.string(), z.string()).optional(),
-  }),
-  spec: z.looseObject({
-    job: job.nullish(),
-    jobManager: container,
-    taskManager: container,
-    deploymentName: z.string().nullish(),
-    flinkVersion: z.string().nullish(),
-    flinkConfiguration: z.record(z.string(), z.unknown()).nullish(),
-    logConfiguration: z.record(z.string(), z.string()).nullish(),
-  }),
+const options = z.record(z.string(), z.unknown()).nullish();
+const labels = z.record(z.string(), z.string()).optional();
+
+const deployment = z.looseObject({
+  job: job.nullish(),
+  jobManager: container,
+  taskManager: container,
+  deploymentName: z.string().nullish(),
+  flinkVersion: z.string().nullish(),
+  flinkConfiguration: options,
+  logConfiguration: z.record(z.string(), z.string()).nullish(),
 });
-type Spec = z.output<typeof resource>['spec'];
+type Spec = z.output<typeof deployment>;
+
+const metadata = z.object({ name: z.string(), namespace: z.string().optional(), labels });
+
+const resource = z.discriminatedUnion('kind', [
+  z.object({ kind: z.enum(['FlinkDeployment', 'FlinkSessionJob']), metadata, spec: deployment }),
+  z.object({
+    kind: z.literal('FlinkBlueGreenDeployment'),
+    metadata,
+    spec: z.looseObject({
+      configuration: options,
+      template: z.object({ metadata: z.object({ labels }).nullish(), spec: deployment.extend({ job }) }),
+    }),
+  }),
+]);
 
 /** These mean the same here. */
 const SAME_IN_JOB = ['state', 'upgradeMode', 'initialSavepointPath', 'allowNonRestoredState', 'savepointRedeployNonce'];
@@ -47,7 +61,8 @@ const ADVICE: Record<string, string> = {
     'use files, flinkConfigurationFrom and the options containerized.master.env.* and containerized.taskmanager.env.*',
   serviceAccount: "the Hadoop user comes from the YarnCluster's tenant",
   ingress: "status has the address of Flink's web interface",
-  replicas: 'there is one JobManager, and TaskManagers are started as the parallelism needs them',
+  replicas: 'there is one JobManager. For a second cluster that takes over, set recovery.standby',
+  checkpointTriggerNonce: 'checkpoints follow execution.checkpointing.interval',
   savepointTriggerNonce: 'use a FlinkSavepoint',
 };
 
@@ -69,10 +84,12 @@ function sizeOf(given: z.output<typeof container>, memoryKey: string, coresKey: 
 function notesOn(spec: Spec): string[] {
   const isStateless = spec.job && (spec.job.upgradeMode ?? 'stateless') === 'stateless';
   return [
-    ...leftOut('', spec, [...Object.keys(resource.shape.spec.shape), 'restartNonce']),
-    ...leftOut('job.', spec.job, [...Object.keys(job.shape), ...SAME_IN_JOB]),
+    ...leftOut('', spec, [...Object.keys(deployment.shape), 'restartNonce']),
+    ...leftOut('job.', spec.job, [...Object.keys(job.shape), ...SAME_IN_JOB, 'autoscalerResetNonce']),
     ...leftOut('jobManager.', spec.jobManager, ['resource', 'resources']),
-    ...leftOut('taskManager.', spec.taskManager, ['resource', 'resources']),
+    ...leftOut('taskManager.', spec.taskManager, ['resource', 'resources', 'replicas']),
+    ...leftOut('jobManager.resource.', spec.jobManager?.resource, ['memory', 'cpu']),
+    ...leftOut('taskManager.resource.', spec.taskManager?.resource, ['memory', 'cpu']),
     ...(spec.flinkVersion ? ["flinkVersion must be the name of one of the YarnCluster's distributions."] : []),
     ...(spec.logConfiguration
       ? ['YARN serves log files, so logConfiguration needs an appender for ${sys:log.file}.']
@@ -81,35 +98,60 @@ function notesOn(spec: Spec): string[] {
   ];
 }
 
-function fieldsOf({
-  job: given,
-  flinkVersion,
-  logConfiguration,
-  restartNonce,
-  flinkConfiguration,
-}: Spec): Launch['fields'] {
-  const options = flatten(flinkConfiguration ?? {});
-  const isOn = (name: string): boolean | undefined => {
-    const value = options[`job.autoscaler.${name}`] ?? options[`kubernetes.operator.job.autoscaler.${name}`];
-    return value === undefined ? undefined : /^true$/i.test(value);
-  };
+function fieldsOf(
+  spec: Spec,
+  { '': own, autoscaler, cutover: _cutover, ...nested }: Translation['fields'],
+): Launch['fields'] {
+  const { job: given, flinkVersion, logConfiguration, restartNonce } = spec;
   const logging = Object.entries(logConfiguration ?? {}).map(([name, text]) => [name.replace('-console.', '.'), text]);
   return {
     flinkVersion: flinkVersion?.replace(/^v/, '').replace('_', '.'),
     restartNonce,
     logConfiguration: Object.fromEntries(logging),
-    job: given
-      ? {
-          ...Object.fromEntries(SAME_IN_JOB.map((name) => [name, given[name]])),
-          upgradeMode: given.upgradeMode ?? 'stateless',
-        }
-      : undefined,
-    autoscaler: given && isOn('enabled') ? { mode: isOn('scaling.enabled') === false ? 'advise' : 'apply' } : undefined,
+    ...(given && {
+      ...own,
+      ...nested,
+      job: {
+        ...Object.fromEntries(SAME_IN_JOB.map((name) => [name, given[name]])),
+        upgradeMode: given.upgradeMode ?? 'stateless',
+      },
+      autoscaler: autoscaler && { ...autoscaler, resetNonce: given.autoscalerResetNonce },
+    }),
+  };
+}
+
+function launchOf(spec: Spec, isApplication: boolean, more?: Record<string, unknown> | null): Launch {
+  const { fields, settings, notes } = translate(flatten({ ...spec.flinkConfiguration, ...more }));
+  const { job: given, jobManager, taskManager } = spec;
+  // Apache's operator fills the slots of a given number of TaskManagers, whatever job.parallelism says.
+  const slots = taskManager?.replicas && taskManager.replicas * Number(settings['taskmanager.numberOfTaskSlots'] ?? 1);
+  const ofJobs = given
+    ? []
+    : Object.keys(fields).map((name) => `The options for ${name || 'deletion'} are left out: set them on each job.`);
+  return {
+    ...emptyLaunch(given ? 'FlinkJob' : 'FlinkSession'),
+    jar: given?.jarURI ?? undefined,
+    args: given?.args ?? [],
+    session: spec.deploymentName ?? undefined,
+    settings: {
+      ...settings,
+      ...flatten({
+        ...sizeOf(jobManager, 'jobmanager.memory.process.size', 'yarn.appmaster.vcores'),
+        ...sizeOf(taskManager, 'taskmanager.memory.process.size', 'yarn.containers.vcores'),
+        [given ? 'parallelism.default' : 'slotmanager.number-of-slots.min']: slots || given?.parallelism,
+        'execution.target': given && isApplication ? 'yarn-application' : undefined,
+        [MAIN]: given?.entryClass,
+      }),
+    },
+    fields: fieldsOf(spec, fields),
+    blueGreen: more === undefined ? undefined : { cutover: fields.cutover },
+    notes: [...notesOn(spec), ...notes, ...ofJobs],
   };
 }
 
 export const isApaches = ({ value }: Manifest): boolean =>
-  String(value.apiVersion).startsWith('flink.apache.org/') && resource.shape.kind.safeParse(value.kind).success;
+  String(value.apiVersion).startsWith('flink.apache.org/') &&
+  ['FlinkDeployment', 'FlinkSessionJob', 'FlinkBlueGreenDeployment'].includes(String(value.kind));
 
 export function readApaches(manifest: Manifest): Launch {
   const invalid = (path: Path, message: string): Refused => {
@@ -123,25 +165,14 @@ export function readApaches(manifest: Manifest): Launch {
     const { path, message } = error.issues[0] ?? { path: [], message: error.message };
     throw invalid(path, `${path.join('.')}: ${message}`);
   }
-  const { kind, metadata, spec } = data;
-  const settings = {
-    ...flatten(spec.flinkConfiguration ?? {}),
-    ...flatten({
-      ...sizeOf(spec.jobManager, 'jobmanager.memory.process.size', 'yarn.appmaster.vcores'),
-      ...sizeOf(spec.taskManager, 'taskmanager.memory.process.size', 'yarn.containers.vcores'),
-      'parallelism.default': spec.job?.parallelism,
-      'execution.target': spec.job && kind === 'FlinkDeployment' ? 'yarn-application' : undefined,
-      [MAIN]: spec.job?.entryClass,
-    }),
-  };
+  if (data.kind !== 'FlinkBlueGreenDeployment')
+    return { ...launchOf(data.spec, data.kind === 'FlinkDeployment'), metadata: data.metadata };
+  const { template, configuration = null } = data.spec;
+  const launch = launchOf(template.spec, true, configuration);
   return {
-    ...emptyLaunch(spec.job ? 'FlinkJob' : 'FlinkSession'),
-    metadata,
-    jar: spec.job?.jarURI ?? undefined,
-    args: spec.job?.args ?? [],
-    session: spec.deploymentName ?? undefined,
-    settings,
-    fields: fieldsOf(spec),
-    notes: notesOn(spec),
+    ...launch,
+    metadata: data.metadata,
+    blueGreen: { ...launch.blueGreen, labels: template.metadata?.labels },
+    notes: [...leftOut('', data.spec, ['template', 'configuration']), ...launch.notes],
   };
 }

@@ -27,7 +27,8 @@ function fromManifests(file: string, text: string): Launch[] {
   const { manifests, mistakes } = parseManifests(file, text);
   refuseAny(mistakes);
   const [first, ...rest] = manifests.filter(isApaches).map(readApaches);
-  if (!first) throw new Refused('NoManifests', `${file} holds no FlinkDeployment or FlinkSessionJob.`);
+  if (!first)
+    throw new Refused('NoManifests', `${file} holds no FlinkDeployment, FlinkSessionJob or FlinkBlueGreenDeployment.`);
   const others = new Set(manifests.filter((each) => !isApaches(each)).map(({ value }) => String(value.kind)));
   if (others.size > 0) first.notes.push(`The other manifests of ${file} are left out: ${[...others].join(', ')}.`);
   return [first, ...rest];

@@ -1,7 +1,7 @@
 /** A launch as Flink's own client sees it: a program and a set of options. */
-import { posix } from 'node:path';
 import type { Settings } from '../flink/flink.ts';
 import { entryOf } from './drivers.ts';
+import { lastPartOf } from './lists.ts';
 
 export interface Launch {
   kind: 'FlinkJob' | 'FlinkSession';
@@ -14,6 +14,8 @@ export interface Launch {
   sql?: { script?: string };
   /** The SQL file. */
   file?: string;
+  /** Given for a FlinkBlueGreenJob, whose template is the job. */
+  blueGreen?: { labels?: Record<string, string>; cutover?: object };
   /** The FlinkSession to run in. */
   session?: string;
   /** Fields of the spec that need no translation. */
@@ -35,6 +37,9 @@ export const emptyLaunch = (kind: Launch['kind']): Launch => ({
   notes: [],
 });
 
+/** A variable's name is not its value. */
+const UNKNOWN = /\$(\{[^}]{0,1000}\}|\([^)]{0,1000}\)|\w+)/g;
+
 const resourceName = (text: string): string =>
   text
     .toLowerCase()
@@ -43,9 +48,9 @@ const resourceName = (text: string): string =>
     .replace(/^-|-$/g, '');
 
 /** A jar's name without its version, which would be out of date with the first upgrade. */
-const stemOf = (jar = ''): string => posix.basename(jar).replace(/([-_]\d.*)?\.(jar|py|sql)$/i, '');
+const stemOf = (jar = ''): string => lastPartOf(jar).replace(/([-_]\d.*)?\.(jar|py|sql)$/i, '');
 
 export function nameOf({ metadata, name, settings, jar, file, args, kind }: Launch): string {
   const names = [name, settings['yarn.application.name'], stemOf(jar ?? file ?? entryOf(args)), kind];
-  return metadata?.name ?? names.map((each = '') => resourceName(each)).find(Boolean) ?? '';
+  return metadata?.name ?? names.map((each = '') => resourceName(each.replace(UNKNOWN, ''))).find(Boolean) ?? '';
 }

@@ -1,7 +1,8 @@
 import { isSeq, parseDocument } from 'yaml';
 import { checkLimits } from '../manifests/yaml-limits.ts';
 
-const ITEM = /\s{0,100}(?:'((?:[^']|'')*)'|"((?:[^"]|"")*)"|([^;]+))\s*(?:;|$)/g;
+const ITEM =
+  /\s{0,100}(?:'((?:[^']|'')*)'|"((?:[^"]|"")*)"|((?:\$\{[^}]{0,1000}\}|\$\([^)]{0,1000}\)|[^;])+))\s*(?:;|$)/g;
 
 /** The items of a list option, which Flink writes as YAML or, in its older syntax, with semicolons between them. */
 export function itemsOf(text: string): string[] {
@@ -12,4 +13,11 @@ export function itemsOf(text: string): string[] {
   return [...text.matchAll(ITEM)].map(
     ([, single, double, bare = '']) => single?.replaceAll("''", "'") ?? double?.replaceAll('""', '"') ?? bare.trim(),
   );
+}
+
+/** A path's last part. A slash in what only a shell could expand divides nothing. */
+export function lastPartOf(path: string): string {
+  const whole = path.replace(/\/{1,100}$/, '');
+  const plain = whole.replace(/\$\{[^}]{0,1000}\}|\$\([^)]{0,1000}\)/g, (unknown) => '_'.repeat(unknown.length));
+  return whole.slice(plain.lastIndexOf('/') + 1);
 }

@@ -1,5 +1,4 @@
 /** From a launch to a manifest, with notes on what could not go into it. */
-import { posix } from 'node:path';
 import { API_VERSION } from '../api/resource.ts';
 import type { Settings } from '../flink/flink.ts';
 import { isClusterLevel } from '../flink/settings.ts';
@@ -10,6 +9,7 @@ import { messageOf } from '../runtime/problem.ts';
 import { isSensitive } from '../flink/settings.ts';
 import { type PythonOrSqlFields, pythonOrSqlFields, MAIN } from './drivers.ts';
 import { type Launch, nameOf } from './launch.ts';
+import { lastPartOf } from './lists.ts';
 import { Options } from './options.ts';
 
 export interface Target {
@@ -36,7 +36,7 @@ function pruned(fields: object): object | undefined {
 
 function hostFields(options: Options, { classpath }: Launch, pythonOrSql: PythonOrSqlFields | undefined): object {
   const file = (as?: string) => (place: string) => ({
-    name: posix.basename(place),
+    name: lastPartOf(place),
     uri: options.remote(place),
     as,
   });
@@ -125,13 +125,18 @@ function objection(key: string, value: string, inSession: boolean): string | und
   }
 }
 
+/** Many options are only about credentials: they name a class, or turn something on. */
+const isSecret = (key: string): boolean =>
+  isSensitive(key) &&
+  !/[.-](providers?|class|factory|impl|enabled|type|mechanism|source|endpoint|timeout|interval)$/i.test(key);
+
 function configuration({ rest, notes }: Options, name: string, inSession: boolean): object {
   const plain: Settings = {};
   const secret = [];
   for (const [key, value] of [...rest].sort(([a], [b]) => a.localeCompare(b))) {
     const refusal = objection(key, value, inSession);
     if (refusal) notes.push(refusal);
-    else if (isSensitive(key)) secret.push({ key, secretKeyRef: { name, key } });
+    else if (isSecret(key)) secret.push({ key, secretKeyRef: { name, key } });
     else plain[key] = value;
   }
   const literals = secret.map(({ key }) => `--from-literal=${key}=…`).join(' ');
@@ -185,8 +190,12 @@ export function manifestOf(launch: Launch, target: Target): Imported {
     ...configuration(options, name, place.session !== undefined),
   };
   const metadata = { ...launch.metadata, name, ...(target.namespace && { namespace: target.namespace }) };
+  const { blueGreen } = launch;
+  const [kind, whole] = blueGreen
+    ? ['FlinkBlueGreenJob', { template: { metadata: { labels: blueGreen.labels }, spec }, cutover: blueGreen.cutover }]
+    : [launch.kind, spec];
   return {
-    manifest: { apiVersion: API_VERSION, kind: launch.kind, metadata, spec: pruned(spec) ?? {} },
+    manifest: { apiVersion: API_VERSION, kind, metadata, spec: pruned(whole) ?? {} },
     notes: [...launch.notes, ...options.notes],
   };
 }

@@ -1,9 +1,8 @@
-import { posix } from 'node:path';
 import type { Settings } from '../flink/flink.ts';
 import { parseMemory } from '../flink/settings.ts';
 import { memoryForFlink } from '../flink/units.ts';
 import { MiB } from '../runtime/bytes.ts';
-import { itemsOf } from './lists.ts';
+import { itemsOf, lastPartOf } from './lists.ts';
 
 /** Hands each option out once, so that those that no field has taken are left. */
 export class Options {
@@ -46,7 +45,7 @@ export class Options {
     const slash = isFolder(place) ? '/' : '';
     if (/^(hdfs|viewfs|https?):/i.test(place)) return /^http/i.test(place) ? place : place.replace(/\/*$/, slash);
     const path = place.replace(/^(file|local):(\/\/)?/, '');
-    const uri = `hdfs:///jobs/${posix.basename(path)}`;
+    const uri = `hdfs:///jobs/${lastPartOf(path)}`;
     const [from, to] = [path, uri].map((word) =>
       /^[\w/:.+=@~-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`,
     );
@@ -60,4 +59,4 @@ export class Options {
 }
 
 /** A guess, since the files may be on another machine. A folder works without its last slash too. */
-const isFolder = (place: string): boolean => place.endsWith('/') || !/\$|\.[a-z]\w+$/i.test(posix.basename(place));
+const isFolder = (place: string): boolean => place.endsWith('/') || !/\$|\.[a-z]\w+$/i.test(lastPartOf(place));

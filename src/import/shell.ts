@@ -45,6 +45,17 @@ function tidy(script: string): string {
   return lines.join('\n');
 }
 
+/** A loop over the script's own options. It changes no default when the script is run with none. */
+function readsOptions(node: SyntaxNode): boolean {
+  const words: string[] = [];
+  const collect = (each: SyntaxNode): void => {
+    if ('text' in each && typeof each.text === 'string') words.push(each.text);
+    forEachChild(each, collect);
+  };
+  if (node.type === 'While') collect(node.clause);
+  return words.some((word) => /^getopts$|\$#/.test(word));
+}
+
 class Walk {
   readonly commands: ShellCommand[] = [];
   readonly #expander = new Expander((script) => this.#branch(script, false));
@@ -93,6 +104,7 @@ class Walk {
     else if (node.type === 'Pipeline') this.#pipe(node.commands);
     else if (node.type === 'Subshell') this.#branch(node.body, false);
     else if (node.type === 'AndOr') node.commands.forEach((each, at) => this.#chained(each, node.operators[at - 1]));
+    else if (readsOptions(node)) forEachChild(node, (child) => void this.#branch(child));
     else if (/^(If|Case|While|Select|ArithmeticFor)$/.test(node.type)) this.#branches(node);
     else forEachChild(node, (child) => this.#visit(child));
     this.#depth -= 1;

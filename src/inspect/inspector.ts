@@ -5,7 +5,8 @@ import { Refused } from '../runtime/problem.ts';
 import { type Capacity, capacityOf } from './capacity.ts';
 import { type History, historyOf } from './history.ts';
 import { jobManagerOf, type LiveStatus, liveStatusOf } from './live-status.ts';
-import { type LogQuery, type LogReader, readLog } from './logs.ts';
+import type { LogReader } from './log-text.ts';
+import { type LogQuery, readLog } from './logs.ts';
 import { Masking, type Sources } from './masking.ts';
 import { applicationsOf, type JobOrSession } from './summary.ts';
 
@@ -33,7 +34,7 @@ export function directInspector(sources: Sources): Inspector {
       masked(resource, (masking) =>
         readLog(resource, masking.clientsOf, query, {
           signal: reader.signal,
-          receive: async (part) => reader.receive('text' in part ? { text: await masking.log(part.text) } : part),
+          receive: async (part) => reader.receive('text' in part ? { text: await masking.log(part) } : part),
         }),
       ),
     page: (resource, path) =>

@@ -3,16 +3,15 @@ import { z } from 'zod';
 import type { FlinkJob } from '../api/flink-job.ts';
 import { type ApplicationReport, type Container, hasEnded } from '../hadoop/yarn.ts';
 import { conditionOf } from '../kube/conditions.ts';
-import { placesOf, workersIn } from '../launch/container-logs.ts';
+import { placesOf, type Worker, workersIn } from '../launch/container-logs.ts';
 import { ownReport } from '../launch/observe.ts';
 import type { ClientsOf, TenantClients } from '../launch/tenant-clients.ts';
 import { readableLedgerOf } from '../ledger/job/codec.ts';
-import { MiB } from '../runtime/bytes.ts';
-import { systemClock as clock, SECOND, sleep } from '../runtime/clock.ts';
 import { bestEffort } from '../runtime/observation.ts';
 import { Failure, Refused } from '../runtime/problem.ts';
-import { count, size } from '../runtime/words.ts';
+import { count } from '../runtime/words.ts';
 import { historyOf } from './history.ts';
+import { followLog, type LogFile, type LogReader, showLog, WHOLE } from './log-text.ts';
 import { isJob, type JobOrSession } from './summary.ts';
 
 const flag = z.stringbool().optional();
@@ -31,20 +30,6 @@ export const logQuery = z.object({
   brief: flag,
 });
 export type LogQuery = z.output<typeof logQuery>;
-
-/** Lines of the log, or a remark about it. */
-export type LogPart = { text: string } | { remark: string };
-
-export interface LogReader {
-  receive(part: LogPart): Promise<void> | void;
-  /** Ends `follow`. */
-  signal?: AbortSignal;
-}
-
-const AT_FIRST = 16 * MiB;
-const AT_EACH_LOOK = MiB;
-/** So much of the end of one look identifies its place in the next. */
-const OVERLAP = 4096;
 
 function applicationOf(resource: JobOrSession, previous = false): string {
   const ledger = isJob(resource) ? readableLedgerOf(resource) : undefined;
@@ -78,8 +63,16 @@ async function runOf(
 
 /** YARN forgets a container as it ends, but the JobManager's log has named each one, with its host. */
 async function formerWorkers({ yarn }: TenantClients, app: string, master: Container): Promise<Container[]> {
-  const [log = '', nodes] = await Promise.all([bestEffort(yarn.log(master, 'jobmanager.log', AT_FIRST)), yarn.nodes()]);
-  return workersIn(log, app).map((worker) => placesOf(worker, nodes)[0] ?? { id: worker.id, node: master.node });
+  const [blocks = [], nodes] = await Promise.all([
+    bestEffort(yarn.openLog(master, 'jobmanager.log', WHOLE)),
+    yarn.nodes(),
+  ]);
+  const workers = new Map<string, Worker>();
+  // A copy, because a slice would keep its whole block in memory.
+  for await (const block of blocks)
+    for (const worker of workersIn(block, app))
+      if (!workers.get(worker.id)?.host) workers.set(worker.id, structuredClone(worker));
+  return [...workers.values()].map((worker) => placesOf(worker, nodes)[0] ?? { id: worker.id, node: master.node });
 }
 
 async function containerOf(
@@ -102,75 +95,26 @@ async function containerOf(
   return which === 'first' && workers.length > 1 ? { ...chosen, remark: `Showing the first. ${had}` } : chosen;
 }
 
-/**
- * What a later look at a log's end adds to an earlier one; `undefined` if the two do not meet. A line that was half
- * written comes again in full, because a secret can be found only in a whole line.
- */
-function added(earlier: string, later: string): string | undefined {
-  const end = later.startsWith(earlier) ? earlier : earlier.slice(-OVERLAP);
-  const at = end === earlier && later.startsWith(end) ? 0 : later.lastIndexOf(end);
-  if (at < 0) return undefined;
-  const rest = later.slice(at + end.length);
-  const ending = /^[ \t\r]*(\n|$)/.exec(rest);
-  return ending ? rest.slice(ending[0].length) : earlier.slice(earlier.lastIndexOf('\n') + 1) + rest;
+function notFound({ hadoop }: TenantClients, { container, file }: LogFile, report: ApplicationReport): Refused {
+  const hint =
+    hasEnded(report) && hadoop.logServers?.length === 0
+      ? ' YARN aggregates the logs of ended applications, and its configuration names no log server. Set yarn.log.server.web-service.url.'
+      : file.endsWith('.log')
+        ? ' A JVM that did not start writes only to --stream err.'
+        : '';
+  return new Refused('LogNotFound', `The node ${container.node} has no ${file} of ${container.id}.${hint}`);
 }
 
-/** The last `most` bytes of a longer log may begin in the middle of a secret. */
-const wholeLines = (tail: string, most: number): string =>
-  (Buffer.byteLength(tail) < most ? tail : tail.replace(/^[^\n]*\n?/, '')).trimEnd();
-
-/** Where following goes on. */
-interface Position {
-  app: string;
-  container: Container;
-  file: string;
-  shown: string;
-}
-
-async function follow(
-  clients: TenantClients,
-  { app, container, file, shown }: Position,
-  reader: LogReader,
-): Promise<void> {
-  for (let earlier = shown; !reader.signal?.aborted; ) {
-    await sleep(clock, SECOND);
-    const report = await clients.yarn.application(app);
-    const tail = await clients.yarn.log(container, file, AT_EACH_LOOK);
-    const later = tail === undefined ? earlier : wholeLines(tail, AT_EACH_LOOK);
-    const more = added(earlier, later);
-    if (more === undefined)
-      await reader.receive({ remark: 'The log has rolled over, or grown too fast: some lines may be missing here.' });
-    if (more !== '') await reader.receive({ text: more ?? later });
-    earlier = later;
-    if (!report || hasEnded(report)) return reader.receive({ remark: `${app} has ended.` });
-  }
-}
-
-/** Gives no position once the application has ended. */
-async function readOf(
-  clients: TenantClients,
-  app: string,
-  query: LogQuery,
-  reader: LogReader,
-): Promise<Position | undefined> {
+async function readOf(clients: TenantClients, app: string, query: LogQuery, reader: LogReader): Promise<void> {
   const report = await ownReport(clients, app);
   if (!report) throw new Refused('ApplicationNotFound', `YARN no longer knows ${app}.`);
   const { remark, ...container } = await containerOf(clients, report, query);
   if (remark) await reader.receive({ remark });
   const file = `${query.taskmanager === undefined ? 'jobmanager' : 'taskmanager'}.${query.stream}`;
-  const most = query.brief ? AT_EACH_LOOK : AT_FIRST;
-  const whole = await clients.yarn.log(container, file, most);
-  if (whole === undefined) {
-    const hint = query.stream === 'log' ? ' A JVM that did not start writes only to --stream err.' : '';
-    throw new Refused('LogNotFound', `The node ${container.node} has no ${file} of ${container.id}.${hint}`);
-  }
-  const text = wholeLines(whole, most);
-  if (query.tail === undefined && Buffer.byteLength(whole) >= most)
-    await reader.receive({ remark: `Only the last ${size(most)}:` });
-  const lines = text.split('\n');
-  await reader.receive({ text: lines.slice(Math.max(lines.length - (query.tail ?? lines.length), 0)).join('\n') });
-  // A copy, because a slice would keep the whole text in memory for as long as it is followed.
-  return hasEnded(report) ? undefined : { app, container, file, shown: structuredClone(text.slice(-AT_EACH_LOOK)) };
+  const log = { yarn: clients.yarn, container, file };
+  const shown = await showLog(log, query, reader);
+  if (shown === undefined) throw notFound(clients, log, report);
+  if (query.follow && !hasEnded(report)) await followLog(log, app, shown, reader);
 }
 
 export async function readLog(
@@ -184,9 +128,7 @@ export async function readLog(
       ? await runOf(clientsOf, resource, query.run)
       : { application: applicationOf(resource, query.previous) };
   try {
-    const clients = await clientsOf(cluster);
-    const position = await readOf(clients, app, query, reader);
-    if (position && query.follow) await follow(clients, position, reader);
+    await readOf(await clientsOf(cluster), app, query, reader);
   } catch (error) {
     if (!(error instanceof Failure) || error.reason === 'NoContainer') throw error;
     const { trackingUrl, id } = resource.status?.application ?? {};

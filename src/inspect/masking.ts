@@ -87,9 +87,10 @@ export class Masking {
     throw error;
   };
 
-  /** Lineages of a log, of which the last may be half written. Refused if the application may have values that are not known. */
-  async log(text: string): Promise<string> {
-    await this.#requireAll();
+  /** Lines of a log, of which the last may be half written. Refused if the application may have values that are not known. */
+  async log({ text, continues }: { text: string; continues?: boolean }): Promise<string> {
+    // A reply has only what the log had when the reply began.
+    if (!continues) await this.#requireAll();
     return withoutCredentials(this.#known.mask(`${text}…`).replace(/…$/, ''));
   }
 

@@ -126,6 +126,14 @@ const CAUSES: KnownCause[] = [
     explain: () => "Paimon has restarted the job on purpose, after it committed the restored checkpoint's files.",
   },
   {
+    reason: 'PortInUse',
+    in: 'output',
+    pattern:
+      /Could not (?:start rest endpoint on any port in port range|open BLOB Server in specified port range:) ([\d,-]+)/i,
+    explain: ({ process }, ports) =>
+      `The ${process} could not listen on port ${ports}, which is taken on its node. Leave the port out of flinkConfiguration, or give a range, such as rest.bind-port: 50100-50200.`,
+  },
+  {
     reason: 'ClassMissing',
     in: 'output',
     pattern: /(?:ClassNotFoundException|NoClassDefFoundError): (org[./]apache[./]hadoop[./]mapred[\w./$]+)/,

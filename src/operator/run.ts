@@ -1,11 +1,12 @@
 import { once } from 'node:events';
 import { hostname } from 'node:os';
 import { setFlagsFromString } from 'node:v8';
+import { updateClusterCrd } from './cluster-crd.ts';
 import { FleetMeter } from './fleet-meter.ts';
 import { cachedTenants } from '../controllers/tenants.ts';
 import { startControllers } from './controllers.ts';
 import { withBudget } from '../flink/spool-budget.ts';
-import { diskSpool } from '../flink/spool.ts';
+import { diskSpool, sweepSpools } from '../flink/spool.ts';
 import { ApiServer } from '../kube/api-server.ts';
 import { Election } from '../kube/election.ts';
 import { kubeconfigLoader } from '../kube/kubeconfig.ts';
@@ -23,6 +24,7 @@ export interface OperatorOptions {
   listen: Address;
   namespaces?: string[];
   leaderElect?: boolean;
+  updateCrd?: boolean;
   lease: string;
   context?: string;
   logLevel: string;
@@ -59,6 +61,8 @@ export async function runOperator(options: OperatorOptions): Promise<number> {
   );
 
   log.info('Operator starting', { namespaces: namespaces?.join(',') });
+  await sweepSpools();
+  if (options.updateCrd) await updateClusterCrd(kube);
   const watched = openStores(kube, namespaces);
   // A standby is ready too, or a rolling update would wait for it forever.
   ready = await Promise.race([watched.synced.then(() => true), signalled]);

@@ -1,3 +1,4 @@
+import PQueue from 'p-queue';
 import type { Bytes } from './bytes.ts';
 
 export interface Entry {
@@ -19,6 +20,13 @@ export interface Files {
   open(uri: string): Promise<Bytes | undefined>;
   /** Removes a file, or a folder with all in it. A missing one is no error. */
   remove(uri: string): Promise<void>;
+  /** Removes files that lie below one folder, where that takes fewer calls than `remove` would. */
+  removeFiles?(uris: string[]): Promise<void>;
+}
+
+export async function removeFiles(files: Files, uris: string[]): Promise<void> {
+  await (files.removeFiles?.(uris) ??
+    new PQueue({ concurrency: 8 }).addAll(uris.map((uri) => () => files.remove(uri))));
 }
 
 /** All files below a folder, each with its path in there as its name. */

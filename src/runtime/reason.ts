@@ -162,6 +162,7 @@ type Incident =
   | 'ProcessKilled'
   | 'RollbackFailed'
   | 'ReferenceChanged'
+  | 'PortInUse'
   | 'RestartedOnPurpose'
   | 'RolledBack'
   | 'RolloutFailed'

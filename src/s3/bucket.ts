@@ -1,7 +1,11 @@
 /** One bucket, in which a folder is whatever has keys below it. */
+import type { Agent } from 'node:http';
+import type { AgentOptions } from 'node:https';
+import { HttpsProxyAgent } from 'https-proxy-agent';
 import { posix } from 'node:path';
 import {
   DeleteObjectCommand,
+  DeleteObjectsCommand,
   GetObjectCommand,
   HeadObjectCommand,
   type ListObjectsV2CommandOutput,
@@ -10,6 +14,7 @@ import {
   S3ServiceException,
 } from '@aws-sdk/client-s3';
 import PQueue from 'p-queue';
+import { getProxyForUrl } from 'proxy-from-env';
 import type { Bytes } from '../runtime/bytes.ts';
 import { SECOND } from '../runtime/clock.ts';
 import type { Entry } from '../runtime/files.ts';
@@ -38,6 +43,14 @@ const isMissing = (error: unknown): boolean =>
 
 const below = (key: string): string => key && `${key}/`;
 
+function agentFor(url: string, ca: string | undefined): Agent | AgentOptions {
+  const proxy = url.startsWith('https:') && getProxyForUrl(url);
+  return proxy ? Object.assign(new HttpsProxyAgent(proxy, { keepAlive: true }), { options: { ca } }) : { ca };
+}
+
+/** What S3 takes in one request. */
+const BATCH = 1000;
+
 // Not called Bucket: the compiler then renames the property `Bucket` in the requests below.
 export class S3Bucket {
   readonly #name: string;
@@ -47,16 +60,18 @@ export class S3Bucket {
   constructor(name: string, { endpoint, region, pathStyle }: Server, { credentials, ca }: Login) {
     this.#name = name;
     this.#server = endpoint && URL.canParse(endpoint) ? `The object store at ${new URL(endpoint).host}` : 'S3';
+    const where = region ?? process.env.AWS_REGION ?? 'us-east-1';
+    const httpsAgent = agentFor(endpoint ?? `https://${name}.s3.${where}.amazonaws.com`, ca);
     this.#client = new S3Client({
       endpoint,
       credentials,
-      region: region ?? process.env.AWS_REGION ?? 'us-east-1',
+      region: where,
       forcePathStyle: pathStyle,
       followRegionRedirects: true,
       // Not every compatible store knows the newer checksums.
       requestChecksumCalculation: 'WHEN_REQUIRED',
       responseChecksumValidation: 'WHEN_REQUIRED',
-      requestHandler: { connectionTimeout: 5 * SECOND, socketTimeout: 20 * SECOND, httpsAgent: { ca } },
+      requestHandler: { connectionTimeout: 5 * SECOND, socketTimeout: 20 * SECOND, httpsAgent },
     });
   }
 
@@ -97,17 +112,32 @@ export class S3Bucket {
     });
   }
 
-  /** One request for each object, since stores disagree on how the request for many has to be signed. */
   remove(key: string): Promise<void> {
     return this.#doing('remove', key, async () => {
-      const removing = (each: string) => (): Promise<unknown> =>
-        this.#client.send(new DeleteObjectCommand(this.#at(each)));
-      for await (const { Contents = [] } of this.#pages(key, {})) {
-        const keys = Contents.flatMap(({ Key }) => Key ?? []);
-        await new PQueue({ concurrency: 16 }).addAll(keys.map(removing));
-      }
-      await removing(key)();
+      for await (const { Contents = [] } of this.#pages(key, {}))
+        await this.removeObjects(Contents.flatMap(({ Key }) => Key ?? []));
+      await this.#removeObject(key);
     });
+  }
+
+  async removeObjects(keys: string[]): Promise<void> {
+    for (let from = 0; from < keys.length; from += BATCH) {
+      const left = await this.#removeBatch(keys.slice(from, from + BATCH));
+      await new PQueue({ concurrency: 16 }).addAll(left.map((key) => () => this.#removeObject(key)));
+    }
+  }
+
+  /** Gives the keys that are left. Stores disagree on how this request is signed, and some do not have it. */
+  async #removeBatch(keys: string[]): Promise<string[]> {
+    const Delete = { Objects: keys.map((Key) => ({ Key })), Quiet: true };
+    return this.#client.send(new DeleteObjectsCommand({ Bucket: this.#name, Delete })).then(
+      ({ Errors = [] }) => Errors.flatMap(({ Key }) => Key ?? []),
+      () => keys,
+    );
+  }
+
+  #removeObject(key: string): Promise<unknown> {
+    return this.#doing('remove', key, () => this.#client.send(new DeleteObjectCommand(this.#at(key))));
   }
 
   #pages(key: string, options: { MaxKeys?: number; Delimiter?: string }): AsyncIterable<ListObjectsV2CommandOutput> {

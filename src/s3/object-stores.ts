@@ -42,5 +42,10 @@ export function objectStores(stores: Store[]): Files {
     list: (uri) => on(uri, (bucket, key) => bucket.list(key)),
     open: (uri) => on(uri, (bucket, key) => bucket.open(key)),
     remove: (uri) => on(uri, (bucket, key) => bucket.remove(key)),
+    async removeFiles(uris) {
+      const [first] = uris;
+      if (first !== undefined)
+        await on(first, (bucket) => bucket.removeObjects(uris.flatMap((uri) => locationOf(uri)?.key ?? [])));
+    },
   };
 }

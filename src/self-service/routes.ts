@@ -2,7 +2,8 @@
 import { type FlinkJob, flinkJobKind } from '../api/flink-job.ts';
 import { flinkSessionKind } from '../api/flink-session.ts';
 import type { Kind } from '../api/kind.ts';
-import { type LogPart, logQuery } from '../inspect/logs.ts';
+import type { LogPart } from '../inspect/log-text.ts';
+import { logQuery } from '../inspect/logs.ts';
 import { answer, queryOf, targetOf } from '../runtime/http-server.ts';
 import { plan } from './plan.ts';
 import { type Exchange, jsonLine, reply, type Route, untilTaken } from './route.ts';

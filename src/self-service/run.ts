@@ -1,10 +1,10 @@
-/** A process of its own beside each replica of the operator, so that no request can slow reconciling. */
+/** A process in pods of its own, so that no request can slow reconciling. */
 import { once } from 'node:events';
 import { createServer } from 'node:https';
 import type { SecureContextOptions } from 'node:tls';
 import { cachedTenants } from '../controllers/tenants.ts';
 import { withBudget } from '../flink/spool-budget.ts';
-import { diskSpool } from '../flink/spool.ts';
+import { diskSpool, sweepSpools } from '../flink/spool.ts';
 import { readOnlyCore } from '../inspect/read-only.ts';
 import { ApiServer } from '../kube/api-server.ts';
 import { kubeconfigLoader } from '../kube/kubeconfig.ts';
@@ -62,7 +62,7 @@ export async function runSelfService(options: SelfServiceOptions): Promise<never
     { ...(await tls()), ...TIMEOUTS, requestCert: true, rejectUnauthorized: true },
     handler({ services, namespaces: options.namespaces, callerOf: (request) => callerOf(request, frontProxy) }),
   );
-  await synced;
+  await Promise.all([synced, sweepSpools()]);
   await once(server.listen(options.listen), 'listening');
   log.info('Self-service started', { service: options.service });
   for (;;) {

@@ -1,8 +1,7 @@
 /** Pruning, where one run's checkpoints may refer to files in the folders of runs before it. */
-import PQueue from 'p-queue';
 import { type Connection, filesAt } from '../launch/tenant-clients.ts';
 import type { Snapshot } from '../ledger/job/stored.ts';
-import { filesUnder } from '../runtime/files.ts';
+import { filesUnder, removeFiles } from '../runtime/files.ts';
 import { NotYet } from '../runtime/problem.ts';
 import { namesIn, uuidIn } from './references.ts';
 import { inEachSpelling, nameOf } from './spellings.ts';
@@ -90,7 +89,9 @@ export async function thinOut(clients: Connection, folders: string[], kept: Kept
     // It would pass for a snapshot, although its files are going.
     return nameOf(path) === '_metadata' && !snapshots.some((snapshot) => holds(path, metadataOf(snapshot.path)));
   };
-  const garbage = folders.filter(isHeld).flatMap((folder) => (contents.get(folder) ?? []).filter(isGarbage));
-  await new PQueue({ concurrency: 8 }).addAll(garbage.map((path) => async () => filesAt(clients, path)?.remove(path)));
+  for (const folder of folders.filter(isHeld)) {
+    const files = filesAt(clients, folder);
+    if (files) await removeFiles(files, (contents.get(folder) ?? []).filter(isGarbage));
+  }
   return folders.filter((folder) => !isHeld(folder));
 }

@@ -6,7 +6,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { killDaemon, logFile } from '../../sandbox/daemons.ts';
 import { eventually } from '../../sandbox/eventually.ts';
-import { addKeytab, keytabOf, krb5Conf, REALM, startKdc } from '../../sandbox/kdc.ts';
+import { addKeytab, kadmin, keytabOf, krb5Conf, REALM, startKdc } from '../../sandbox/kdc.ts';
 import { freeAddress } from '../../sandbox/ports.ts';
 import { Negotiator } from '../../src/hadoop/kerberos/negotiator.ts';
 import { Refused, Unreachable } from '../../src/runtime/problem.ts';
@@ -75,6 +75,28 @@ describe('tickets from a real KDC', function () {
       reason: 'KerberosRefused',
       message: /orders/,
     });
+  });
+
+  it('are asked for once with a stale keytab, which locks no account', async () => {
+    await addKeytab(realm, 'stale', ['rotated']);
+    const policy = ['addpol -maxfailure 5 lockout', 'modprinc -policy lockout +requires_preauth rotated'];
+    await kadmin(realm, [...policy, `ktadd -k ${keytabOf(realm, 'rotated')} rotated`]);
+    const failures = async () =>
+      Number(/Failed password attempts: (\d+)/.exec(await kadmin(realm, ['getprinc rotated']))[1]);
+    const clock = new ManualClock();
+    async function tryOften() {
+      const stale = negotiator('rotated', { keytab: 'stale', clock });
+      const refused = () => assert.rejects(stale.authorization('localhost'), { message: /refused the keytab/ });
+      await Promise.all(Array.from({ length: 10 }, refused));
+    }
+    await tryOften();
+    const once = await failures();
+    await tryOften();
+    assert.deepEqual([once, await failures()], [1, 1]);
+    await clock.advance(5 * 60_000);
+    await tryOften();
+    assert.equal(await failures(), 2);
+    assert.match(await negotiator('rotated').authorization('localhost'), /^Negotiate /);
   });
 
   it('are refused for a host that the KDC does not know, by name', async () => {

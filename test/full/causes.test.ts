@@ -30,6 +30,16 @@ describe('the cause of a failure', () => {
     await suite.delete('flinkjob', 'unborn');
   });
 
+  it('is a pinned port that is taken', async () => {
+    const holder = createServer();
+    await once(holder.listen(0, '127.0.0.1'), 'listening');
+    const { port } = holder.address();
+    await new CountingJob(suite, 'pinned').create('only', { flinkConfiguration: { 'rest.port': port } });
+    const job = await suite.untilJob('pinned', (now) => condition(now, 'Degraded')).finally(() => holder.close());
+    assert.match(condition(job, 'Degraded').message, new RegExp(`could not listen on port ${port}, which is taken`));
+    await suite.delete('flinkjob', 'pinned');
+  });
+
   it("is a library in the jar that clashes with Flink's own", async () => {
     const old = await jarsFromMaven('commons-cli-1.2', 'an old commons-cli', ['commons-cli:commons-cli:1.2']);
     const jar = join(suite.dir, 'clash.jar');

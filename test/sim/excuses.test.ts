@@ -17,8 +17,9 @@ describe("the checker's excuses", () => {
   });
 
   it('are each used by a check', () => {
-    const files = readdirSync('test/sim').filter((file) => /^(?!excuses)[\w-]+\.ts$/.test(file));
-    const checks = files.map((file) => readFileSync(`test/sim/${file}`, 'utf8')).join('\n');
+    const files = readdirSync('test/sim').filter((file) => /^[\w-]+\.ts$/.test(file));
+    const withoutTable = (text) => text.replace(/^export const EXCUSES = .*?^};$/ms, '');
+    const checks = files.map((file) => withoutTable(readFileSync(`test/sim/${file}`, 'utf8'))).join('\n');
     assert.deepEqual(
       Object.keys(EXCUSES).filter((name) => !checks.includes(name)),
       [],

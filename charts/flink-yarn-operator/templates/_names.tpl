@@ -7,7 +7,7 @@
 {{- .Values.serviceAccount.name | default (include "operator.name" .) -}}
 {{- end }}
 
-{{/* Names the Service and the Secret. */}}
+{{/* Names its Deployment, its Service and its Secret. */}}
 {{- define "operator.selfService" -}}
 {{- include "operator.name" . | trunc 50 | trimSuffix "-" }}-self-service
 {{- end }}
@@ -19,6 +19,12 @@
 
 {{- define "operator.selector" -}}
 app.kubernetes.io/name: {{ .Chart.Name }}
+app.kubernetes.io/instance: {{ .Release.Name | quote }}
+{{- end }}
+
+{{/* It has another name, because the selector of the operator's Deployment cannot change. */}}
+{{- define "operator.selfServiceSelector" -}}
+app.kubernetes.io/name: {{ .Chart.Name }}-self-service
 app.kubernetes.io/instance: {{ .Release.Name | quote }}
 {{- end }}
 

@@ -29,8 +29,8 @@ self-service:
 certificate:
   - {apiGroups: [""], resources: [secrets], verbs: [create]}
   - {apiGroups: [""], resources: [secrets], resourceNames: [{{ include "operator.selfService" . }}], verbs: [get]}
-front-proxy:
-  - {apiGroups: [""], resources: [configmaps], resourceNames: [extension-apiserver-authentication], verbs: [get]}
+crd:
+  - {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], resourceNames: [yarnclusters.flinkyarn.io], verbs: [patch]}
 lease:
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [{{ include "operator.name" . }}], verbs: [get, update]}

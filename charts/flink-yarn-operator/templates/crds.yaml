@@ -1,10 +1,6 @@
-{{- /* Helm never upgrades a chart's crds/ folder, so these are templates. Deleting a CRD would delete every job. */}}
+{{- /* Helm never upgrades a crds/ folder, so these are templates. That of YarnCluster is in charts/crds, and the operator upgrades it. */}}
 {{- if .Values.crds.install }}
 {{- range $path, $_ := .Files.Glob "definitions/*.yaml" }}
-{{- $crd := $.Files.Get $path | fromYaml }}
-{{- $keep := dict "helm.sh/resource-policy" "keep" "argocd.argoproj.io/sync-options" "Prune=false,Delete=false" }}
-{{- $_ := set $crd.metadata "annotations" $keep }}
----
-{{ toYaml $crd }}
+{{ $.Files.Get $path }}
 {{- end }}
 {{- end }}

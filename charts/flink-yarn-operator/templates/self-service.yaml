@@ -1,4 +1,21 @@
+{{- define "operator.selfServiceContainer" }}
+name: self-service
+args:
+  - self-service
+  - --listen=:8443
+  - --service={{ include "operator.selfService" . }}
+  {{- include "operator.commonArgs" . | nindent 2 }}
+ports:
+  - {name: self-service, containerPort: 8443}
+readinessProbe:
+  tcpSocket: {port: self-service}
+  periodSeconds: 5
+resources: {{ toJson .Values.selfService.resources }}
+{{- end }}
 {{- if include "operator.hasSelfService" . }}
+{{- /* An APIService that is down holds up the deletion of every namespace, so it must not depend on the operator's pods. */}}
+{{- include "operator.workload" (dict "root" . "name" (include "operator.selfService" .) "selector" (include "operator.selfServiceSelector" .) "container" (include "operator.selfServiceContainer" .) "callers" (.Values.networkPolicy).apiServerFrom) }}
+---
 apiVersion: v1
 kind: Service
 metadata:
@@ -8,7 +25,7 @@ metadata:
     {{- include "operator.labels" . | nindent 4 }}
 spec:
   selector:
-    {{- include "operator.selector" . | nindent 4 }}
+    {{- include "operator.selfServiceSelector" . | nindent 4 }}
   ports:
     - {name: https, port: 443, targetPort: self-service}
 ---

@@ -9,12 +9,7 @@ metadata:
   annotations:
     # Its jobs outlive the release, and know their owner by its UID.
     helm.sh/resource-policy: keep
-    {{- if and .Values.crds.install (not (.Capabilities.APIVersions.Has "flinkyarn.io/v1beta1")) }}
-    # Helm cannot make a resource along with its CRD. So the first time it is a hook, which the next upgrade adopts.
-    helm.sh/hook: post-install
-    meta.helm.sh/release-name: {{ .Release.Name | quote }}
-    meta.helm.sh/release-namespace: {{ .Release.Namespace | quote }}
-    {{- end }}
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
 spec:
   {{- toYaml $spec | nindent 2 }}
 {{- with .Values.yarnCluster.hadoopConfig }}

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useLayoutEffect, useMemo, useRef } from 'preact/hooks';
-import type { LogPart } from '../../inspect/logs.ts';
+import type { LogPart } from '../../inspect/log-text.ts';
 import { count } from '../../runtime/words.ts';
 import type { Place } from './location.ts';
 import { Choice, Empty, Loaded, Search } from './parts.tsx';

@@ -2,7 +2,7 @@ import { stringify } from 'yaml';
 import type { HostStatus } from '../../api/status.ts';
 import type { Settings } from '../../flink/flink.ts';
 import { hasEnded } from '../../hadoop/yarn.ts';
-import { type Host } from '../../ledger/host.ts';
+import type { Host } from '../../ledger/host.ts';
 import { hostOf, isReleased } from '../../ledger/hosting.ts';
 import { ifPresent } from '../../runtime/observation.ts';
 import { shorten } from '../../runtime/shorten.ts';

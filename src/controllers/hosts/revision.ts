@@ -7,6 +7,7 @@ import { requireExactNumbers } from '../../launch/exact-numbers.ts';
 import { copiedFiles, listFiles, plainFilesOf } from '../../launch/folders.ts';
 import { declaredSettings } from '../../launch/settings.ts';
 import type { TenantClients } from '../../launch/tenant-clients.ts';
+import { refuseUnworkable } from '../../launch/unworkable.ts';
 import { type HostingLedger, workFolder } from '../../ledger/hosting.ts';
 import type { HostRevision, Stored } from '../../ledger/revision.ts';
 import { sameJson } from '../../runtime/ids.ts';
@@ -163,11 +164,13 @@ export async function pinHost(
   const kept = cluster.spec.distributions.find(({ name }) => name === previous?.distribution);
   const pinned =
     spec.flinkVersion ?? (previous?.spec.cluster === spec.cluster ? previous.distribution || undefined : kept?.name);
+  const distribution = pickDistribution(cluster, pinned);
+  await refuseUnworkable(store.clients, spec, distribution);
   const withUri = (spec.files ?? []).filter(({ uri }) => uri !== undefined);
   const copied = keptBy(spec, deployed);
   return {
     spec: { ...hostSpec.parse(spec), restartNonce: spec.restartNonce ?? previous?.spec.restartNonce },
-    distribution: pickDistribution(cluster, pinned).name,
+    distribution: distribution.name,
     files: await storeFiles(store, await withFoldersListed(store, withUri, copied), copied),
     folder: store.folder,
   };

@@ -31,6 +31,9 @@ function restoredInstead({ details }: World, { from, checkpointsIn, checkpointed
   return expected.some((path) => path !== undefined && holds(path, restored)) ? undefined : restored;
 }
 
+const finishOf = ({ stop }: Run, { state }: JobSummary): Partial<RunFacts> =>
+  state === 'FINISHED' && !stop ? { seenFinished: true } : {};
+
 function progressOf(world: World, run: Run, job: JobSummary): Partial<RunFacts> {
   const { checkpointSettings, checkpoints, flow } = world.details;
   const batch = run.batch ?? world.details.batch;
@@ -38,6 +41,7 @@ function progressOf(world: World, run: Run, job: JobSummary): Partial<RunFacts> 
   return {
     name: run.name ?? job.name,
     batch,
+    ...finishOf(run, job),
     restored: run.restored ?? restoredInstead(world, run),
     processingSince: run.processingSince ?? (isProcessing(job, batch) ? world.now : undefined),
     hasRead: run.hasRead ?? (ifPresent(flow)?.recordsIn ? true : undefined),

@@ -32,13 +32,13 @@ function outageUnderStall(world: World, report: Report): Problem | undefined {
   return state === 'ready' || reason === 'Stabilising' || reason === report.reason ? undefined : down(message);
 }
 
-/** Failures of memory come back until somebody changes a setting, so once is enough. */
-const OF_MEMORY: Reason[] = ['KilledForMemory', 'OutOfHeap', 'OutOfMetaspace'];
+/** These failures come back until somebody changes a setting, so once is enough. */
+const OF_SETTINGS: Reason[] = ['KilledForMemory', 'OutOfHeap', 'OutOfMetaspace', 'PortInUse'];
 
 function repeatedFailures({ ledger, now }: World): Problem | undefined {
   const recent = recentFailures(ledger, now);
-  const ofMemory = recent.find(({ reason }) => OF_MEMORY.includes(reason));
-  if (ofMemory) return ofMemory;
+  const lasting = recent.find(({ reason }) => OF_SETTINGS.includes(reason));
+  if (lasting) return lasting;
   const message = `The job keeps restarting. Its last failure: ${recent[0]?.message}`;
   return countOf(recent) >= PATTERN ? { reason: 'Flapping', message } : undefined;
 }

@@ -29,6 +29,7 @@ const YARN_READS = [
   'node',
   'diagnostics',
   'log',
+  'openLog',
 ] as const;
 export const FLINK_READS = [
   'configuration',

@@ -2,13 +2,14 @@
 import type { Host } from '../../ledger/host.ts';
 import { isReleased, withHost } from '../../ledger/hosting.ts';
 import type { HostRevision } from '../../ledger/revision.ts';
+import { MINUTE } from '../../runtime/clock.ts';
 import { digest } from '../../runtime/ids.ts';
 import { ifPresent } from '../../runtime/observation.ts';
 import type { Problem } from '../../runtime/problem.ts';
 import { inTurn } from '../admission/launch-turn.ts';
 import { causeToLeave } from '../hosts/moves.ts';
 import { launchedAt } from '../hosts/renewal.ts';
-import { bringUp, released } from '../hosts/rules.ts';
+import { awaitJobManager, bringUp, released } from '../hosts/rules.ts';
 import {
   giveWay,
   isOutdatedStandby,
@@ -20,7 +21,7 @@ import {
   withoutStandby,
 } from '../hosts/standby.ts';
 import { isFrozen, isUp, viewOf } from '../hosts/world.ts';
-import { type Action, ask, failureOf, progress } from '../loop/step.ts';
+import { type Action, ask, deadline, failureOf, progress } from '../loop/step.ts';
 import { diagnoseExit, draftHost, launchOf } from './actions.ts';
 import type { Step, World } from './world.ts';
 
@@ -36,10 +37,21 @@ function draftStandby(world: World, hash: string, revision: HostRevision): Actio
   return inTurn(world, revision.spec.cluster, () => true, drafting);
 }
 
+/** Others can take the room that was measured for it. */
+const START = 5 * MINUTE;
+
 function keepUp(world: World, host: Host, inputs: string): Step | undefined {
   const { ledger } = world;
   if (isOutdatedStandby(world, host, inputs) || causeToLeave(world, host))
     return { ledger: released(world, { ...host, standby: undefined }) };
+  if (host.address === undefined && world.now >= deadline(world, host.since, START))
+    return {
+      ledger: withoutStandby(
+        released(world, { ...host, standby: undefined }),
+        world.now,
+        awaitJobManager(world, host).report,
+      ),
+    };
   if (!isUp(world, host)) return bringUp(world, host, launchOf(ledger, host));
   return ledger.noStandby && { ledger: { ...ledger, noStandby: undefined } };
 }

@@ -41,7 +41,7 @@ function decode(text: string): { text: string; kind: string; service: string; li
 }
 
 export function launchTokens(http: Http, settings: HadoopSettings, kerberos: KerberosSettings): LaunchTokens {
-  const { renewer = '', highlyAvailable } = kerberos;
+  const { renewer = '', getsTokens, highlyAvailable } = kerberos;
   const nameNodes = new Map(Object.entries(settings.webHdfs).map(([name, urls]) => [name, failover(NAME_NODE, urls)]));
   const call = async (fileSystem: string, operation: Omit<Operation, 'path'>): ReturnType<WebHdfs['call']> =>
     nameNodes.get(fileSystem)?.((prefix) => new WebHdfs(http, prefix).call({ ...operation, path: '/' }));
@@ -65,8 +65,18 @@ export function launchTokens(http: Http, settings: HadoopSettings, kerberos: Ker
     return life;
   }
 
-  const fileSystemsOf = (uris: string[]): string[] =>
-    renewer ? [...new Set(uris.flatMap((uri) => locate(uri, settings)?.authority ?? []))] : [];
+  /** YARN gets no token for an application that brings one, so it is all or none. */
+  function fileSystemsOf(uris: string[]): string[] {
+    const all = [...new Set(uris.flatMap((uri) => locate(uri, settings)?.authority ?? []))];
+    const defaults = [settings.defaultFileSystem, ...(settings.mounts ?? []).map(({ target }) => target?.authority)];
+    const other = all.find((name) => !defaults.includes(name));
+    if (getsTokens && other === undefined) return [];
+    if (renewer) return all;
+    throw new Refused(
+      'NoDelegationToken',
+      `Files on hdfs://${other} need a token that YARN can renew. Set yarn.resourcemanager.principal in yarn-site.xml or hadoopProperties`,
+    );
+  }
 
   return {
     async issue(uris) {

@@ -110,6 +110,8 @@ const run = z.object({
   mustRead: z.boolean().optional(),
   hasRead: z.boolean().optional(),
   stable: z.boolean().optional(),
+  /** Flink has called it FINISHED, although we had not stopped it. Its JobManager may die before it tells more. */
+  seenFinished: z.literal(true).optional(),
   /** The failures that Flink has restarted the run from, up to `lastAt` on Flink's clock. Only the `own` ones may be the program's fault. */
   failures: z.object({ lastAt: z.number(), notedAt: z.number(), count: z.number(), own: z.number() }).optional(),
   /** The latest request to stop with a savepoint. It stays after a failure, since Flink may have carried it out all the same. */

@@ -106,7 +106,7 @@ export class HdfsModel extends Server {
 
   objectsFor(sender, tenant) {
     const client = this.world.network.client(sender, ['status', 'list', 'open', 'remove'], () => this.objectStore);
-    return { ...objectStores(tenant.objectStores ?? []), ...client };
+    return { ...objectStores(tenant.objectStores ?? []), ...client, removeFiles: undefined };
   }
 
   #find(names) {

@@ -125,4 +125,15 @@ describe('a standby', () => {
     assert.equal((await stage.successorOf(run)).manager.app.id, standby.id);
     await stage.until(() => ![undefined, standby].includes(appOf(stage, session())));
   });
+
+  scenario('of a session is given up if YARN never starts it, and the status says so', async (stage) => {
+    stage.user.session(SESSION);
+    await stage.deploy(IN_SESSION);
+    mock.method(stage.yarn, 'schedule', () => {});
+    stage.user.session(SESSION, STANDBY);
+    const warning = () =>
+      stage.user.get('flinksessions', SESSION).status.conditions.find(({ type }) => type === 'Degraded');
+    await stage.until(warning, 7 * MINUTE);
+    assert.equal(warning().reason, 'NoStandby');
+  });
 });

@@ -37,8 +37,8 @@ function assertKnown(query) {
 
 describe("the chart's files", () => {
   it('hold the CRDs as `make crds` would write them', () => {
-    const names = readdirSync(join(CHART, 'definitions'));
-    assert.deepEqual(Object.fromEntries(names.map((name) => [name, read(`definitions/${name}`)])), crdFiles());
+    const filesIn = (folder) => readdirSync(join(CHART, folder)).map((name) => [name, read(`${folder}/${name}`)]);
+    assert.deepEqual(Object.fromEntries(['definitions', 'charts/crds/crds'].flatMap(filesIn)), crdFiles());
   });
 
   it("have the package's version", () => {

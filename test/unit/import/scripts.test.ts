@@ -1,7 +1,9 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import fc from 'fast-check';
+import { readFileSync } from 'node:fs';
 import { parse, parseAllDocuments } from 'yaml';
+import { COUNTERPARTS } from '../../../src/import/apache-options.ts';
 import { readApaches } from '../../../src/import/apache.ts';
 import { commandsOf } from '../../../src/import/shell.ts';
 import { parseManifests } from '../../../src/manifests/read.ts';
@@ -220,6 +222,55 @@ describe("import of Apache's manifests", () => {
       /upload/,
     ])
       assert.match(notes, said);
+  });
+
+  it("gives a job the parallelism that Apache's operator gives it", async () => {
+    const { spec } = await imported('FlinkDeployment', {
+      flinkConfiguration: { 'taskmanager.numberOfTaskSlots': '4' },
+      taskManager: { replicas: 3 },
+      job: { jarURI: JAR, parallelism: 1 },
+    });
+    assert.equal(spec.job.parallelism, 12);
+  });
+
+  it('makes a FlinkBlueGreenJob, with a field or a remark for each option', async () => {
+    const flinkConfiguration = {
+      'job.autoscaler.enabled': 'true',
+      'job.autoscaler.metrics.window': '15 min',
+      'kubernetes.operator.job.autoscaler.vertex.max-parallelism': '24',
+      'job.autoscaler.quota.cpu': '8',
+      'kubernetes.operator.periodic.savepoint.interval': '6h',
+      'kubernetes.operator.job.savepoint-on-deletion': 'true',
+    };
+    const { kind, spec, notes } = await imported('FlinkBlueGreenDeployment', {
+      configuration: { 'kubernetes.operator.bluegreen.abort.grace-period': '90 s' },
+      ingress: {},
+      template: {
+        metadata: { labels: { team: 'a' } },
+        spec: { flinkConfiguration, job: { jarURI: JAR, autoscalerResetNonce: 2 } },
+      },
+    });
+    assert.deepEqual(
+      [kind, spec.cutover, spec.template.metadata],
+      ['FlinkBlueGreenJob', { timeout: '90s' }, { labels: { team: 'a' } }],
+    );
+    assert.deepEqual(spec.template.spec, {
+      mode: 'application',
+      job: { jarURI: JAR, upgradeMode: 'stateless' },
+      autoscaler: { mode: 'apply', window: '15m', maxParallelism: 24, resetNonce: 2 },
+      savepoints: { schedule: '0 */6 * * *' },
+      deletionPolicy: 'savepoint',
+    });
+    assert.deepEqual(notes.match(/\S+(?= is left out)/g), ['ingress', 'job.autoscaler.quota.cpu']);
+  });
+
+  it('has each option that it carries over in the manual', () => {
+    const rows = readFileSync('docs/from-the-cli.md', 'utf8').split('\n');
+    const isListed = ([key, field]) => rows.some((row) => row.includes(`\`${key}\``) && row.includes(`| \`${field}\``));
+    assert.deepEqual(
+      COUNTERPARTS.filter((each) => !isListed(each)),
+      [],
+    );
   });
 
   it("reads the flags of Python's driver from the arguments", async () => {

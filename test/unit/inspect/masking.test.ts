@@ -4,6 +4,7 @@ import { KnownSecrets } from '../../../src/controllers/loop/known-secrets.ts';
 import { directInspector } from '../../../src/inspect/inspector.ts';
 import { secretVersionOf } from '../../../src/launch/inputs.ts';
 import { MiB } from '../../../src/runtime/bytes.ts';
+import { blocksOf } from '../../../src/runtime/lines.ts';
 import { Refused, Unreachable } from '../../../src/runtime/problem.ts';
 
 const APP = 'application_1_0001';
@@ -45,8 +46,13 @@ function setUp({ kind = 'FlinkJob', spec = USES_SECRET, hasEnded = false } = {})
   const clients = {
     cluster: { spec: { tenants: [] } },
     tenant: { user: 'flink' },
+    hadoop: { logServers: [] },
     hdfs: world.hdfs,
-    yarn: { application: async () => world.report, log: async (_container, _file, most) => world.log.slice(-most) },
+    yarn: {
+      application: async () => world.report,
+      log: async (_container, _file, most) => world.log.slice(-most),
+      openLog: async (_container, _file, most) => blocksOf([Buffer.from(world.log).subarray(-most)]),
+    },
     flink: () => ({
       configuration: async () => ({ 'high-availability.cluster-id': APP }),
       page: async () => ({ body: Buffer.from(world.page) }),
@@ -119,6 +125,21 @@ describe("an application's output", () => {
     const world = setUp();
     world.log = `swordfish\n${'x'.repeat(MiB - 15)}\nAs swordf`;
     assert.match(await world.shown({ brief: true }), /^x+\nAs \[secret\]$/);
+  });
+
+  it('is masked in each block of a long log, whose tail is exact', async () => {
+    const world = setUp();
+    world.log = Array.from({ length: 200_000 }, (_, n) => `${n} € as swordfish\n`).join('');
+    assert.equal(await world.shown(), world.log.replaceAll('swordfish', '[secret]').trimEnd());
+    const tail = (await world.shown({ tail: 150_000 })).split('\n');
+    assert.deepEqual([tail.length, tail[0]], [150_000, '50000 € as [secret]']);
+  });
+
+  it('names the missing log server of an application that has ended', async () => {
+    const world = setUp();
+    world.report.state = 'FAILED';
+    world.log = { slice: () => undefined };
+    await assert.rejects(world.shown(), /names no log server/);
   });
 
   it('is masked while it is followed, in a half written line and for a job that joins the session', async () => {

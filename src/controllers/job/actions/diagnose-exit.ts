@@ -67,6 +67,13 @@ function wholeProgram(
   return { ...death, result, mayHaveFinished: !report };
 }
 
+/** For a run that has left no archive. */
+function mayHaveFinished(run: Run, host: Host, report: ApplicationReport | undefined): boolean {
+  const isUnrecorded = host.archive === undefined || !report;
+  const mayBeBounded = run.batch ?? host.archive === undefined;
+  return run.seenFinished ?? (isUnrecorded && (mayBeBounded || (report !== undefined && !hasEnded(report))));
+}
+
 async function endOf(
   clients: TenantClients,
   run: Run,
@@ -90,9 +97,7 @@ async function endOf(
   // A cluster of Flink's own client ends with its job, and tells YARN how that went.
   if (host.owned && !host.origin && report?.finalStatus === 'SUCCEEDED')
     return { outcome: 'succeeded', state: 'FINISHED' };
-  const isUnrecorded = host.archive === undefined || !report;
-  const mayBeBounded = run.batch ?? host.archive === undefined;
-  return { ...death, mayHaveFinished: isUnrecorded && (mayBeBounded || isHostUp) };
+  return { ...death, mayHaveFinished: mayHaveFinished(run, host, report) };
 }
 
 export const diagnoseExit = (

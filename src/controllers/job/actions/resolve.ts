@@ -3,6 +3,8 @@ import { storeJar } from '../../../launch/artifacts.ts';
 import { USER_JAR } from '../../../launch/blueprint.ts';
 import { declaredSettings } from '../../../launch/settings.ts';
 import type { TenantClients } from '../../../launch/tenant-clients.ts';
+import { refuseLocalSnapshot } from '../../../launch/unworkable.ts';
+import { usedNonce } from '../../../ledger/job/model.ts';
 import type { Revision, RunSpec, Stored } from '../../../ledger/revision.ts';
 import { digest } from '../../../runtime/ids.ts';
 import { Refused } from '../../../runtime/problem.ts';
@@ -52,6 +54,9 @@ export function resolve(world: World): Action<Revision> {
     const kept = keptBy(declared, deployed);
     const isBorrowed = styleOf({ spec: declared }).host === 'borrowed';
     if (isBorrowed) refuseClusterSettings(declared);
+    // A path that has been used may stay in the manifest.
+    if (!ledger.run || declared.redeployNonce !== usedNonce(ledger))
+      refuseLocalSnapshot(resource.spec.job.initialSavepointPath);
     const { spec, ...pinned } = await pinHost(store, declared, deployed);
     const { jarURI: uri, jarSha256: sha256, entryClass } = declared.program;
     const revision = {
