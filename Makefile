@@ -61,6 +61,10 @@ replay: node_modules ## Print the whole trace of the simulated history SEED
 bench: build ## Measure every figure in docs/performance.md, or those of one PART: a folder of bench/
 	@set -e; for main in bench/$(or $(PART),*)/main.ts; do $(TSX) $$main; done
 
+.PHONY: release
+release: build ## Write the package, the chart and install.yaml to release/, and build the image for the repository IMAGE
+	@$(TSX) sandbox/make-release.ts $(IMAGE)
+
 .PHONY: demo
 demo: build ## Run an example job on the sandbox, until Ctrl-C
 	@$(TSX) sandbox/demo.ts

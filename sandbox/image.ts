@@ -10,6 +10,8 @@ import { condaNode } from './tools.ts';
 
 export const IMAGE = 'localhost/flink-yarn-operator';
 
+/** What holds a pod's namespaces. */
+export const PAUSE = 'localhost/pause';
 const AUTHORITIES = '/etc/ssl/certs/ca-certificates.crt';
 
 export function requirePodman(): void {
@@ -69,5 +71,12 @@ export async function buildImage(home: Home): Promise<void> {
   ];
   const changes = environment.map((variable) => `--change=ENV ${variable}`);
   await run(podman, [...store, 'import', ...changes, await baseFor(node, debian), `docker.io/library/${base}`]);
+  await run(podman, [
+    ...store,
+    'import',
+    '--change=CMD ["/bin/sh", "-c", "trap exit TERM; sleep infinity & wait"]',
+    await baseFor(node, debian),
+    PAUSE,
+  ]);
   await run(podman, [...store, 'build', '--pull-never', '--network=host', `--tag=${IMAGE}`, CHECKOUT]);
 }

@@ -1,6 +1,6 @@
 import { generateKeyPairSync, randomUUID } from 'node:crypto';
 import { mkdir, rm, writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { stringify } from 'yaml';
 import { issueCertificate, makeAuthority } from './certificates.ts';
 import { CHECKOUT } from './checkout.ts';
@@ -8,7 +8,7 @@ import { run } from './command.ts';
 import { killDaemon, restartDaemon, startDaemon } from './daemons.ts';
 import { eventually } from './eventually.ts';
 import { freeAddress, freePort, LOOPBACK } from './ports.ts';
-import type { Home, Kubernetes, Sandbox } from './state.ts';
+import type { Home, Kubernetes, Machine, Sandbox } from './state.ts';
 
 const etcdData = (home: Home): string => join(home.dir, 'data/etcd');
 
@@ -98,11 +98,37 @@ const SINCE_1_27 = [
   '--feature-gates=WatchList=false',
 ];
 
-/** A control plane with no nodes: enough for custom resources, RBAC, owner references and deleting namespaces. */
-export async function startKubernetes(home: Home, bin: string): Promise<Kubernetes> {
+const WITHOUT_PODS = ['--service-cluster-ip-range=10.0.0.0/24', '--disable-admission-plugins=ServiceAccount'];
+
+/** The Service `kubernetes` gets the first address of its range. That is the master's own, so a node needs no kube-proxy. */
+const forPods = ({ address }: Machine): string[] => [
+  `--service-cluster-ip-range=${address.replace(/\d+$/, '0/27')}`,
+  '--enable-aggregator-routing',
+  '--kubelet-preferred-address-types=InternalIP',
+];
+
+const CONTROLLERS = 'garbagecollector,namespace,clusterrole-aggregation';
+const OF_PODS = 'deployment,replicaset,disruption,endpoint,endpointslice,serviceaccount,root-ca-cert-publisher';
+
+async function startControllers(home: Home, { bin, kubeconfig }: Kubernetes, hasPods: boolean): Promise<void> {
+  const start = (name: string, ...flags: string[]): Promise<unknown> =>
+    startDaemon(home, {
+      name,
+      argv: [join(bin, name), `--kubeconfig=${kubeconfig}`, '--secure-port=0', '--leader-elect=false', ...flags],
+    });
+  const ca = `--root-ca-file=${join(dirname(kubeconfig), 'apiserver.crt')}`;
+  await start('kube-controller-manager', ca, `--controllers=${CONTROLLERS}${hasPods ? `,${OF_PODS}` : ''}`);
+  if (hasPods) await start('kube-scheduler');
+}
+
+/**
+ * A control plane that is enough for custom resources, RBAC, owner references and deleting namespaces. On the `master`
+ * of a sandbox's network, it can have a node and pods too.
+ */
+export async function startKubernetes(home: Home, bin: string, master?: Machine): Promise<Kubernetes> {
   const dir = join(home.dir, 'data/kubernetes');
-  const port = await freePort();
-  const address = `${LOOPBACK}:${port}`;
+  const [host, port] = master ? [master.address, 443] : [LOOPBACK, await freePort()];
+  const address = `${host}:${port}`;
   const kubernetes = { bin, kubeconfig: await writeCredentials(dir, `https://${address}`) };
   await startDaemon(home, {
     name: 'kube-apiserver',
@@ -110,8 +136,8 @@ export async function startKubernetes(home: Home, bin: string): Promise<Kubernet
     argv: [
       join(bin, 'kube-apiserver'),
       `--etcd-servers=${await startEtcd(home, bin)}`,
-      `--bind-address=${LOOPBACK}`,
-      `--advertise-address=${LOOPBACK}`,
+      `--bind-address=${host}`,
+      `--advertise-address=${host}`,
       `--secure-port=${port}`,
       '--endpoint-reconciler-type=none',
       `--cert-dir=${dir}`,
@@ -120,23 +146,13 @@ export async function startKubernetes(home: Home, bin: string): Promise<Kubernet
       `--service-account-issuer=https://${address}`,
       `--service-account-key-file=${dir}/sa.key`,
       `--service-account-signing-key-file=${dir}/sa.key`,
-      '--service-cluster-ip-range=10.0.0.0/24',
-      '--disable-admission-plugins=ServiceAccount',
+      ...(master ? forPods(master) : WITHOUT_PODS),
       ...(await aggregationFlags(frontProxyDir(home))),
       ...(/v1\.2[0-6]\./.test(await run(join(bin, 'kube-apiserver'), ['--version'])) ? [] : SINCE_1_27),
     ],
   });
   await untilReady(kubernetes);
-  await startDaemon(home, {
-    name: 'kube-controller-manager',
-    argv: [
-      join(bin, 'kube-controller-manager'),
-      `--kubeconfig=${kubernetes.kubeconfig}`,
-      '--secure-port=0',
-      '--leader-elect=false',
-      '--controllers=garbagecollector,namespace,clusterrole-aggregation',
-    ],
-  });
+  await startControllers(home, kubernetes, master !== undefined);
   return kubernetes;
 }
 

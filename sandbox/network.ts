@@ -7,7 +7,7 @@ import { readFileSync, readlinkSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { findOnPath, run } from './command.ts';
-import { startDaemon } from './daemons.ts';
+import { daemonNamed, startDaemon } from './daemons.ts';
 import { eventually } from './eventually.ts';
 import { processesOf, signal } from './processes.ts';
 import type { Home, Machine, Network } from './state.ts';
@@ -30,7 +30,7 @@ export const on = ({ pid }: Pick<Machine, 'pid'>): [string, ...string[]] => [
   '--mount',
 ];
 
-async function runOn(machine: Pick<Machine, 'pid'>, args: string[], input?: string): Promise<void> {
+export async function runOn(machine: Pick<Machine, 'pid'>, args: string[], input?: string): Promise<void> {
   const [program, ...options] = on(machine);
   await run(program, [...options, ...args], { input });
 }
@@ -40,6 +40,28 @@ async function holdNamespaces(home: Home, name: string, more: string[]): Promise
   const { pid } = await startDaemon(home, { name: `namespaces-of-${name}`, argv });
   await eventually(() => readFileSync(`/proc/${pid}/comm`, 'utf8') === 'sleep\n', Boolean, { intervalMs: 20 });
   return pid;
+}
+
+const hostsFile = ({ dir }: Home): string => join(dir, 'data/hosts');
+
+/** The name of each machine's one link. */
+export const linkOf = ({ id }: Home): string => `fy-${id.slice(0, 8)}`;
+
+async function plugIn(home: Home, machine: Machine): Promise<void> {
+  const [{ name, address, pid }, link] = [machine, linkOf(home)];
+  const toBridge = `link add to-${name} type veth peer name ${link} netns ${pid}\nlink set to-${name} master switch up\n`;
+  await runOn(daemonNamed(home, 'namespaces-of-bridge'), ['ip', '-batch', '-'], toBridge);
+  await runOn(machine, ['ip', '-batch', '-'], `address add ${address}/24 dev ${link}\nlink set ${link} up\n`);
+  if (name !== 'master') await runOn(machine, ['ip', 'link', 'set', 'lo', 'up']);
+  await runOn(machine, ['mount', '--bind', hostsFile(home), '/etc/hosts']);
+  await runOn(machine, ['hostname', name]);
+}
+
+/** A further machine on the link, which Hadoop does not know. */
+export async function addMachine(home: Home, name: string, address: string): Promise<Machine> {
+  const machine = { name, address, pid: await holdNamespaces(home, name, ['--net']) };
+  await plugIn(home, machine);
+  return machine;
 }
 
 /** The masters and the operator stay in this machine's network, and get only a table of host names of their own. */
@@ -53,22 +75,20 @@ export async function startNetwork(home: Home, size: number): Promise<Network> {
     const name = `node${n}`;
     workers.push({ name, address: `${subnet}.${10 + n}`, pid: await holdNamespaces(home, name, ['--net']) });
   }
-  const hosts = join(home.dir, 'data/hosts');
   const names = [master, ...workers].map(({ address, name }) => `${address} ${name}\n`);
-  await writeFile(hosts, `127.0.0.1 localhost\n${names.join('')}`);
+  await writeFile(hostsFile(home), `127.0.0.1 localhost\n${names.join('')}`);
 
-  const bridge = { pid: await holdNamespaces(home, 'bridge', ['--net']) };
-  await runOn(bridge, ['ip', 'link', 'add', 'name', 'switch', 'up', 'type', 'bridge']);
-  for (const machine of [master, ...workers]) {
-    const { name, address, pid } = machine;
-    const link = `fy-${home.id.slice(0, 8)}`;
-    const toBridge = `link add to-${name} type veth peer name ${link} netns ${pid}\nlink set to-${name} master switch up\n`;
-    await runOn(bridge, ['ip', '-batch', '-'], toBridge);
-    await runOn(machine, ['ip', '-batch', '-'], `address add ${address}/24 dev ${link}\nlink set ${link} up\n`);
-    if (machine !== master) await runOn(machine, ['ip', 'link', 'set', 'lo', 'up']);
-    await runOn(machine, ['mount', '--bind', hosts, '/etc/hosts']);
-    await runOn(machine, ['hostname', name]);
-  }
+  await runOn({ pid: await holdNamespaces(home, 'bridge', ['--net']) }, [
+    'ip',
+    'link',
+    'add',
+    'name',
+    'switch',
+    'up',
+    'type',
+    'bridge',
+  ]);
+  for (const machine of [master, ...workers]) await plugIn(home, machine);
   return { master, workers };
 }
 

@@ -32,6 +32,8 @@ export interface SandboxOptions {
   highAvailability?: boolean;
   /** So many worker nodes, each in a network namespace. It needs root. */
   nodes?: number;
+  /** With `nodes`: Kubernetes listens on their network, so that node.ts can give it a node. */
+  hasPods?: boolean;
 }
 
 export interface SandboxHandle {
@@ -115,7 +117,7 @@ async function bringUp(home: Home, options: SandboxOptions): Promise<Sandbox> {
 
   const security = options.security && (await startSecurity(home, USERS, options.security));
   const [kubernetes, hadoop] = await Promise.all([
-    step('Starting Kubernetes', () => startKubernetes(home, bin)),
+    step('Starting Kubernetes', () => startKubernetes(home, bin, options.hasPods ? network?.master : undefined)),
     step(`Starting Hadoop ${version}`, () =>
       startHadoop(
         home,

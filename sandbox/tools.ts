@@ -79,21 +79,31 @@ export async function pip(args: string[]): Promise<void> {
   await run(installed ? 'python3' : await pythonForFlink(), ['-m', 'pip', ...args]);
 }
 
-/** conda-forge's Prometheus has no promtool. Debian's package is only unpacked, which needs no privileges. */
-async function promtoolFromDebian(): Promise<string> {
-  const root = await cached('promtool', 'Downloading promtool', async (target, scratch) => {
-    if (!findOnPath('apt-get')) throw new Error('The alert tests need promtool on PATH. It comes with Prometheus.');
-    const known = await run('apt-cache', ['search', '--names-only', '^(promtool|prometheus)$']);
-    if (!known) throw new Error('The alert tests need promtool: put it on PATH, or run `apt-get update`.');
-    await run('apt-get', ['download', /^promtool /m.test(known) ? 'promtool' : 'prometheus'], { cwd: scratch });
+/** The program on PATH, or else from the first of these packages that Debian has. That is only unpacked, which needs no privileges. */
+export async function fromDebian(program: string, packages = [program]): Promise<string> {
+  const unpack = async (target: string, scratch: string): Promise<void> => {
+    const known = findOnPath('apt-cache') ? await run('apt-cache', ['pkgnames']) : '';
+    const found = packages.find((name) => known.split('\n').includes(name));
+    if (!found) throw new Error(`The tests need ${program}: put it on PATH or, on Debian, run \`apt-get update\`.`);
+    await run('apt-get', ['download', found], { cwd: scratch });
     await run('dpkg-deb', ['--extract', ...readdirSync(scratch), target], { cwd: scratch });
-  });
-  return join(root, 'usr/bin/promtool');
+  };
+  return findOnPath(program) ?? join(await cached(program, `Downloading ${program}`, unpack), 'usr/bin', program);
 }
 
+/** conda-forge's Prometheus has no promtool. */
 export async function promtool(args: string[], input?: string): Promise<string> {
-  return run(findOnPath('promtool') ?? (await promtoolFromDebian()), args, { input });
+  return run(await fromDebian('promtool', ['promtool', 'prometheus']), args, { input });
 }
+
+export const helm3Bin = async (): Promise<string> => join(await fromConda('helm-3', ['kubernetes-helm=3']), 'bin');
+
+/** A prefix with the kubelet, and with CNI's plugins in lib/cni. */
+export const nodeHome = (): Promise<string> =>
+  fromConda(`kubelet-${KUBERNETES}`, [`kubernetes-node=${KUBERNETES}`, 'cni-plugins']);
+
+export const argoBin = async (): Promise<string> =>
+  join(await fromConda('argocd', ['argocd-cli', 'kustomize', 'redis-server']), 'bin');
 
 /** PostgreSQL has the folder that it was installed in built into it, so that path is made to lead to the cache's entry. */
 export async function postgresBin(): Promise<string> {

@@ -39,6 +39,7 @@ const SAMPLED = (
     'restarts',
     'flinkRestarts',
     'stuck',
+    'crashLooping',
     'checkpointAge',
     'recordsIn',
     'recordsOut',
@@ -144,6 +145,7 @@ export class FleetMeter {
     const advised = job.status?.autoscaler?.vertices?.map(({ parallelism }) => parallelism) ?? [];
     if (advised.length > 0) metrics.advice.set({ namespace, name }, Math.max(...advised));
     if (job.status?.job?.health === 'stuck') metrics.stuck.set({ namespace, name }, 1);
+    if (job.status?.job?.health === 'crashLooping') metrics.crashLooping.set({ namespace, name }, 1);
     this.#sampleRun(job);
   }
 

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { hostname } from 'node:os';
-import { setFlagsFromString } from 'node:v8';
+import { keepHeapSmall } from '../runtime/heap.ts';
 import { updateClusterCrd } from './cluster-crd.ts';
 import { FleetMeter } from './fleet-meter.ts';
 import { cachedTenants } from '../controllers/tenants.ts';
@@ -34,20 +34,11 @@ export interface OperatorOptions {
 const PASSES_GRACE = 15 * SECOND;
 const EVENTS_GRACE = 2 * SECOND;
 
-const THRIFTY_HEAP = [
-  // Where memory is plentiful, V8 lets the heap grow to four times what is in use before it collects the rest.
-  '--heap-growing-percent=25',
-  // Otherwise it hardly ever closes the gaps in the heap, which come to a third of it.
-  '--optimize-for-size',
-  // Pooled connections live long, so V8 learns to allocate parts of each request as old objects, which keep the rest alive.
-  '--no-allocation-site-pretenuring',
-].join(' ');
-
 const NEVER = new Promise<never>(() => {});
 
 /** Runs until a signal comes or the Lease is lost, and gives the exit code. The caller must then end the process. */
 export async function runOperator(options: OperatorOptions): Promise<number> {
-  setFlagsFromString(THRIFTY_HEAP);
+  keepHeapSmall();
   const { namespaces } = options;
   const signalled = Promise.race([once(process, 'SIGTERM'), once(process, 'SIGINT')]).then(() => false);
   const log = jsonLog(options.logLevel);

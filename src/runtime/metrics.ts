@@ -59,6 +59,12 @@ export const metrics = {
   backlog: gauge('job_source_backlog', "The records that wait for a job's sources.", 'namespace', 'name'),
   advice: gauge('job_advised_parallelism', "The autoscaler's size for the widest vertex.", 'namespace', 'name'),
   upgradePause: histogram('upgrade_pause_seconds', "From the stop of a run until the next one's tasks run.", SLOW),
+  crashLooping: gauge(
+    'job_crash_looping',
+    'Whether the job keeps failing with no checkpoint between.',
+    'namespace',
+    'name',
+  ),
   stuck: gauge('job_stuck', '1 while a task of the job hangs.', 'namespace', 'name'),
   checkpointAge: gauge('job_checkpoint_age_seconds', "The age of a run's last checkpoint.", 'namespace', 'name'),
 };

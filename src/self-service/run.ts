@@ -11,6 +11,7 @@ import { kubeconfigLoader } from '../kube/kubeconfig.ts';
 import { openStores } from '../kube/stores.ts';
 import { connector } from '../operator/connect.ts';
 import { systemClock as clock, MINUTE, SECOND, sleep } from '../runtime/clock.ts';
+import { keepHeapSmall } from '../runtime/heap.ts';
 import type { Address } from '../runtime/http-server.ts';
 import { randomIds as ids } from '../runtime/ids.ts';
 import { jsonLog } from '../runtime/log.ts';
@@ -39,6 +40,7 @@ const TIMEOUTS = {
 
 /** Serves until the process ends. */
 export async function runSelfService(options: SelfServiceOptions): Promise<never> {
+  keepHeapSmall();
   const log = jsonLog(options.logLevel);
   const api = new ApiServer(kubeconfigLoader(options.context), clock);
   // It watches only the YarnClusters, and reads a job when it is asked about it.

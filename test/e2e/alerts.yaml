@@ -13,7 +13,15 @@ tests:
       - {series: 'flinkyarn_job_checkpoint_age_seconds{namespace="n", name="shaky"}', values: 0+60x40}
       - {series: 'flinkyarn_job_checkpoint_age_seconds{namespace="n", name="fine"}', values: 90x40}
       - {series: 'flinkyarn_job_stuck{namespace="n", name="blocked"}', values: _x10 1x30}
+      - {series: 'flinkyarn_job_crash_looping{namespace="n", name="broken"}', values: _x10 1x30}
+      - {series: 'flinkyarn_job_restarts_total{namespace="n", name="deleted"}', values: 0+1x10 stale}
     alert_rule_test:
+      - {alertname: FlinkYarnJobCrashLooping, eval_time: 11m}
+      - alertname: FlinkYarnJobCrashLooping
+        eval_time: 13m
+        exp_alerts:
+          - exp_labels: {severity: critical, namespace: "n", name: broken}
+            exp_annotations: {summary: "FlinkJob broken keeps failing, and gets nothing done. Its Ready condition says why."}
       - {alertname: FlinkYarnJobStuck, eval_time: 9m}
       - alertname: FlinkYarnJobStuck
         eval_time: 11m

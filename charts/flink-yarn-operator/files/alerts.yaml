@@ -18,8 +18,17 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "FlinkJob {{ $labels.name }} hangs. Its Ready condition says where."
+      - alert: FlinkYarnJobCrashLooping
+        expr: max by (namespace, name) (flinkyarn_job_crash_looping)
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "FlinkJob {{ $labels.name }} keeps failing, and gets nothing done. Its Ready condition says why."
+      # An `and` with a series as it is now ends the alert when the job is deleted.
       - alert: FlinkYarnJobRestarting
-        expr: sum by (namespace, name) (increase(flinkyarn_job_restarts_total[30m])) > 2.5
+        expr: >-
+          sum by (namespace, name) (increase(flinkyarn_job_restarts_total[30m])) > 2.5
+          and max by (namespace, name) (flinkyarn_job_restarts_total)
         labels: {severity: warning}
         annotations:
           summary: "FlinkJob {{ $labels.name }} keeps being restarted. Its Events say why."
@@ -30,7 +39,9 @@ groups:
         annotations:
           summary: "FlinkJob {{ $labels.name }} has completed no checkpoint for over 30 minutes."
       - alert: FlinkYarnJobFlapping
-        expr: sum by (namespace, name) (increase(flinkyarn_job_flink_restarts_total[30m])) > 2.5
+        expr: >-
+          sum by (namespace, name) (increase(flinkyarn_job_flink_restarts_total[30m])) > 2.5
+          and max by (namespace, name) (flinkyarn_job_flink_restarts_total)
         labels: {severity: warning}
         annotations:
           summary: "FlinkJob {{ $labels.name }} keeps restarting inside Flink. `flink-yarn history` says why."
@@ -41,6 +52,7 @@ groups:
             max by (namespace, name) (max_over_time(flinkyarn_job_source_backlog[20m])) > 100
             or sum by (namespace, name) (increase(flinkyarn_job_records_in_total[1d])) > 0
           )
+          and max by (namespace, name) (flinkyarn_job_records_in_total)
         for: 5m
         labels: {severity: warning}
         annotations:
