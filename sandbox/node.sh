@@ -14,6 +14,12 @@ done
 mount --bind /proc/sys/net /proc/sys/net
 mount --rbind /proc/sys /proc/sys
 mount -o remount,bind,ro /proc/sys
+# The kubelet insists on writing these, so it gets files in their place.
+for setting in vm/{overcommit_memory,panic_on_oom} kernel/{panic,panic_on_oops} kernel/keys/root_max{keys,bytes}; do
+  [ -e "/proc/sys/$setting" ] || continue
+  cat "/proc/sys/$setting" > "/run/${setting##*/}"
+  mount --bind "/run/${setting##*/}" "/proc/sys/$setting"
+done
 mount --make-rshared /
 containerd --config "$dir/containerd.toml" &
 "$@" &

@@ -61,7 +61,7 @@ const kubeletConfig = (dir: string, { address }: Machine): object => ({
   containerRuntimeEndpoint: `unix://${dir}/containerd.sock`,
   authentication: { anonymous: { enabled: true }, webhook: { enabled: false } },
   authorization: { mode: 'AlwaysAllow' },
-  // The kubelet then goes on without the kernel settings that it may not change.
+  // The kubelet then goes on where it may not raise its own limits.
   featureGates: { KubeletInUserNamespace: true },
   volumePluginDir: `${dir}/volume-plugins`,
   makeIPTablesUtilChains: false,
@@ -146,7 +146,7 @@ export async function startNode(sandbox: Sandbox): Promise<Node> {
     await eventually(ready, Boolean, {
       what: `the node to be ready; see ${logFile(sandbox, 'node')}`,
       intervalMs: 1000,
-      timeoutMs: 60_000,
+      timeoutMs: 45_000,
     });
     // The controller that would remove this taint does not run.
     await kubectl(kubernetes, ['patch', 'node', 'kube', '--type=merge', '-p', '{"spec": {"taints": null}}']);

@@ -148,11 +148,15 @@ export async function startSandbox(given: Partial<SandboxOptions> = {}): Promise
   return { sandbox, release };
 }
 
-/** Kubernetes alone, until this process ends. */
-export async function startControlPlane(dir: string): Promise<ControlPlane> {
+/** Kubernetes alone, until it is released or this process ends. */
+export async function startControlPlane(dir: string): Promise<ControlPlane & Pick<SandboxHandle, 'release'>> {
   const home = claim(dir);
-  onExit(() => tearDown(home));
-  return { ...home, kubernetes: await startKubernetes(home, await kubernetesBin()) };
+  const forget = onExit(() => tearDown(home));
+  const release = (): void => {
+    forget();
+    tearDown(home);
+  };
+  return { ...home, release, kubernetes: await startKubernetes(home, await kubernetesBin()) };
 }
 
 /** The sandbox that runs in `dir`, if one does. Waits for one that is starting. */

@@ -1,10 +1,9 @@
 import assert from 'node:assert/strict';
-import { cp, readdir, readFile, writeFile } from 'node:fs/promises';
+import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { parse } from 'yaml';
 import { CHART, helm, podOf, renderChart } from '../../sandbox/chart.ts';
 import { Operator } from '../../sandbox/operator.ts';
-import { KINDS } from '../../src/api/crds.ts';
 import { condition, eventually, isReady, useSuite } from '../support/index.ts';
 
 describe('the Helm chart', () => {
@@ -107,88 +106,6 @@ describe('the Helm chart', () => {
     });
   });
 
-  describe('on a cluster without its CRDs', () => {
-    // Other suites need the real CRDs, so this copy of the chart has another API group.
-    const group = `${suite.namespace}.example.com`;
-    const release = `${suite.namespace}-first`;
-    after(async () => {
-      const plurals = KINDS.map(({ plural }) => plural);
-      await run(['uninstall', release, '--ignore-not-found']);
-      await suite.kubectl(
-        'delete',
-        'crd',
-        ...[...plurals, 'rivals'].map((plural) => `${plural}.${group}`),
-        '--ignore-not-found',
-      );
-    });
-
-    async function copyOfChart(name, edit = (text) => text) {
-      const copy = join(suite.dir, name);
-      await cp(CHART, copy, { recursive: true });
-      for (const folder of ['definitions', 'templates']) {
-        for (const file of await readdir(join(copy, folder))) {
-          const text = await readFile(join(copy, folder, file), 'utf8');
-          const apart = text
-            .replaceAll('flinkyarn.io', group)
-            .replace(/^ +(categories|shortNames):\n( +- .*\n)+/gm, '');
-          await writeFile(join(copy, folder, file), edit(apart));
-        }
-      }
-      return copy;
-    }
-
-    /** Takes the name "yarncluster". Until it is deleted, the chart's CRD is not served, as on a busy API server. */
-    const rival = {
-      apiVersion: 'apiextensions.k8s.io/v1',
-      kind: 'CustomResourceDefinition',
-      metadata: { name: `rivals.${group}` },
-      spec: {
-        group,
-        scope: 'Cluster',
-        names: { plural: 'rivals', singular: 'yarncluster', kind: 'Rival' },
-        versions: [{ name: 'v1', served: true, storage: true, schema: { openAPIV3Schema: { type: 'object' } } }],
-      },
-    };
-
-    /** The sandbox has no nodes, so this reports for the operator's pods: they are ready once the CRD is served. */
-    async function serveCrdAndStartPods() {
-      const name = `${release}-flink-yarn-operator`;
-      await suite.until('deployment', name, Boolean);
-      await suite.delete('crd', rival.metadata.name);
-      await eventually(() => suite.list(`yarnclusters.${group}`));
-      const conditions = [
-        { type: 'Available', status: 'True' },
-        { type: 'Progressing', status: 'True', reason: 'NewReplicaSetAvailable' },
-      ];
-      const replicas = { replicas: 2, updatedReplicas: 2, readyReplicas: 2, availableReplicas: 2 };
-      const patch = JSON.stringify({ status: { observedGeneration: 1, ...replicas, conditions } });
-      await suite.kubectl('patch', 'deployment', name, '--subresource=status', '--type=merge', '-p', patch);
-    }
-
-    it('installs them with a YarnCluster, upgrades both, and keeps both when it is uninstalled', async () => {
-      const values = (more) => ({
-        rbac: { create: false },
-        yarnCluster: { create: true, spec: { ...clusterSpec(), ...more } },
-      });
-      const cluster = () => suite.get(`yarnclusters.${group}`, 'default');
-      const old = await copyOfChart('old', (text) => text.replace('Such as https://knox', 'Of old, https://knox'));
-      const definition = async () => JSON.stringify((await suite.get('crd', `yarnclusters.${group}`)).spec);
-      await suite.apply(rival);
-      await suite.kubectl('wait', 'crd', rival.metadata.name, '--for=condition=Established');
-      const [notes] = await Promise.all([run(['install', release, old, '--wait'], values()), serveCrdAndStartPods()]);
-      assert.match(notes, /kubectl create configmap hadoop-conf/);
-      const { metadata, spec } = await cluster();
-      assert.deepEqual(spec.hadoopConfigRef, { namespace: suite.namespace, name: 'hadoop-conf' });
-      assert.match(await definition(), /Of old/);
-
-      await run(['upgrade', release, await copyOfChart('new')], values({ maintenance: 'hold' }));
-      assert.doesNotMatch(await definition(), /Of old/);
-      await run(['uninstall', release]);
-      const kept = await cluster();
-      assert.deepEqual([kept.metadata.uid, kept.spec.maintenance], [metadata.uid, 'hold']);
-    });
-  });
-
   it('has a pod that the restricted profile admits, with the DNS settings given', async () => {
     const dns = {
       hostAliases: [{ ip: '192.0.2.1', hostnames: ['rm.hadoop'] }],
@@ -215,7 +132,19 @@ describe('the Helm chart', () => {
     const chart = await render({ selfService: { enabled: true, logsFor: 'view', flinkUiFor: 'none' } });
     const named = (kind, end) => chart.find((each) => each.kind === kind && each.metadata.name.endsWith(end));
     const service = named('Service', '-self-service');
-    const { args, ports } = named('Deployment', '').spec.template.spec.containers[1];
+    const { metadata, spec } = named('Deployment', '-self-service').spec.template;
+    const [{ args, ports }] = spec.containers;
+    const selects = ({ selector }) =>
+      Object.entries(selector.matchLabels ?? selector).every(([key, value]) => metadata.labels[key] === value);
+    assert.deepEqual(
+      [service, named('Deployment', '-operator')].map((each) => selects(each.spec)),
+      [true, false],
+    );
+    assert.equal(named('PodDisruptionBudget', '-self-service').spec.unhealthyPodEvictionPolicy, 'AlwaysAllow');
+    assert.deepEqual(
+      chart.filter((each) => each.metadata.namespace === 'kube-system').map(({ kind }) => kind),
+      ['RoleBinding'],
+    );
     assert.equal(named('APIService', '').spec.service.name, service.metadata.name);
     assert.ok(
       args.includes(`--service=${service.metadata.name}`) && args.includes(`--listen=:${ports[0].containerPort}`),

@@ -1,10 +1,11 @@
 import assert from 'node:assert/strict';
 import { existsSync } from 'node:fs';
-import { cp, mkdir, mkdtemp, rm, symlink } from 'node:fs/promises';
+import { cp, mkdir, mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { run } from '../../sandbox/command.ts';
+import { makeRelease } from '../../sandbox/release.ts';
 import { crdFiles } from '../../src/api/crds.ts';
 import { assertContinuous, CountingJob, eventually, useSuite } from '../support/index.ts';
 import { scrape, sumOf } from '../support/metrics.ts';
@@ -46,10 +47,8 @@ describe('the package, installed outside the checkout', () => {
     await suite.operator.start();
   }
 
-  it('from `npm pack`, runs a job', async () => {
-    await symlink(join(ROOT, 'node_modules'), join(repository, 'node_modules'));
-    const printed = await run('npm', ['pack', '--silent', '--pack-destination', dir], { cwd: repository });
-    await install('packed', join(dir, printed.trim().split('\n').at(-1)));
+  it('from the release, runs a job', async () => {
+    await install('packed', (await makeRelease(join(dir, 'release'))).package);
     await job.create('packed');
     await job.untilCounting('packed');
   });
