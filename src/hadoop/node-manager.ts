@@ -10,7 +10,7 @@ import { Unreachable } from '../runtime/problem.ts';
 import { listOf, maybe, numeric } from './lenient.ts';
 import { type Answer, isRedirect, malfunction, parse, refusal } from './replies.ts';
 import type { HadoopSettings } from './settings.ts';
-import type { Yarn } from './yarn.ts';
+import type { OpenLog, Yarn } from './yarn.ts';
 
 const NODE_MANAGER: Service = { name: 'The NodeManager', reason: 'NodeManagerUnreachable' };
 const LOG_SERVER: Service = { name: 'The log server', reason: 'LogServerUnreachable' };
@@ -46,10 +46,10 @@ export function nodeManagers(
     return { ...(await http.send({ ...from, ...options })), from };
   }
 
-  async function openLogAt(from: Callee, lastBytes: number): Promise<AsyncIterable<string> | undefined> {
+  async function openLogAt(from: Callee, lastBytes: number): Promise<OpenLog | undefined> {
     const options = { headers: { Accept: 'text/plain, application/json' }, maxBytes: lastBytes + LOG_WRAPPING };
     const { body, ...head } = await http.stream({ ...from, ...options });
-    if (head.status === 200) return unwrapped(blocksOf(body));
+    if (head.status === 200) return unwrapped(blocksOf(body), lastBytes);
     const answer = { ...head, text: await textOf(body), from };
     // A node redirects to the log server once the log has left it, and a log server to the node until then.
     if (head.status !== 404 && !isRedirect(answer)) accepted(answer, 'read a log');
@@ -93,8 +93,8 @@ export function nodeManagers(
 
     openLog,
     async log(...which) {
-      const blocks = await openLog(...which);
-      return blocks && text(Readable.from(blocks));
+      const opened = await openLog(...which);
+      return opened && text(Readable.from(opened.blocks));
     },
   };
 }
@@ -110,14 +110,17 @@ function accepted(answer: Answer, action: string): Answer {
 const HEADER = /^LogContents:\n/m;
 
 /** The log between YARN's header and trailer. Nothing if the reply has no log. */
-async function unwrapped(reply: AsyncIterable<string>): Promise<AsyncIterable<string> | undefined> {
+async function unwrapped(reply: AsyncIterable<string>, lastBytes: number): Promise<OpenLog | undefined> {
   const blocks = reply[Symbol.asyncIterator]();
   const first = String((await blocks.next()).value);
   const header = HEADER.exec(first);
-  if (header)
-    return withoutTrailer(first.slice(header.index + header[0].length), { [Symbol.asyncIterator]: () => blocks });
-  await blocks.return?.();
-  return undefined;
+  if (!header) {
+    await blocks.return?.();
+    return undefined;
+  }
+  const length = Number(/^LogLength:(\d+)$/m.exec(first.slice(0, header.index))?.[1]);
+  const rest = { [Symbol.asyncIterator]: () => blocks };
+  return { isCut: !(length <= lastBytes), blocks: withoutTrailer(first.slice(header.index + header[0].length), rest) };
 }
 
 /** The trailer may begin in the last block but one, so two are held back. */

@@ -117,6 +117,13 @@ export interface NodeReport {
  * YARN, as one user. `undefined` means that YARN itself said "not found".
  * Every call has a deadline, and fails with Unreachable or Refused.
  */
+export interface OpenLog {
+  /** Whether the file is longer than what was asked for, so that the first line is not whole. */
+  isCut: boolean;
+  /** Of whole lines. Read them to their end, or leave the loop. */
+  blocks: AsyncIterable<string>;
+}
+
 export interface Yarn {
   info(): Promise<ResourceManagerInfo>;
   /** Of the nodes that have no label. */
@@ -149,8 +156,8 @@ export interface Yarn {
   diagnostics(container: Container): Promise<string | undefined>;
   /** The end of a container's log file, from its node or else from a server of aggregated logs. */
   log(container: Container, file: string, lastBytes: number): Promise<string | undefined>;
-  /** The same in blocks of whole lines, for a log that is too long to hold. Read them to their end, or leave the loop. */
-  openLog(container: Container, file: string, lastBytes: number): Promise<AsyncIterable<string> | undefined>;
+  /** The same for a log that is too long to hold. */
+  openLog(container: Container, file: string, lastBytes: number): Promise<OpenLog | undefined>;
 }
 
 export const hasEnded = ({ state }: ApplicationReport): boolean =>

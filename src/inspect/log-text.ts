@@ -2,7 +2,6 @@
 import { type Container, hasEnded, type Yarn } from '../hadoop/yarn.ts';
 import { MiB } from '../runtime/bytes.ts';
 import { systemClock as clock, SECOND, sleep } from '../runtime/clock.ts';
-import { LONGEST_LINE } from '../runtime/lines.ts';
 import { size } from '../runtime/words.ts';
 
 /** Whole lines of the log, or a remark about it. With `continues`, the lines come from the same reply as those before. */
@@ -20,6 +19,11 @@ export interface LogFile {
   file: string;
 }
 
+interface Extent {
+  tail?: number;
+  brief?: boolean;
+}
+
 /** How much of a log's end is read. */
 export const WHOLE = 16 * MiB;
 const AT_EACH_LOOK = MiB;
@@ -32,56 +36,53 @@ const OVERLAP = 4096;
 const wholeLines = (tail: string, most: number): string =>
   (Buffer.byteLength(tail) < most ? tail : tail.replace(/^[^\n]*\n?/, '')).trimEnd();
 
-interface Extent {
-  bytes: number;
-  lines: number;
+const linesIn = (block: string): string[] => block.replace(/\n$/, '').split('\n');
+
+/** A tail is counted from the end, so its start takes a pass of its own to find. */
+async function linesBefore({ yarn, container, file }: LogFile, tail: number): Promise<number> {
+  let lines = 0;
+  for await (const block of (await yarn.openLog(container, file, WHOLE))?.blocks ?? []) lines += linesIn(block).length;
+  return Math.max(lines - tail, 0);
 }
 
-async function measure({ yarn, container, file }: LogFile): Promise<Extent> {
-  const extent = { bytes: 0, lines: 0 };
-  for await (const block of (await yarn.openLog(container, file, WHOLE)) ?? []) {
-    // A line that has been shortened hides how much was read.
-    extent.bytes += block.length > LONGEST_LINE && /…$/m.test(block) ? WHOLE : Buffer.byteLength(block);
-    extent.lines += block.replace(/\n$/, '').split('\n').length;
+async function showLong(log: LogFile, tail: number | undefined, reader: LogReader): Promise<string | undefined> {
+  let toSkip = tail === undefined ? 0 : await linesBefore(log, tail);
+  const opened = await log.yarn.openLog(log.container, log.file, WHOLE);
+  if (!opened) return undefined;
+  if (opened.isCut && toSkip === 0) {
+    await reader.receive({ remark: `Only the last ${size(WHOLE)}:` });
+    toSkip = 1;
   }
-  return extent;
-}
-
-/** Reads the log twice, since its first line is whole only if the log is short, and a tail is counted from the end. */
-async function showLong(log: LogFile, tail: number | undefined, reader: LogReader): Promise<string> {
-  const { bytes, lines } = await measure(log);
-  // The log may grow beyond the limit between the two.
-  const isCut = bytes >= WHOLE - AT_EACH_LOOK;
-  if (isCut && (tail ?? lines) >= lines) await reader.receive({ remark: `Only the last ${size(WHOLE)}:` });
-  let toSkip = Math.max(lines - (tail ?? lines), Number(isCut));
   let shown = '';
-  for await (const block of (await log.yarn.openLog(log.container, log.file, WHOLE)) ?? []) {
+  for await (const block of opened.blocks) {
     if (reader.signal?.aborted) break;
-    const all = block.replace(/\n$/, '').split('\n');
-    const text = all.slice(toSkip).join('\n');
-    toSkip = Math.max(toSkip - all.length, 0);
+    const lines = toSkip > 0 ? linesIn(block) : undefined;
+    const text = lines?.slice(toSkip).join('\n') ?? block.replace(/\n$/, '');
+    toSkip = Math.max(toSkip - (lines?.length ?? 0), 0);
     if (text) await reader.receive({ text, continues: shown !== '' });
     shown = text || shown;
   }
   return shown.trimEnd();
 }
 
-/** Gives the end of what it has read, or nothing if there is no such file. */
-export async function showLog(
-  log: LogFile,
-  { tail, brief }: { tail?: number; brief?: boolean },
-  reader: LogReader,
-): Promise<string | undefined> {
+/** Gives nothing if there is no such file, or if the last `most` bytes do not hold the tail that is asked for. */
+async function showShort(log: LogFile, { tail, brief }: Extent, reader: LogReader): Promise<string | undefined> {
   const most = brief ? AT_EACH_LOOK : SHORT;
   const end = await log.yarn.log(log.container, log.file, most);
   if (end === undefined) return undefined;
   const text = wholeLines(end, most);
   const lines = text.split('\n');
-  const isShort = Buffer.byteLength(end) < most || (tail !== undefined && tail < lines.length);
-  if (!isShort && !brief) return showLong(log, tail, reader);
-  if (!isShort) await reader.receive({ remark: `Only the last ${size(most)}:` });
+  const isEnough = Buffer.byteLength(end) < most || (tail !== undefined && tail < lines.length);
+  if (!isEnough && !brief) return undefined;
+  if (!isEnough) await reader.receive({ remark: `Only the last ${size(most)}:` });
   await reader.receive({ text: lines.slice(Math.max(lines.length - (tail ?? lines.length), 0)).join('\n') });
   return text;
+}
+
+/** Gives the end of what it has read, or nothing if there is no such file. */
+export async function showLog(log: LogFile, extent: Extent, reader: LogReader): Promise<string | undefined> {
+  const shown = extent.brief || extent.tail !== undefined ? await showShort(log, extent, reader) : undefined;
+  return shown ?? showLong(log, extent.tail, reader);
 }
 
 /**

@@ -63,13 +63,10 @@ async function runOf(
 
 /** YARN forgets a container as it ends, but the JobManager's log has named each one, with its host. */
 async function formerWorkers({ yarn }: TenantClients, app: string, master: Container): Promise<Container[]> {
-  const [blocks = [], nodes] = await Promise.all([
-    bestEffort(yarn.openLog(master, 'jobmanager.log', WHOLE)),
-    yarn.nodes(),
-  ]);
+  const [opened, nodes] = await Promise.all([bestEffort(yarn.openLog(master, 'jobmanager.log', WHOLE)), yarn.nodes()]);
   const workers = new Map<string, Worker>();
   // A copy, because a slice would keep its whole block in memory.
-  for await (const block of blocks)
+  for await (const block of opened?.blocks ?? [])
     for (const worker of workersIn(block, app))
       if (!workers.get(worker.id)?.host) workers.set(worker.id, structuredClone(worker));
   return [...workers.values()].map((worker) => placesOf(worker, nodes)[0] ?? { id: worker.id, node: master.node });

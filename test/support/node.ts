@@ -7,7 +7,7 @@ import { Kube } from './kube.ts';
 import { useOwnSandbox } from './shared-sandbox.ts';
 
 /** A sandbox whose Kubernetes has a node with the image, and nothing of ours installed. */
-class Estate {
+export class Estate {
   /** The operator's namespace. */
   own = new Kube('flink-yarn');
   sandbox;

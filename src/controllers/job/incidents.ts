@@ -57,10 +57,16 @@ export function recentFailures({ incidents = [], run }: Ledger, now: number): In
 
 export const countOf = (incidents: Incident[]): number => incidents.reduce((sum, { count }) => sum + count, 0);
 
+/** One revision's exception may add a detail of its own, such as the user's name. A bare class is too little to go by. */
+function isAlike(one: string, other: string): boolean {
+  const [shorter = '', longer = ''] = [one, other].sort((a, b) => a.length - b.length);
+  return mayBe(one, other) || (shorter.includes(': ') && longer.startsWith(shorter));
+}
+
 /** Whether another revision has failed since this one did, and in the same way. */
 export function failedAlike({ incidents = [] }: Ledger, hash: string): boolean {
   const failures = incidents.filter(isFailure);
   const isRepeated = (own: Incident): boolean =>
-    failures.some((later) => later.revision !== hash && later.lastAt > own.lastAt && mayBe(gist(later), gist(own)));
+    failures.some((later) => later.revision !== hash && later.lastAt > own.lastAt && isAlike(gist(later), gist(own)));
   return failures.some((own) => own.revision === hash && isRepeated(own));
 }

@@ -91,6 +91,7 @@ export function describePods(estate) {
         `${'€'.padEnd(125, '.')}\n`.repeat(2 ** 17),
       );
     }
+    await eventually(async () => (await estate.pods(SELF_SERVICE)).length === 1);
     const { clusters, users } = parse(readFileSync(estate.sandbox.kubernetes.kubeconfig, 'utf8'));
     const options = {
       ca: readFileSync(clusters[0].cluster['certificate-authority']),
@@ -105,8 +106,9 @@ export function describePods(estate) {
       )[0];
     // Nobody reads until every reply has begun.
     const replies = await Promise.all(teams.flatMap((team) => Array.from({ length: 12 }, () => open(team))));
-    const sizes = await Promise.all(replies.map((reply) => reply.reduce((sum, chunk) => sum + chunk.length, 0)));
-    assert.ok(Math.min(...sizes) > 16e6, String(sizes));
+    const read = (reply) =>
+      reply.reduce(({ size }, chunk) => ({ size: size + chunk.length, end: String(chunk).slice(-200) }), { size: 0 });
+    for (const { size, end } of await Promise.all(replies.map(read))) assert.ok(size > 16e6, end);
     const pods = await estate.pods(SELF_SERVICE);
     assert.deepEqual(restartsOf(pods), [0]);
     console.log(

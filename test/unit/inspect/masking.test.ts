@@ -51,7 +51,7 @@ function setUp({ kind = 'FlinkJob', spec = USES_SECRET, hasEnded = false } = {})
     yarn: {
       application: async () => world.report,
       log: async (_container, _file, most) => world.log.slice(-most),
-      openLog: async (_container, _file, most) => blocksOf([Buffer.from(world.log).subarray(-most)]),
+      openLog: async () => world.log && { isCut: false, blocks: blocksOf([Buffer.from(world.log)]) },
     },
     flink: () => ({
       configuration: async () => ({ 'high-availability.cluster-id': APP }),
@@ -138,7 +138,7 @@ describe("an application's output", () => {
   it('names the missing log server of an application that has ended', async () => {
     const world = setUp();
     world.report.state = 'FAILED';
-    world.log = { slice: () => undefined };
+    world.log = undefined;
     await assert.rejects(world.shown(), /names no log server/);
   });
 
