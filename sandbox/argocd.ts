@@ -86,7 +86,8 @@ export async function startArgoCd(sandbox: Sandbox, machine: Machine, settings: 
     });
   await startDaemon(sandbox, {
     name: 'redis',
-    argv: [...on(machine), join(bin, 'redis-server'), '--bind', '127.0.0.1', '--save', ''],
+    // Redis writes its title over its environment, by which the sandbox finds what to stop.
+    argv: [...on(machine), join(bin, 'redis-server'), '--bind', '127.0.0.1', '--save', '', '--set-proc-title', 'no'],
   });
   await start('argocd-repo-server', '--address=127.0.0.1', '--metrics-address=127.0.0.1', '--disable-tls');
   await start(
