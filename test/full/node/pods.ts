@@ -114,7 +114,7 @@ export function describePods(estate) {
     console.log(
       `        ${(await estate.own.kubectl('exec', pods[0].metadata.name, '--', 'grep', 'VmHWM', '/proc/1/status')).trim()}`,
     );
-    await estate.own.kubectl('delete', 'flinksessions', '--all', '--all-namespaces');
+    for (const team of teams) await team.delete('flinksession', 'loud');
   });
 
   it("bring the YarnCluster's CRD up to date, and take its first edit from Helm 3", async () => {
