@@ -689,6 +689,28 @@ spec:
                   x-kubernetes-validations:
                     - rule: "!has(self.maxParallelism) || self.minParallelism <= self.maxParallelism"
                       message: minParallelism cannot be above maxParallelism
+                sizing:
+                  description: Measures a streaming job, advises on its memory, and can resize it.
+                  type: object
+                  properties:
+                    mode:
+                      description: "advise only reports. apply resizes, by a planned move. off measures nothing. Default: advise."
+                      type: string
+                      enum:
+                        - advise
+                        - apply
+                        - "off"
+                    maxMemory:
+                      description: "The most that a JobManager or a TaskManager is grown to. Default: the size that the spec gives it."
+                      x-kubernetes-int-or-string: true
+                    window:
+                      description: "How long the job is measured before any advice, and before it shrinks. At least 1m is used. Default: 24h."
+                      type: string
+                      minLength: 1
+                      maxLength: 32
+                      x-kubernetes-validations:
+                        - rule: self.matches('^([0-9]{1,6}[smhd])+$')
+                          message: must be a duration such as 30s, 5m, 1h30m or 2d
               required:
                 - job
               x-kubernetes-validations:
@@ -700,6 +722,8 @@ spec:
                   message: "job.multiPart needs mode: application, where main() runs in a JobManager of its own"
                 - rule: "!self.job.multiPart || !has(self.autoscaler)"
                   message: "the autoscaler is for streaming jobs, and job.multiPart for bounded ones: remove one of the two"
+                - rule: "!has(self.session) || !has(self.sizing) || !has(self.sizing.mode) || self.sizing.mode != 'apply'"
+                  message: sizing.mode apply cannot be set for a job in a session, whose memory is that of the FlinkSession
                 - rule: "!(has(self.session) && has(dyn(self).jobManager))"
                   message: "jobManager cannot be set for a job in a session: it goes on the FlinkSession"
                 - rule: "!(has(self.session) && has(dyn(self).taskManager))"
@@ -1007,6 +1031,84 @@ spec:
                   required:
                     - reason
                     - message
+                sizing:
+                  description: The memory that its own cluster has, has used, and should have.
+                  type: object
+                  properties:
+                    jobManager:
+                      description: The JobManager's memory.
+                      type: object
+                      properties:
+                        memory:
+                          type: integer
+                          description: What each has now, in MiB.
+                        used:
+                          description: The most that one had used when the advice last changed, in MiB.
+                          type: integer
+                        advised:
+                          type: integer
+                          description: What each should have, in MiB.
+                      required:
+                        - memory
+                        - advised
+                    taskManager:
+                      description: A TaskManager's memory.
+                      type: object
+                      properties:
+                        memory:
+                          type: integer
+                          description: What each has now, in MiB.
+                        used:
+                          description: The most that one had used when the advice last changed, in MiB.
+                          type: integer
+                        advised:
+                          type: integer
+                          description: What each should have, in MiB.
+                      required:
+                        - memory
+                        - advised
+                    taskManagers:
+                      description: How many TaskManagers there were.
+                      type: integer
+                    message:
+                      type: string
+                      description: The reasons for the advice, or why there is none.
+                    flinkConfiguration:
+                      description: The options that divide the advised memory. They go into the spec together with the two sizes.
+                      type: object
+                      additionalProperties:
+                        type: string
+                  required:
+                    - message
+                findings:
+                  description: Why it is slow, or will be. A healthy job has none.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      reason:
+                        type: string
+                        enum:
+                          - HotKey
+                          - SlowSink
+                          - GarbageCollection
+                          - WatermarkStuck
+                          - StateGrowing
+                        description: What was found.
+                      vertex:
+                        description: The vertex that it is about, if it is about one.
+                        type: string
+                      since:
+                        type: string
+                        format: date-time
+                        description: When it was found.
+                      message:
+                        type: string
+                        description: The figures of that time, and what to do.
+                    required:
+                      - reason
+                      - since
+                      - message
               required:
                 - observedGeneration
           required:

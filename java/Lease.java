@@ -33,6 +33,7 @@ public final class Lease extends Thread {
         Configuration settings = GlobalConfiguration.loadConfiguration(".");
         Lease lease = new Lease(settings, !args[0].endsWith("TaskExecutorRunner"));
         new Witnesses(lease, settings).start();
+        Gauges.offer();
         if (!lease.granted.await(FIRST_ANSWER, TimeUnit.MILLISECONDS)) lease.halt("neither HDFS nor YARN has granted its lease");
         lease.start();
         Object rest = Arrays.copyOfRange(args, 1, args.length);

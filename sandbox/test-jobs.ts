@@ -31,6 +31,7 @@ const JARS: Record<string, Jar> = {
   'large-state.jar': { contents: ['jobs'], manifest: { 'Main-Class': 'jobs.LargeState' } },
   'rebuilt-counter.jar': { contents: ['jobs'], manifest: { 'Main-Class': 'jobs.RebuiltCounter' } },
   'throttled.jar': { contents: ['throttled'], manifest: { 'Main-Class': 'throttled.Throttled' } },
+  'shaped.jar': { contents: ['throttled'], manifest: { 'Main-Class': 'throttled.Shaped' } },
   'sql.jar': { contents: ['sql', FACTORIES], manifest: { 'Main-Class': 'sql.Statements' } },
   'plugin.jar': { contents: ['plugin', FILE_SYSTEMS] },
   'no-entry-class.jar': { contents: ['jobs'] },

@@ -32,6 +32,7 @@ export const uri = text(4096);
 export const nonce = z.int();
 /** Any that the API server accepts. One above 2⁵³ must parse, or the job's whole spec could not be read to refuse it. */
 export const anyInteger = z.number().refine(Number.isInteger, 'must be a whole number').meta({ type: 'integer' });
+export const memory = z.union([z.string(), anyInteger]).meta({ 'x-kubernetes-int-or-string': true });
 export const sha256 = z.string().regex(/^[0-9a-fA-F]{64}$/);
 export const jobId = z.string().regex(/^[0-9a-f]{32}$/);
 export const applicationId = text(64).regex(/^application_[0-9]+_[0-9]+$/);

@@ -18,6 +18,7 @@ import { hostSpec } from './host-spec.ts';
 import { ageColumn, column, type Kind, messageColumn, phaseColumn, readyColumns, wide } from './kind.ts';
 import { pythonSpec, sqlSpec } from './programs.ts';
 import type { Namespaced } from './resource.ts';
+import { findingStatus, sizingSpec, sizingStatus } from './sizing.ts';
 import { hostStatus, jobSummary, time } from './status.ts';
 
 const job = z.object({
@@ -191,6 +192,7 @@ export const flinkJobSpec = hostSpec
       .optional()
       .describe('Takes over a running job. Used once, so it may stay in the manifest.'),
     autoscaler: autoscalerSpec.optional().describe('Sizes each vertex of a streaming job by its load. Default: off.'),
+    sizing: sizingSpec.optional().describe('Measures a streaming job, advises on its memory, and can resize it.'),
   })
   .meta(
     rules(
@@ -209,6 +211,10 @@ export const flinkJobSpec = hostSpec
       {
         rule: '!self.job.multiPart || !has(self.autoscaler)',
         message: 'the autoscaler is for streaming jobs, and job.multiPart for bounded ones: remove one of the two',
+      },
+      {
+        rule: "!has(self.session) || !has(self.sizing) || !has(self.sizing.mode) || self.sizing.mode != 'apply'",
+        message: 'sizing.mode apply cannot be set for a job in a session, whose memory is that of the FlinkSession',
       },
       ...['jobManager', 'taskManager', 'yarn', 'logConfiguration', 'flinkVersion', 'recovery'].map(belongsToSession),
       { ...belongsToSession('files'), rule: '!(has(self.session) && has(self.files)) || has(self.job.python)' },
@@ -275,6 +281,8 @@ export const flinkJobStatus = hostStatus.extend({
   parallelism: z.int32().optional().describe('The parallelism that it runs with, for the scale subresource.'),
   selector: z.string().optional().describe('A label selector that matches no pod. HPA and KEDA require one.'),
   autoscaler: autoscalerStatus.optional().describe('What the autoscaler has decided.'),
+  sizing: sizingStatus.optional().describe('The memory that its own cluster has, has used, and should have.'),
+  findings: z.array(findingStatus).optional().describe('Why it is slow, or will be. A healthy job has none.'),
 });
 export type FlinkJobStatus = z.output<typeof flinkJobStatus>;
 

@@ -2,9 +2,10 @@ import { z } from 'zod';
 import {
   anyInteger,
   exactlyOneOf,
-  FREE_FORM,
   flinkConfiguration,
+  FREE_FORM,
   keyRef,
+  memory,
   objectName,
   rules,
   sha256,
@@ -40,7 +41,6 @@ export const fileSpec = z
   .meta(rules(exactlyOneOf('uri', 'secretKeyRef', 'configMapKeyRef')));
 export type FileSpec = z.output<typeof fileSpec>;
 
-const memory = z.union([z.string(), anyInteger]).meta({ 'x-kubernetes-int-or-string': true });
 const cpu = z.int().min(1).max(4096);
 const principals = z.array(text(256).regex(/^[^\s,]+$/)).max(1000);
 

@@ -12,6 +12,7 @@ import type { Ids } from '../runtime/ids.ts';
 import type { Log } from '../runtime/log.ts';
 import type { LaunchLimiters } from './admission/launch-limiter.ts';
 import type { Sightings } from './hosts/sightings.ts';
+import type { Profile } from './job/sizing/profile.ts';
 import type { Tenants } from './tenants.ts';
 
 /** All that the controllers can reach. The simulation supplies the same with models behind it. */
@@ -36,6 +37,8 @@ export interface Context {
   launchLimiters?: LaunchLimiters;
   /** Absent in a rehearsal, which does not poll. */
   sightings?: Sightings;
+  /** By the uid of each FlinkJob. Absent in a rehearsal too. */
+  profiles?: Map<string, Profile>;
   /** Told what changes too often for a FlinkJob's status: when its run last completed a checkpoint, and its flow. */
   meter?: {
     checkpointed(uid: string, run: string, at: number): void;

@@ -1,5 +1,6 @@
 import type { Source } from '../runtime/bytes.ts';
 import { SECOND } from '../runtime/clock.ts';
+import type { Activity } from './activity.ts';
 
 /** Flink keeps its answers about one job for this long, unless `web.refresh-interval` is set. The list of jobs is current. */
 export const JOB_CACHE_TIME = 3 * SECOND;
@@ -248,6 +249,8 @@ export interface Scaling {
   /** `undefined` until a source has reported. It lags as `counters` does. */
   flow(job: JobId): Promise<Flow | undefined>;
   offsets(job: JobId): Promise<Offsets>;
+  /** It lags as `counters` does. */
+  activity(job: JobId): Promise<Activity>;
   /** `undefined` if the job has no committer that tells. It lags as `counters` does. */
   commits(job: JobId): Promise<Commits | undefined>;
 }

@@ -2,6 +2,7 @@
 import { MiB } from '../runtime/bytes.ts';
 import { Refused } from '../runtime/problem.ts';
 import type { Settings } from './flink.ts';
+import { type Split, totalOf } from './split.ts';
 import { parseMemory } from './units.ts';
 
 /** Sizes in bytes, under the names that a message gives them. */
@@ -107,8 +108,16 @@ function divide(budget: Budget, given: number | undefined): { flink: number; met
   return { flink: budget.rest(total, { metaspace, 'JVM overhead': overhead }), metaspace, overhead };
 }
 
+/** In whole MiB. The heap gets what rounding leaves. */
+function splitOf(process: number, parts: Omit<Split, 'heap'>): Split {
+  const rounded = Object.entries(parts).map(([part, bytes]) => [part, Math.round(bytes / MiB)]);
+  const others = Object.fromEntries(rounded) as typeof parts;
+  return { heap: Math.floor(process / MiB) - sum(others), ...others };
+}
+
 export interface JobManagerMemory {
   processMb: number;
+  split: Split;
   jvmFlags: string[];
   /** The entrypoint's arguments, each `-D key=value`. */
   dynamicProperties: string[];
@@ -145,6 +154,7 @@ export function jobManagerMemory(settings: Settings): JobManagerMemory {
   };
   return {
     processMb: Math.floor((flink + metaspace + overhead) / MiB),
+    split: splitOf(flink + metaspace + overhead, { metaspace, offHeap, overhead, managed: 0, network: 0 }),
     jvmFlags: [
       `-Xmx${heap}`,
       `-Xms${heap}`,
@@ -156,7 +166,7 @@ export function jobManagerMemory(settings: Settings): JobManagerMemory {
 }
 
 /** The JobManager sizes its TaskManagers itself. This tells beforehand what it will ask for, or why it will fail. */
-export function taskManagerMemory(settings: Settings): { processMb: number } {
+export function taskManagerMemory(settings: Settings): { processMb: number; split: Split } {
   const budget = new Budget('TaskManager', settings);
   const network = budget.share('network', { min: 64 * MiB, max: Number.POSITIVE_INFINITY, fraction: 0.1 });
   const taskHeap = budget.size('task.heap.size');
@@ -171,9 +181,14 @@ export function taskManagerMemory(settings: Settings): { processMb: number } {
   const { flink, metaspace, overhead } = divide(budget, budget.size('flink.size') ?? byParts);
   const managed =
     givenManaged ?? shareOf(budget.share('managed', { min: 0, max: Number.POSITIVE_INFINITY, fraction: 0.4 }), flink);
-  if (taskHeap === undefined) budget.rest(flink, { ...fixed, managed, network: shareOf(network, flink) });
-  else budget.restFor(network, flink, { ...fixed, managed, 'task heap': taskHeap });
-  return { processMb: Math.floor((flink + metaspace + overhead) / MiB) };
+  const buffers =
+    taskHeap === undefined
+      ? shareOf(network, flink)
+      : budget.restFor(network, flink, { ...fixed, managed, 'task heap': taskHeap });
+  budget.rest(flink, { ...fixed, managed, network: buffers });
+  const offHeap = fixed['framework off-heap'] + fixed['task off-heap'];
+  const split = splitOf(flink + metaspace + overhead, { metaspace, offHeap, overhead, managed, network: buffers });
+  return { processMb: totalOf(split), split };
 }
 
 /**

@@ -6,6 +6,7 @@ import type { Counters, JobId, JobVertex, Scaling, Settings } from './flink.ts';
 import { readFlow, readOffsets, readSource } from './flow.ts';
 import * as replies from './replies.ts';
 import { json, type Rest } from './rest.ts';
+import { readActivity } from './read-activity.ts';
 
 export const SCHEDULER = 'jobmanager.scheduler';
 
@@ -92,6 +93,7 @@ export const scaling = (rest: Rest, jobPath: (job: JobId) => string): Scaling =>
     return source && { ...tasks, ...source };
   },
   flow: async (job) => readFlow(rest, jobPath(job), (await rest.find(jobPath(job), vertices)) ?? []),
+  activity: async (job) => readActivity(rest, jobPath(job), (await rest.find(jobPath(job), vertices)) ?? []),
   commits: async (job) => readCommits(rest, jobPath(job), (await rest.find(jobPath(job), vertices)) ?? []),
   offsets: async (job) => readOffsets(rest, jobPath(job), (await rest.find(jobPath(job), vertices)) ?? []),
 });

@@ -4,9 +4,11 @@ import type { Distribution } from '../api/yarn-cluster.ts';
 import type { Settings } from '../flink/flink.ts';
 import { isAdaptive } from '../flink/scaling.ts';
 import { isJobLevel } from '../flink/settings.ts';
+import { withSplits } from '../flink/split.ts';
 import { type Dialect, dialectOf } from '../flink/versions.ts';
 import type { Inputs } from '../ledger/host.ts';
 import type { Stored } from '../ledger/revision.ts';
+import type { Splits } from '../ledger/sizing.ts';
 import { digest } from '../runtime/ids.ts';
 import { Refused } from '../runtime/problem.ts';
 import { checksumOf, type Shipped, suffixOf } from './artifacts.ts';
@@ -32,6 +34,8 @@ export interface Pinned {
 }
 
 export interface HostRequest extends Pinned {
+  /** The memory that sizing gives it, in place of its spec's. */
+  sizes?: Splits;
   /** Absent for a session. */
   job?: { jar?: Stored; jarURI?: string; pythonOrSql?: PythonOrSql; parallelism?: number; applicationMode: boolean };
 }
@@ -40,6 +44,7 @@ export interface Blueprint {
   /** A running host with the same hash can be used in place of a new one. */
   hash: string;
   inputs?: Inputs;
+  sizes?: Splits;
   dialect: Dialect;
   flink: FlinkFiles;
   distribution: Distribution;
@@ -179,6 +184,7 @@ export async function drawBlueprint(
   const common = {
     flink,
     distribution,
+    ...(request.sizes && { sizes: request.sizes }),
     hadoopClasspath: distribution.hadoopClasspath ?? clients.hadoop.classpath,
     user: clients.tenant.user,
     leaseMillis: hasCompiler(flink)
@@ -207,7 +213,7 @@ export async function drawBlueprint(
     settings: {
       ...quickTimers(clients.hadoop),
       ...defaults,
-      ...selectSettings(resolved.settings, forHost),
+      ...withSplits(selectSettings(resolved.settings, forHost), request.sizes),
       ...protection.settings,
     },
   };

@@ -12,6 +12,7 @@ import type { HostSpec } from '../api/host-spec.ts';
 import type { Settings } from '../flink/flink.ts';
 import { callJava, COMPILER, COMPILER_JAR, packageOf } from '../flink/java.ts';
 import { parseDuration } from '../flink/settings.ts';
+import { GAUGES } from '../flink/read-activity.ts';
 import type { Hdfs } from '../hadoop/hdfs.ts';
 import type { Lease } from '../ledger/host.ts';
 import { HOUR, SECOND } from '../runtime/clock.ts';
@@ -57,7 +58,7 @@ export function leasingOf({ folder, millis }: Lease, flink: FlinkFiles): Leasing
   const compiler = Object.keys(flink.files).find((key) => COMPILER_JAR.test(key));
   const sources = { [COMPILE]: callJava('Compile').args[0] ?? '', [SOURCE]: packageOf('flinkyarn', 'Lease') };
   return {
-    settings: { 'flinkyarn.lease.folder': folder, 'flinkyarn.lease.millis': String(millis) },
+    settings: { 'flinkyarn.lease.folder': folder, 'flinkyarn.lease.millis': String(millis), ...GAUGES },
     files: Object.entries(sources).map(([key, content]) => ({
       key,
       as: 'file',

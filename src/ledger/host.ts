@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { distribution } from '../api/yarn-cluster.ts';
+import { splits } from './sizing.ts';
 
 /** YARN's type for the applications that we start, as for those of Flink's own client. */
 export const APPLICATION_TYPE = 'Apache Flink';
@@ -54,6 +55,8 @@ export const host = z.object({
       slots: z.number(),
       adaptive: z.boolean().optional(),
       inputs: inputs.optional(),
+      /** Set if sizing gave it other memory than its spec does. */
+      sizes: splits.optional(),
     })
     .optional(),
   /** The folder in which Flink archives its ended jobs. */

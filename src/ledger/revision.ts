@@ -3,6 +3,7 @@ import { z } from 'zod';
 import type { FlinkJobSpec } from '../api/flink-job.ts';
 import { hostSpec } from '../api/host-spec.ts';
 import { pythonSpec, sqlSpec } from '../api/programs.ts';
+import { sizingSpec } from '../api/sizing.ts';
 import { distribution } from '../api/yarn-cluster.ts';
 import { shape } from './scaling.ts';
 import { traits } from './traits.ts';
@@ -72,6 +73,7 @@ const policy = z.object({
   restartPolicy: z.object({ maxRestarts: z.number(), window: z.string() }),
   savepoints: z.object({ formatType: z.enum(['native', 'canonical']), keep: z.number() }),
   standby: z.literal(true).optional(),
+  sizing: sizingSpec.optional(),
   autoscaler: z.custom<FlinkJobSpec['autoscaler']>((spec) => typeof spec === 'object' && spec !== null).optional(),
 });
 export type Policy = z.output<typeof policy>;

@@ -21,7 +21,12 @@ const CONTROLLERS = [
 
 /** Call it once the stores have synced, and only in the leader. */
 export function startControllers(given: Context): Controller {
-  const context = { ...given, launchLimiters: launchLimiters(given.clock), sightings: new Sightings(given.clock) };
+  const context = {
+    ...given,
+    launchLimiters: launchLimiters(given.clock),
+    sightings: new Sightings(given.clock),
+    profiles: new Map(),
+  };
   const controllers = CONTROLLERS.map((start) => start(context));
   return {
     async stop() {

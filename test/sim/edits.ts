@@ -19,6 +19,7 @@ const OWN_HOST = {
   files: null,
   flinkVersion: null,
   recovery: null,
+  sizing: null,
 };
 
 export const MODES = {
@@ -143,6 +144,10 @@ export const EDITS = {
   'bounded job': (user, name, random) => user.job(name, {}, bounded(random)),
   parallelism: (user, name, random) => user.job(name, { job: { parallelism: random.between(1, 2) } }),
   autoscaler: (user, name, random) => user.job(name, { autoscaler: random.chance(0.2) ? null : autoscaler(random) }),
+  sizing(user, name, random) {
+    const mode = user.get('flinkjobs', name).spec.session ? 'off' : random.pick(['apply', 'apply', 'apply', 'advise']);
+    user.job(name, { sizing: { mode, window: '1m' } }, random.pick([undefined, ['--needs', '500']]));
+  },
   'host memory': hostEdit((random) => ({ taskManager: { memory: random.pick(['1728m', '2g', '2g', '64g']) } })),
   'host queue': hostEdit((random) => ({ yarn: { queue: random.pick(['default', 'small']) } })),
   'host folder': hostEdit((random) => ({

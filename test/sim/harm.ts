@@ -6,6 +6,7 @@ import { factsOf, isHealthy, isLive, isTight, mayBeOverdue } from './facts.ts';
 import { STALE } from './hindrances.ts';
 import { hasFailed, ownFailures } from './line.ts';
 import { canonical } from '../../src/runtime/ids.ts';
+import { isResized } from './models/memory.ts';
 import { isUnusable, ownerOf } from './specs.ts';
 import { strikesOf } from './trials.ts';
 
@@ -259,8 +260,18 @@ export class Harm {
       ownerOf(app) !== run.program.name && !(run.isAdopted && !this.specs.current(run.program.name).spec.session);
     return (
       [...this.#turns.values()].some(hasTurn) ||
-      (isInSession ? this.#hasSuccessor(app, horizon) : this.#isWornOut(app) || isDraining)
+      (isInSession ? this.#hasSuccessor(app, horizon) : this.#isWornOut(app) || isDraining || this.#isMissized(run))
     );
+  }
+
+  /** The job is resized once it has run for a window or has failed or struggled, and gets its spec's sizes back with another mode. */
+  #isMissized(run) {
+    const line = this.#lineOf(run);
+    const sizings = [...line.manifestsOf(run), ...this.#recentVersions(run)].map(({ spec }) => spec.sizing);
+    const hasFailedLately = line.runs.some(({ failedAt }) => failedAt >= run.since - 15 * MINUTE);
+    const isDue = ({ window = '24h' }) =>
+      hasFailedLately || run.isStrained || this.world.clock.now() >= run.since + millisOf(window);
+    return sizings.some((sizing) => (sizing?.mode === 'apply' ? isDue(sizing) : isResized(run.manager)));
   }
 
   /** The operator counts a token's life from when it set out to launch the host, and a hindrance can hold the launch up. */

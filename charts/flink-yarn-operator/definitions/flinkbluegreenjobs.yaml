@@ -694,6 +694,28 @@ spec:
                           x-kubernetes-validations:
                             - rule: "!has(self.maxParallelism) || self.minParallelism <= self.maxParallelism"
                               message: minParallelism cannot be above maxParallelism
+                        sizing:
+                          description: Measures a streaming job, advises on its memory, and can resize it.
+                          type: object
+                          properties:
+                            mode:
+                              description: "advise only reports. apply resizes, by a planned move. off measures nothing. Default: advise."
+                              type: string
+                              enum:
+                                - advise
+                                - apply
+                                - "off"
+                            maxMemory:
+                              description: "The most that a JobManager or a TaskManager is grown to. Default: the size that the spec gives it."
+                              x-kubernetes-int-or-string: true
+                            window:
+                              description: "How long the job is measured before any advice, and before it shrinks. At least 1m is used. Default: 24h."
+                              type: string
+                              minLength: 1
+                              maxLength: 32
+                              x-kubernetes-validations:
+                                - rule: self.matches('^([0-9]{1,6}[smhd])+$')
+                                  message: must be a duration such as 30s, 5m, 1h30m or 2d
                       required:
                         - job
                       x-kubernetes-validations:
@@ -705,6 +727,8 @@ spec:
                           message: "job.multiPart needs mode: application, where main() runs in a JobManager of its own"
                         - rule: "!self.job.multiPart || !has(self.autoscaler)"
                           message: "the autoscaler is for streaming jobs, and job.multiPart for bounded ones: remove one of the two"
+                        - rule: "!has(self.session) || !has(self.sizing) || !has(self.sizing.mode) || self.sizing.mode != 'apply'"
+                          message: sizing.mode apply cannot be set for a job in a session, whose memory is that of the FlinkSession
                         - rule: "!(has(self.session) && has(dyn(self).jobManager))"
                           message: "jobManager cannot be set for a job in a session: it goes on the FlinkSession"
                         - rule: "!(has(self.session) && has(dyn(self).taskManager))"

@@ -43,7 +43,7 @@ export async function draft(
   { blueprint, boot }: Design,
   { revision, work, keepsArchive = false }: { revision: string; work: string; keepsArchive?: boolean },
 ): Promise<Launchable> {
-  const { hash, inputs, settings, keptSlots: slots, placement, leaseMillis } = blueprint;
+  const { hash, inputs, sizes, settings, keptSlots: slots, placement, leaseMillis } = blueprint;
   const { name, deletionTimestamp } = clients.cluster.metadata;
   if (deletionTimestamp)
     throw new Refused('ClusterDeleting', `YarnCluster ${name} is being deleted, and starts nothing new.`);
@@ -66,6 +66,7 @@ export async function draft(
       revision,
       hash,
       inputs,
+      sizes,
       folder,
       slots,
       queue: placement.queue,

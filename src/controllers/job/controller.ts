@@ -32,6 +32,8 @@ import { observeJob } from './observe.ts';
 import { reconcile } from './reconcile.ts';
 import { announceDecision } from './scaling/present.ts';
 import { remarksOnJob } from './script.ts';
+import { announceSizing } from './sizing/present.ts';
+import { samplingOf } from './sizing/sampling.ts';
 import { currentApp, present } from './status.ts';
 import { hasNotRead } from './trial.ts';
 import { isHeldBack, isMultiPart, withOwnDetails, type World } from './world.ts';
@@ -59,29 +61,39 @@ function checkpointPoll(
   };
 }
 
-/** This poll is there for the metrics. It wakes a job that has read its first record, and one that may hang. */
-function flowPoll(
-  { tenants, meter, clock }: Context,
+/** One request feeds the metrics and the profile. It wakes a job that has read its first record, that may hang, or whose profile has news. */
+function flowPolls(
+  context: Context,
   { namespace, uid, cluster, address, id }: Where,
+  world: World,
   run: Run,
-  isWatched: boolean,
-): Poll<{ flow?: Flow; mayHang: boolean }> {
-  const isAwaited = hasNotRead(run);
-  return {
-    outdates: isWatched ? undefined : hangKey(run),
+): Poll<{ flow?: Flow; mayHang: boolean; news?: string }>[] {
+  const { tenants, meter, clock } = context;
+  const [isAwaited, isWatched] = [hasNotRead(run), isBeingWatched(world, run)];
+  const sampling = samplingOf(context, world, run);
+  const { every = MINUTE, expected = '' } = sampling ?? {};
+  const shared = {
     id: `flow ${id}`,
-    every: MINUTE,
-    // Each takes six requests or more.
-    budget: 360,
+    every,
+    // Each takes a dozen requests or more.
+    budget: (360 * every) / MINUTE,
     async read() {
       const flink = (await tenants.get(cluster, namespace)).flink(address);
       const flow = await measureFlow(clock, flink, id);
       if (flow) meter?.measured(uid, id, flow);
-      return { flow, mayHang: !isWatched && (await flink.mayHang(id)) };
+      return { flow, mayHang: !isWatched && (await flink.mayHang(id)), news: await sampling?.take(flink, flow) };
     },
-    sign: (answer) => String(Boolean((isAwaited && ifPresent(answer)?.flow?.recordsIn) || ifPresent(answer)?.mayHang)),
-    expected: 'false',
   };
+  return [
+    {
+      ...shared,
+      outdates: isWatched ? undefined : hangKey(run),
+      sign: (answer) =>
+        String(Boolean((isAwaited && ifPresent(answer)?.flow?.recordsIn) || ifPresent(answer)?.mayHang)),
+      expected: 'false',
+    },
+    { ...shared, isRoutine: true, sign: (answer) => ifPresent(answer)?.news ?? expected, expected },
+  ];
 }
 
 const hasId =
@@ -107,7 +119,7 @@ function polls(context: Context, world: World): Poll[] {
   return [
     ...ofHosts,
     checkpointPoll(context, where, details.checkpoints),
-    flowPoll(context, where, run, isBeingWatched(world, run)),
+    ...flowPolls(context, where, world, run),
     ...(ofFiles ? [ofFiles] : []),
   ];
 }
@@ -157,6 +169,8 @@ export function jobController(context: Context): Controller {
   jobs.onChange((now, before) => {
     announceDecision(context, now, before);
     announceTrouble(context, now, before);
+    announceSizing(context, now, before);
+    if (before && now?.metadata.uid !== before.metadata.uid) context.profiles?.delete(before.metadata.uid);
     if (isNewlyObserved(now, before))
       announceRemarks(context, now, [...remarksOnNonce(now), ...remarksOnJob(now.spec)]);
   });

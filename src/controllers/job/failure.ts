@@ -16,7 +16,7 @@ import type { Problem } from '../../runtime/problem.ts';
 import type { Reason } from '../../runtime/reason.ts';
 import { withoutStandby } from '../hosts/standby.ts';
 import { progress, wait } from '../loop/step.ts';
-import type { Finding } from './finding.ts';
+import type { Postmortem } from './postmortem.ts';
 import { isMove, moveDue, type RunGoal } from './goal.ts';
 import { withIncident } from './incidents.ts';
 import { withoutPlan } from './plan/steps.ts';
@@ -125,7 +125,7 @@ const unlessProvided = (failure: Failure, { reason }: Problem): Failure =>
   PROVIDED.includes(reason) ? 'unavailable' : failure;
 
 /** A host that ended before it had a run. */
-export function blameExit(world: World, revision: string, { outcome, cause }: Finding): Ledger {
+export function blameExit(world: World, revision: string, { outcome, cause }: Postmortem): Ledger {
   const failure = outcome === 'failed' ? 'crashed' : outcome;
   if (!cause || failure === 'succeeded' || failure === 'stopped' || failure === 'unknown') return world.ledger;
   // A probation is about runs, so such a host is no strike.

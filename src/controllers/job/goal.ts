@@ -5,10 +5,11 @@ import { isStopping, liveRun, revisionOf, type Run } from '../../ledger/job/mode
 import { SECOND } from '../../runtime/clock.ts';
 import { causeToLeave } from '../hosts/moves.ts';
 import { isRevisionOf, isSameProgram } from '../hosts/run-spec.ts';
+import { isMissized } from './sizing/overlay.ts';
 import { isOnTrial, isRollingOut, rollbackOnTrial } from './standing.ts';
 import type { World } from './world.ts';
 
-type PlannedMove = 'session-move' | 'renewal' | 'rollout' | 'drain' | 'takeover';
+type PlannedMove = 'session-move' | 'renewal' | 'rollout' | 'drain' | 'takeover' | 'resize';
 
 /** Why a revision is to run. `heal` is also that of a run which only has to go on. A `standby` is a move that is only prepared. */
 export type Cause = 'edit' | 'heal' | 'rollback' | 'standby' | PlannedMove;
@@ -50,7 +51,7 @@ export function declaredRevision({ ledger, declared }: World): string | undefine
 export const generationOf = (world: World, hash: string): number | undefined =>
   hash === declaredRevision(world) ? world.resource.metadata.generation : world.ledger.revisions[hash]?.generation;
 
-/** The planned move that a run is due for: its host's lease is running out, its session offers a successor, or its own host is to be left. */
+/** The planned move that a run is due for: its host's lease is running out, its session offers a successor, or its own host is to be left or resized. */
 export function moveDue(world: World, run: Run): PlannedMove | undefined {
   const { ledger, sessions } = world;
   // A batch job would have to start again, so it is left to finish.
@@ -60,7 +61,8 @@ export function moveDue(world: World, run: Run): PlannedMove | undefined {
   if (run.stage === 'live' && run.batch === undefined && run.processingSince === undefined) return undefined;
   const cause = run.stage === 'live' ? causeToLeave(world, hostOf(ledger, run.app)) : undefined;
   const offered = sessions[revisionOf(ledger, run.revision).spec.session?.name ?? ''] ?? run.app;
-  return cause ?? (offered === run.app ? undefined : 'session-move');
+  if (cause || offered !== run.app) return cause ?? 'session-move';
+  return run.stage === 'live' && isMissized(world, run) ? 'resize' : undefined;
 }
 
 /** Drains and sessions move many jobs, which take turns. */

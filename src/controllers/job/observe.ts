@@ -183,6 +183,7 @@ export async function observeJob(context: Context, resource: FlinkJob, attempts:
     freshId: context.ids(),
     details,
     crowded,
+    profile: context.profiles?.get(resource.metadata.uid),
     sizesOfOtherSide: readableLedgerOf(otherSideOf(context, resource))?.autoscaled,
     mayMove: mayMove(context, resource),
     requested: newest(savepointsOf(context.savepoints, resource).map(takenBy)),

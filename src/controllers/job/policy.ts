@@ -8,7 +8,7 @@ import type { Problem } from '../../runtime/problem.ts';
 import type { World } from './world.ts';
 
 export const policyIn = memoized((spec: FlinkJobSpec): Policy => {
-  const { job, upgrade, restartPolicy, savepoints, autoscaler, recovery } = spec;
+  const { job, upgrade, restartPolicy, savepoints, autoscaler, recovery, sizing } = spec;
   const { upgradeMode, claimState, allowNonRestoredState, initialSavepointPath, previousState } = job;
   return {
     stateful: upgradeMode !== 'stateless' && !job.multiPart,
@@ -23,6 +23,7 @@ export const policyIn = memoized((spec: FlinkJobSpec): Policy => {
     savepoints: { formatType: savepoints.formatType, keep: savepoints.keep },
     standby: recovery?.standby || undefined,
     autoscaler,
+    sizing,
   };
 });
 

@@ -26,6 +26,7 @@ import { noteRestarts } from './restarts.ts';
 import { stillKept } from './restore-point.ts';
 import { noteRollout } from './rollout.ts';
 import { noteAlikeFailure } from './second-chance.ts';
+import { keepSized } from './sizing/rule.ts';
 import { noteStateReport } from './state-report.ts';
 import { type JobState, stateOf } from './state.ts';
 import { noteProof } from './trial.ts';
@@ -99,6 +100,7 @@ function nextStepOf(world: World): Step {
       noteRestarts(world),
       noteStateReport(world),
       keepHistory(world),
+      keepSized(world),
     ),
   );
 }

@@ -16,6 +16,7 @@ import { healthOf } from './health.ts';
 import { makePlan } from './plan/make.ts';
 import { completedRollback } from './rollback.ts';
 import { presentScale } from './scaling/present.ts';
+import { presentSizing } from './sizing/present.ts';
 import { readyStandby } from './standby.ts';
 import { stateOf } from './state.ts';
 import { warningOf } from './warnings.ts';
@@ -124,6 +125,7 @@ export function present(world: World, report: Report): FlinkJobStatus {
   return {
     ...presentHost(world, currentApp(world), readyStandby(ledger)),
     ...presentScale(world),
+    ...presentSizing(world),
     ledger: journalFormat.encode(ledger),
     phase: phaseOf(world, report),
     conditions: conditionsOf(report, { before: resource.status?.conditions, generation, now, extra }),

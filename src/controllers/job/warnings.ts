@@ -66,6 +66,7 @@ export function refusalOfMove(world: World, run: Run): Report | undefined {
 const NEEDS = {
   renewal: 'a new cluster before its launch token ends',
   drain: 'to leave a node that YARN is decommissioning',
+  resize: 'a new cluster with other memory',
   'session-move': "to move to its session's new cluster",
 };
 

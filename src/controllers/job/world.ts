@@ -20,6 +20,7 @@ import { ifPresent, type Observation } from '../../runtime/observation.ts';
 import type { Taken } from '../../snapshots/catalogue.ts';
 import { type HostingWorld, viewOf } from '../hosts/world.ts';
 import type { Step as AnyStep } from '../loop/step.ts';
+import type { Profile } from './sizing/profile.ts';
 
 /** What the JobManager says of the live run, beyond its summary. Each part is fetched only when it matters. */
 export interface RunDetails {
@@ -58,6 +59,8 @@ export interface World extends HostingWorld<Ledger> {
   details: RunDetails;
   /** Only for a run that is, or is to be, rescaled. */
   layout?: Layout;
+  /** What the polls have measured. */
+  profile?: Profile;
   /** For a side of a FlinkBlueGreenJob: what the autoscaler has decided for the other. */
   sizesOfOtherSide?: Ledger['autoscaled'];
   /** The applications that the FlinkSessions in question offer, by name. */

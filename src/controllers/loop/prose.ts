@@ -21,7 +21,7 @@ function within(
   hasId: boolean,
 ): unknown {
   if (typeof value === 'string') {
-    const isName = field === 'name' && (hasId || OF_VERTICES.has(list));
+    const isName = field === 'vertex' || (field === 'name' && (hasId || OF_VERTICES.has(list)));
     if (isName || parent === 'accumulators') return rewrite(value, true);
     return MESSAGES.has(field) ? rewrite(value, false) : value;
   }

@@ -44,6 +44,7 @@ export const FLINK_READS = [
   'vertices',
   'requirements',
   'flow',
+  'activity',
   'isBatch',
   'result',
   'failures',

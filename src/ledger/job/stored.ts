@@ -5,6 +5,7 @@ import { problem, storedHosting } from '../hosting.ts';
 import { incident } from '../incident.ts';
 import { revision } from '../revision.ts';
 import { autoscaled } from '../scaling.ts';
+import { finding, sizing } from '../sizing.ts';
 
 const id = z.string().regex(/^[0-9a-f]{32}$/);
 
@@ -249,6 +250,8 @@ export const storedLedger = storedHosting.extend({
   activeSince: z.number().optional(),
   lastSavepoint: z.object({ path: z.string(), at: z.number() }).optional(),
   autoscaled: autoscaled.optional(),
+  sizing: sizing.optional(),
+  findings: z.array(finding).optional(),
   /** The last edit of the parallelism that was carried out in place. */
   rescaled: z.object({ at: z.number(), message: z.string() }).optional(),
   /** The application of an adoption that has been carried out. */

@@ -36,6 +36,7 @@ const VERBS = [
   'require',
   'counters',
   'flow',
+  'activity',
   'offsets',
   'commits',
 ];

@@ -1,10 +1,14 @@
+import { isShortOfHeap, OUT_OF_HEAP } from './memory.ts';
+
 export const PASSWORD = 'counter.password';
 export const NO_BROKER = 'No broker answers';
 export const SAFE_MODE = 'SafeModeException: Name node is in safe mode';
 /** Its clusters start, and every job fails in them. */
 export const FAULTY_FLINK = '1.20.5';
 
-function causeOf({ program: { fails, failsFrom, password }, settings, manager, world, vertices }) {
+function causeOf({ program, settings, manager, world, vertices }) {
+  const { fails, failsFrom, password } = program;
+  if (isShortOfHeap({ program, manager })) return OUT_OF_HEAP;
   if (password && password !== settings[PASSWORD]) return 'Authentication failed';
   if (manager.release === FAULTY_FLINK) return fails ?? 'This Flink has a bug';
   return world.storageFault ?? world.brokerFault ?? (vertices.width >= failsFrom ? fails : undefined);

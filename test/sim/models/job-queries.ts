@@ -1,5 +1,6 @@
 import { MiB } from '../../../src/runtime/bytes.ts';
 import { SECOND } from '../../../src/runtime/clock.ts';
+import { activityOf } from './memory.ts';
 import { Server } from './network.ts';
 
 /** What a JobManager answers about its jobs. */
@@ -80,6 +81,10 @@ export class JobQueries extends Server {
   flow(id) {
     this.#cached(id);
     return this.hasLostMetrics ? undefined : this.known.get(id)?.flow;
+  }
+
+  activity(id) {
+    return activityOf(this.known.get(id));
   }
 
   /** Flink fetches metrics when asked, but at most every ten seconds, and answers with those that it had. */

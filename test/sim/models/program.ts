@@ -60,6 +60,7 @@ export function programOf(jar, given, settings = {}) {
     ownSink: option('--sink'),
     isDeafToSecond: args.includes('--deaf-to-second'),
     failsFrom: Number(option('--fails-from') ?? 0),
+    needsMb: Number(option('--needs') ?? 0),
     password: option('--password'),
     ownSnapshot: option('--restores'),
     label: Number(option('--label') ?? 0),

@@ -11,7 +11,7 @@ import type { Revision } from '../../../ledger/revision.ts';
 import type { Problem } from '../../../runtime/problem.ts';
 import type { Action } from '../../loop/step.ts';
 import { inPythonsWords } from '../driver.ts';
-import { type Finding, findingOf, withDiagnosis } from '../finding.ts';
+import { type Postmortem, postmortemOf, withDiagnosis } from '../postmortem.ts';
 
 const NO_JOB: Problem = { reason: 'NoJobInProgram', message: 'The cluster ended before main() had started a job.' };
 const PART_CANCELLED: Problem = {
@@ -25,7 +25,7 @@ async function exitOf(
   host: Host,
   report: ApplicationReport | undefined,
   run?: Run,
-): Promise<Finding> {
+): Promise<Postmortem> {
   const crashed = report?.finalStatus === 'FAILED' && !wasLost(report);
   const said = crashed && host.applicationMode ? `${await readLogTail(clients, report)}\n${report.diagnostics}` : '';
   const cause = explainProgramError(said);
@@ -38,7 +38,7 @@ async function exitOf(
   return { outcome: crashed && !run.stable && !run.batch ? 'killed' : 'lost', ...exit };
 }
 
-export const diagnoseHostExit = (host: Host, report: ApplicationReport | undefined): Action<Finding> => ({
+export const diagnoseHostExit = (host: Host, report: ApplicationReport | undefined): Action<Postmortem> => ({
   key: `diagnose-exit:${host.app}`,
   changes: 'nothing',
   run: async (ctx) => exitOf(await ctx.clients(host.cluster), host, report),
@@ -48,8 +48,8 @@ function wholeProgram(
   parts: ArchivedJob[],
   host: Host,
   report: ApplicationReport | undefined,
-  death: Finding,
-): Finding {
+  death: Postmortem,
+): Postmortem {
   const jobs = parts.map(({ id, name, state, netRuntimeMs, accumulators }) => ({
     id,
     name,
@@ -60,7 +60,7 @@ function wholeProgram(
   const result = { netRuntimeMs: jobs.reduce((sum, job) => sum + job.netRuntimeMs, 0), jobs };
   const failed = parts.find(({ state }) => state === 'FAILED');
   if (host.succeeded) return { outcome: 'succeeded', state: 'FINISHED', result };
-  if (failed) return { ...findingOf(failed, failed), result };
+  if (failed) return { ...postmortemOf(failed, failed), result };
   // Flink ends the application like this even if main() has returned.
   if (report?.state === 'FINISHED' && report.finalStatus === 'KILLED')
     return { outcome: 'killed', cause: PART_CANCELLED, result, mayHaveFinished: true };
@@ -78,19 +78,19 @@ async function endOf(
   clients: TenantClients,
   run: Run,
   { host, report, multiPart }: { host: Host; report?: ApplicationReport; multiPart: boolean },
-): Promise<Finding> {
+): Promise<Postmortem> {
   const archived = await readArchives(clients, host, multiPart ? undefined : run.id);
   const isHostUp = report !== undefined && !hasEnded(report);
   const vanished: Problem = {
     reason: 'JobVanished',
     message: `The JobManager of ${host.app} no longer knows job ${run.id}.`,
   };
-  const death: Finding = isHostUp ? { outcome: 'lost', cause: vanished } : await exitOf(clients, host, report, run);
+  const death: Postmortem = isHostUp ? { outcome: 'lost', cause: vanished } : await exitOf(clients, host, report, run);
   if (multiPart) return wholeProgram(archived, host, report, death);
   const [job] = archived;
   // A program that is refused for its second job has had its first cancelled.
   if (job && death.outcome !== 'refused')
-    return { ...findingOf(job, job), neverStopped: job.checkpoints && !job.checkpoints.stoppedWith };
+    return { ...postmortemOf(job, job), neverStopped: job.checkpoints && !job.checkpoints.stoppedWith };
   // Flink 2 ends such a cluster as a success, and logs nothing.
   if (host.applicationMode && run.stage === 'intended' && report?.finalStatus === 'SUCCEEDED')
     return { outcome: 'refused', cause: NO_JOB };
@@ -105,14 +105,14 @@ export const diagnoseExit = (
   host: Host,
   report: ApplicationReport | undefined,
   revision: Revision,
-): Action<Finding> => ({
+): Action<Postmortem> => ({
   key: `diagnose-exit:${run.id}:${run.since}`,
   changes: 'nothing',
   isBookkeeping: () => true,
   async run(ctx) {
     const clients = await ctx.clients(host.cluster);
-    const finding = await endOf(clients, run, { host, report, multiPart: revision.spec.program.multiPart });
-    if (!finding.cause || !revision.spec.program.python) return finding;
-    return { ...finding, cause: inPythonsWords(finding.cause, revision, await readOutput(clients, report)) };
+    const postmortem = await endOf(clients, run, { host, report, multiPart: revision.spec.program.multiPart });
+    if (!postmortem.cause || !revision.spec.program.python) return postmortem;
+    return { ...postmortem, cause: inPythonsWords(postmortem.cause, revision, await readOutput(clients, report)) };
   },
 });

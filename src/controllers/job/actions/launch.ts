@@ -29,7 +29,7 @@ function startOn(world: World, { app, gate }: Host): Parameters<typeof designOf>
 
 export function launchHost(world: World, host: Host): Action<'sent' | 'expired'> | undefined {
   if (!isLaunchable(host)) return undefined;
-  const revision = revisionOf(world.ledger, host.origin.revision);
+  const revision = { ...revisionOf(world.ledger, host.origin.revision), sizes: host.origin.sizes };
   const run = startOn(world, host);
   const hash = host.origin.revision;
   return launch(host, async (ctx, clients) => {

@@ -2,7 +2,7 @@
 import type { JobRequest, Program, Settings } from '../../../flink/flink.ts';
 import { isClusterLevel, isJobLevel } from '../../../flink/settings.ts';
 import { keyOf } from '../../../kube/store.ts';
-import { drawBlueprint, parallelismOf } from '../../../launch/blueprint.ts';
+import { drawBlueprint, type HostRequest, parallelismOf } from '../../../launch/blueprint.ts';
 import { callOf } from '../../../launch/driver.ts';
 import type { Gate } from '../../../launch/gate.ts';
 import { isFixedPort } from '../../../launch/remarks.ts';
@@ -83,7 +83,7 @@ export function requestOf(program: Program, start: Start, multiPart = false): Jo
 export async function designOf(
   ctx: ActionContext,
   clients: TenantClients,
-  revision: Revision,
+  revision: Revision & Pick<HostRequest, 'sizes'>,
   run: (Start & { gate?: Gate }) | undefined,
 ): Promise<Design> {
   const applicationMode = styleOf(revision).start === 'boot';

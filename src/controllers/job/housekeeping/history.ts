@@ -43,12 +43,12 @@ function runEntry({ revisions }: Ledger, run: Run | PastRun, before?: PastRun, g
 
 /** `generation` is that of the last run. */
 export function entriesOf(ledger: Ledger, generation?: number): HistoryEntry[] {
-  const { run, past, incidents = [], autoscaled, rescaled } = ledger;
+  const { run, past, incidents = [], autoscaled, rescaled, sizing } = ledger;
   return [
     ...(run ? [runEntry(ledger, run, past[0], generation)] : []),
     ...past.map((each, n) => runEntry(ledger, each, past[n + 1])),
     ...incidents.map(({ revision: _revision, ...incident }): HistoryEntry => ({ kind: 'incident', ...incident })),
-    ...[autoscaled, rescaled && { ...rescaled, reason: 'Rescaled' }]
+    ...[autoscaled, rescaled && { ...rescaled, reason: 'Rescaled' }, sizing?.applied]
       .filter((each) => each !== undefined)
       .map(({ at, reason, message }): HistoryEntry => ({ kind: 'scaling', at, reason, message })),
   ];

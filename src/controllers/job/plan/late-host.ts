@@ -12,7 +12,7 @@ import { answeringAt, viewOf } from '../../hosts/world.ts';
 import { ask, deadline, progress, refusalOf, type Wait } from '../../loop/step.ts';
 import { diagnoseHostExit } from '../actions/diagnose-exit.ts';
 import { blameExit, failPlan } from '../failure.ts';
-import type { Finding } from '../finding.ts';
+import type { Postmortem } from '../postmortem.ts';
 import { isMove, type RunGoal } from '../goal.ts';
 import { policyOf, stableTimeoutOf } from '../policy.ts';
 import { isOnTrial } from '../standing.ts';
@@ -65,10 +65,10 @@ function wasTryingMain(world: World, { goal, plan, host }: Preflight | Warming):
   );
 }
 
-function afterExit(world: World, state: Preflight | Warming, finding: Finding): Ledger {
+function afterExit(world: World, state: Preflight | Warming, postmortem: Postmortem): Ledger {
   const { goal, host } = state;
   const ledger = withoutPlan(world.ledger);
-  const { outcome, cause } = finding;
+  const { outcome, cause } = postmortem;
   if (cause && outcome === 'failed' && wasTryingMain(world, state)) {
     const message = `The JobManager that was to try the new main() has died. ${cause.message}`;
     return failPlan(world, ledger, goal, { reason: 'PreflightFailed', message });
@@ -77,7 +77,7 @@ function afterExit(world: World, state: Preflight | Warming, finding: Finding): 
   const failsPlan = (liveRun(ledger) !== undefined && goal.cause !== 'edit') || goal.cause === 'rollout';
   return cause && (outcome !== 'lost' || goal.cause === 'standby') && failsPlan
     ? failPlan(world, ledger, goal, cause)
-    : blameExit({ ...world, ledger }, goal.revision, finding);
+    : blameExit({ ...world, ledger }, goal.revision, postmortem);
 }
 
 /** A host of the plan has ended, or was given up, before it had done its work. */
@@ -90,7 +90,7 @@ export function handleHostExit(world: World, state: Preflight | Warming): Step {
   // The end of a host that had a run is that run's failure.
   if (!isItsBusiness || !isEnded(host, view) || ledger.run?.app === host.app) return { ledger: withoutPlan(ledger) };
   const doing = progress('Launching', `Finding out why ${host.app} ended.`);
-  return ask(world, diagnoseHostExit(host, ifPresent(view.report)), doing, (finding) =>
-    afterExit(world, state, finding),
+  return ask(world, diagnoseHostExit(host, ifPresent(view.report)), doing, (postmortem) =>
+    afterExit(world, state, postmortem),
   );
 }

@@ -2,7 +2,7 @@
 import { isTerminal, type Program } from '../../../flink/flink.ts';
 import { parseDuration } from '../../../flink/settings.ts';
 import type { Resources } from '../../../hadoop/yarn.ts';
-import type { Blueprint } from '../../../launch/blueprint.ts';
+import type { Blueprint, HostRequest } from '../../../launch/blueprint.ts';
 import { hasCompiler } from '../../../launch/driver.ts';
 import { type Headroom, measureHeadroom, UNUSED } from '../../../launch/headroom.ts';
 import { stagingFolder } from '../../../launch/launch-context.ts';
@@ -36,7 +36,7 @@ export interface Surveyor {
   clients: TenantClients;
   world: World;
   goal: RunGoal;
-  revision: Revision;
+  revision: Revision & Pick<HostRequest, 'sizes'>;
   program: Program;
   /** The job's work folder on the revision's cluster. */
   work: string;

@@ -59,7 +59,7 @@ function startOf(world: World, hash: string, sameRuntime: boolean): StartKind {
 
 export async function survey(ctx: ActionContext, world: World, goal: RunGoal, inputs: PlanInputs): Promise<Survey> {
   const { ledger } = world;
-  const revision = revisionOf(ledger, goal.revision);
+  const revision = { ...revisionOf(ledger, goal.revision), sizes: inputs.sizes };
   const clients = await ctx.clients(revision.spec.cluster);
   const stateFolder = stateFolderOn(ledger, revision.spec.cluster);
   if (!stateFolder) throw new NotYet('Preparing', `The job has no folder on YarnCluster ${revision.spec.cluster} yet.`);

@@ -32,7 +32,7 @@ import { diagnoseExit } from '../actions/diagnose-exit.ts';
 import { findState } from '../actions/find-state.ts';
 import { inPythonsWords } from '../driver.ts';
 import { blameEnding } from '../failure.ts';
-import { endingOf, type Finding, findingOf, withDiagnosis } from '../finding.ts';
+import { endingOf, type Postmortem, postmortemOf, withDiagnosis } from '../postmortem.ts';
 import { diagnose, unnotedFailures, withRestarts } from '../restarts.ts';
 import { isOwnSnapshot } from '../restore-point.ts';
 import { promoted, withoutFallback } from '../standing.ts';
@@ -43,20 +43,24 @@ import { hostOfRun, onOurClock, type Step, type World } from '../world.ts';
 
 const UNSENT: Problem = { reason: 'SavepointLost', message: 'The job ended before Flink was asked to stop it.' };
 
-function over({ ledger, now }: World, run: Run, { neverStopped, ...finding }: Finding): Ledger {
+function over({ ledger, now }: World, run: Run, { neverStopped, ...postmortem }: Postmortem): Ledger {
   // The stop's folder is searched all the same, since Flink forgets a request within minutes.
   const stop = run.stop && neverStopped ? { failure: UNSENT, ...run.stop } : run.stop;
-  return withStage(ledger, { ...run, ...(stop && { stop }) }, { stage: 'ended', ending: endingOf(run, finding, now) });
+  return withStage(
+    ledger,
+    { ...run, ...(stop && { stop }) },
+    { stage: 'ended', ending: endingOf(run, postmortem, now) },
+  );
 }
 
-function findingWithDetails(world: World, host: Host, job: JobSummary, result: JobResult): Finding {
+function findingWithDetails(world: World, host: Host, job: JobSummary, result: JobResult): Postmortem {
   const { details, now } = world;
   const hasLostTaskManager =
     ifPresent(details.mayHaveStray) ||
     details.failures?.some(({ at, trace }) => onOurClock(world, at) > now - host.graceMs && lostTaskManager(trace));
   const programError = explainProgramError(details.mainFailure ?? '');
   return {
-    ...findingOf(job, result),
+    ...postmortemOf(job, result),
     ...(programError && { outcome: 'refused', cause: programError }),
     ...(job.state === 'FINISHED' && { savepoint: details.checkpoints?.stoppedWith }),
     // Flink calls a job failed or cancelled without having heard from a TaskManager that it has lost.
@@ -66,20 +70,20 @@ function findingWithDetails(world: World, host: Host, job: JobSummary, result: J
 }
 
 /** The last failure of a job that has failed is its cause. Flink has restarted it from the others. */
-function withFailures(world: World, run: Run, finding: Finding): Step {
+function withFailures(world: World, run: Run, postmortem: Postmortem): Step {
   const failures = unnotedFailures(world, run);
   const cause =
-    finding.cause && inPythonsWords(finding.cause, revisionOf(world.ledger, run.revision), world.details.output);
-  if (failures.length === 0 || finding.outcome === 'refused')
-    return { ledger: over(world, run, { ...finding, cause }) };
+    postmortem.cause && inPythonsWords(postmortem.cause, revisionOf(world.ledger, run.revision), world.details.output);
+  if (failures.length === 0 || postmortem.outcome === 'refused')
+    return { ledger: over(world, run, { ...postmortem, cause }) };
   const doing = progress('Stopping', `Finding out how job ${run.id} ended.`);
   return ask(world, diagnose(world, run, failures, 'end'), doing, (found) => {
-    const isFatal = finding.state === 'FAILED';
+    const isFatal = postmortem.state === 'FAILED';
     const ledger = withRestarts(world, isFatal ? found.slice(0, -1) : found);
     return over(
       { ...world, ledger },
       ledger.run ?? run,
-      withDiagnosis(finding, isFatal ? found.at(-1)?.known : undefined),
+      withDiagnosis(postmortem, isFatal ? found.at(-1)?.known : undefined),
     );
   });
 }
@@ -91,7 +95,7 @@ function byFlink(world: World, run: Run, host: Host, job: JobSummary): Step {
   if (world.attempts.get(submitKey(run))?.running) return wait(doing);
   const stop = ifPresent(details.stop?.savepoint);
   if (job.state === 'FINISHED' && stop?.is === 'written') {
-    return { ledger: over(world, run, { ...findingOf(job, undefined), savepoint: stop.path }) };
+    return { ledger: over(world, run, { ...postmortemOf(job, undefined), savepoint: stop.path }) };
   }
   if (details.mayHaveStray?.is === 'unreachable') return wait(unknown(details.mayHaveStray.problem), SECOND);
   const result = ifPresent(details.result);
@@ -102,18 +106,20 @@ function byFlink(world: World, run: Run, host: Host, job: JobSummary): Step {
       details.result?.is === 'unreachable' ? unknown(details.result.problem) : doing,
       stop?.is === 'pending' ? 10 : 250,
     );
-  const finding = {
+  const postmortem = {
     ...findingWithDetails(world, host, job, result),
     neverStopped: details.stop?.savepoint.is === 'absent',
   };
-  return withFailures(world, run, finding);
+  return withFailures(world, run, postmortem);
 }
 
-function byDiagnosis(world: World, run: Run, host: Host, extra: Partial<Finding> = {}): Step {
+function byDiagnosis(world: World, run: Run, host: Host, extra: Partial<Postmortem> = {}): Step {
   const report = ifPresent(viewOf(world, host.app).report);
   const action = diagnoseExit(run, host, report, revisionOf(world.ledger, run.revision));
   const doing = progress('Stopping', `Finding out how job ${run.id} ended.`);
-  return ask(world, action, doing, (finding) => over(world, run, { ...finding, ...(finding.state ? {} : extra) }));
+  return ask(world, action, doing, (postmortem) =>
+    over(world, run, { ...postmortem, ...(postmortem.state ? {} : extra) }),
+  );
 }
 
 /** When no process of the host can be working any more, by the word of its nodes or by its lease. */

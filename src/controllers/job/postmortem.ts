@@ -6,25 +6,25 @@ import type { Ending } from '../../ledger/job/stored.ts';
 import type { Problem } from '../../runtime/problem.ts';
 
 /** How a run ended by the evidence alone, before what we asked of it is taken into account. */
-export interface Finding extends Omit<Ending, 'at'> {
+export interface Postmortem extends Omit<Ending, 'at'> {
   /** Flink has no trace of a stop with a savepoint. */
   neverStopped?: boolean;
 }
 
 /** Puts a known cause in the place of the bare words. The reason stays, since people match on it. */
-export function withDiagnosis(finding: Finding, known: Problem | undefined): Finding {
-  const { cause, outcome } = finding;
-  if (!known || !cause) return finding;
+export function withDiagnosis(postmortem: Postmortem, known: Problem | undefined): Postmortem {
+  const { cause, outcome } = postmortem;
+  if (!known || !cause) return postmortem;
   const message = `${outcome === 'refused' ? 'The job could not start' : 'The job failed'}. ${known.message}`;
   return {
-    ...finding,
+    ...postmortem,
     outcome: isClustersFault(known) ? 'lost' : outcome,
     cause: { ...cause, message },
     diagnosis: known.reason,
   };
 }
 
-export function findingOf({ id, state, tasks }: JobSummary, known: JobResult | undefined): Finding {
+export function postmortemOf({ id, state, tasks }: JobSummary, known: JobResult | undefined): Postmortem {
   const result = known && { netRuntimeMs: known.netRuntimeMs, accumulators: known.accumulators };
   if (state === 'FINISHED') return { outcome: 'succeeded', state, result };
   if (state !== 'FAILED') {
@@ -50,10 +50,10 @@ export function findingOf({ id, state, tasks }: JobSummary, known: JobResult | u
   );
 }
 
-export function endingOf(run: Run, finding: Finding, at: number): Ending {
-  const finished = finding.state === 'FINISHED';
-  if (run.verdict && (!finished || run.verdict.outcome === 'refused')) return { ...finding, ...run.verdict, at };
+export function endingOf(run: Run, postmortem: Postmortem, at: number): Ending {
+  const finished = postmortem.state === 'FINISHED';
+  if (run.verdict && (!finished || run.verdict.outcome === 'refused')) return { ...postmortem, ...run.verdict, at };
   // A job that stops with a savepoint is FINISHED too.
-  const wasAsked = finished ? run.stop !== undefined || finding.savepoint !== undefined : isStopping(run);
-  return wasAsked ? { ...finding, outcome: 'stopped', cause: undefined, at } : { ...finding, at };
+  const wasAsked = finished ? run.stop !== undefined || postmortem.savepoint !== undefined : isStopping(run);
+  return wasAsked ? { ...postmortem, outcome: 'stopped', cause: undefined, at } : { ...postmortem, at };
 }

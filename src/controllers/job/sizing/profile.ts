@@ -1,0 +1,99 @@
+/** What the polls have measured of a job. It changes every minute, so no ledger holds it. All of this is pure. */
+import type { Flow } from '../../../flink/flink.ts';
+import type { Activity } from '../../../flink/activity.ts';
+import type { Peak, Period } from '../../../ledger/sizing.ts';
+import { type Sign, signsOf } from './findings.ts';
+
+export interface Profile {
+  /** The id of the run that the samples are of. */
+  run: string;
+  last: Activity;
+  /** Of each of the last samples, oldest first: what it showed, and the sources' backlog in seconds of their reading. */
+  samples: { signs: Sign[]; lag: number }[];
+  /** Oldest first, across runs. The last is still open. */
+  periods: Period[];
+}
+
+/** A finding is forgotten once so many samples in a row have not shown it. */
+export const SAMPLES = 5;
+const PERIODS_IN_WINDOW = 4;
+const WINDOWS_KEPT = 3;
+
+const higher = (one: Peak, other: Peak): Peak => ({
+  live: Math.max(one.live, other.live),
+  native: Math.max(one.native, other.native),
+  children: Math.max(one.children, other.children),
+  metaspace: Math.max(one.metaspace, other.metaspace),
+  managed: Math.max(one.managed, other.managed),
+  network: Math.max(one.network, other.network),
+});
+
+const joined = (earlier: Period, later: Period): Period => ({
+  from: earlier.from,
+  until: later.until,
+  jobManager: higher(earlier.jobManager, later.jobManager),
+  taskManager: higher(earlier.taskManager, later.taskManager),
+  heapState: Math.max(earlier.heapState, later.heapState),
+  diskState: Math.max(earlier.diskState, later.diskState),
+  leastState: [earlier.leastState, later.leastState].sort((a = 0, b = 0) => a - b)[0],
+});
+
+function momentOf({ jobManager, taskManager, taskManagers, state }: Activity, now: number): Period | undefined {
+  if (!jobManager || !taskManager || taskManagers === 0) return undefined;
+  const share = Math.ceil((state?.size ?? 0) / taskManagers);
+  const [heapState, diskState] = state?.isOnHeap ? [share, 0] : [0, share];
+  const moment = { from: now, until: now, jobManager, taskManager, heapState, diskState, leastState: state?.size };
+  return joined(moment, moment);
+}
+
+function withMoment(periods: Period[], moment: Period | undefined, windowMs: number): Period[] {
+  if (!moment) return periods;
+  const open = periods.at(-1);
+  const isOpen = open && moment.from >= open.until && moment.from <= open.from + windowMs / PERIODS_IN_WINDOW;
+  const all = isOpen ? periods.with(-1, joined(open, moment)) : [...periods, moment];
+  return all.slice(-PERIODS_IN_WINDOW * WINDOWS_KEPT - 1);
+}
+
+export function withSample(
+  profile: Profile | undefined,
+  { run, activity, flow, now }: { run: string; activity: Activity; flow?: Flow; now: number },
+  windowMs: number,
+): Profile {
+  const own = profile?.run === run ? profile : undefined;
+  const periods = withMoment(profile?.periods ?? [], momentOf(activity, now), windowMs);
+  const signs = signsOf({ activity, before: own?.last, periods });
+  const lag = (flow?.backlog ?? 0) / Math.max(flow?.inPerSecond ?? 0, 10);
+  return { run, last: activity, periods, samples: [...(own?.samples ?? []), { signs, lag }].slice(-SAMPLES) };
+}
+
+/** Puts what an earlier operator has measured before this one's periods. */
+export const withEarlier = ({ periods, ...profile }: Profile, earlier: Period[]): Profile => ({
+  ...profile,
+  periods: [...earlier.filter(({ until }) => until < (periods[0]?.from ?? 0)), ...periods],
+});
+
+export const peaksOf = ({ periods }: Profile): Period | undefined =>
+  periods.length > 0 ? periods.reduce(joined) : undefined;
+
+export const seenFor = ({ periods }: Profile): number =>
+  periods.reduce((sum, { from, until }) => sum + until - from, 0);
+
+/** What each of the last two samples has shown. One alone may be a hiccup. */
+export function lastingSigns({ samples }: Profile): Sign[] {
+  const [latest, before] = samples.toReversed();
+  return latest?.signs.filter((sign) => before?.signs.some((each) => isSameSign(each, sign))) ?? [];
+}
+
+export const isSameSign = (one: Sign, other: Sign): boolean =>
+  one.reason === other.reason && one.subject === other.subject;
+
+/** In seconds. Less is the ordinary work in hand. */
+const NOTABLE_LAG = 10;
+
+export const isBehind = ({ samples }: Profile): boolean => (samples.at(-1)?.lag ?? 0) > NOTABLE_LAG;
+
+/** The backlog has grown at each of the last samples. */
+export const isFallingBehind = (profile: Profile): boolean =>
+  isBehind(profile) &&
+  profile.samples.length === SAMPLES &&
+  profile.samples.every(({ lag }, n, all) => lag > (all[n - 1]?.lag ?? -1));

@@ -1,0 +1,22 @@
+import { taskManagerMemory } from '../../../src/flink/memory.ts';
+
+export const OUT_OF_HEAP = 'java.lang.OutOfMemoryError: Java heap space';
+
+const IDLE = { live: 40, native: 200, children: 0, metaspace: 80, managed: 0, network: 0, collecting: 0, cores: 0.1 };
+
+export const heapOf = ({ settings }) => taskManagerMemory(settings).split.heap;
+
+/** A program with `--needs MIB` runs out of a smaller heap, although it shows no more in use than any other. */
+export const isShortOfHeap = ({ program, manager }) => program.needsMb > 0 && heapOf(manager) < program.needsMb;
+
+/** `world.activity` may change what a job shows. */
+export function activityOf(job) {
+  if (!job?.isSteady) return { taskManagers: 0, vertices: [] };
+  const gauges = job.settings['metrics.reporter.flinkyarn.factory.class'] && { jobManager: IDLE, taskManager: IDLE };
+  const usual = { ...gauges, taskManagers: new Set(job.taskManagers).size, vertices: job.vertices.describe() };
+  const shown = job.world.activity?.(usual, job) ?? usual;
+  job.isStrained = shown.taskManager?.collecting >= 0.1 || job.backlog > 1000;
+  return shown;
+}
+
+export const isResized = ({ settings }) => 'taskmanager.memory.network.max' in settings;
