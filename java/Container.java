@@ -6,13 +6,14 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Paths;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 
 /** What Linux says of this JVM's container now. YARN starts each container as a session, and counts the same memory. */
 final class Container {
-    /** Places in /proc/PID/stat, after the process's name. */
-    private static final int SESSION = 3, USER_TICKS = 11, SYSTEM_TICKS = 12;
-    private static final int MILLIS_PER_TICK = 10;
+    /** A place in /proc/PID/stat, after the process's name. */
+    private static final int SESSION = 3;
     /** The JVM puts its heap, and nothing else, below this address, so that it can compress its pointers. */
     private static final long HEAP_LIMIT = 32L << 30;
 
@@ -20,7 +21,8 @@ final class Container {
     long outsideHeap;
     /** The part of that which other processes have, such as Python's. */
     long children;
-    long cpuMillis;
+    /** By thread: for how many nanoseconds it has run, or waited for a core. On a crowded node, most of that is waiting. */
+    private final Map demands = new HashMap();
 
     /** `heapInUse` is known to be resident, wherever the heap lies. */
     Container(long heapInUse) {
@@ -31,11 +33,31 @@ final class Container {
         for (String id : new File("/proc").list()) {
             if (!Character.isDigit(id.charAt(0))) continue;
             String[] fields = fieldsOf(linesOf(id + "/stat"));
-            if (fields.length <= SYSTEM_TICKS || !fields[SESSION].equals(session)) continue;
-            cpuMillis += MILLIS_PER_TICK * (Long.parseLong(fields[USER_TICKS]) + Long.parseLong(fields[SYSTEM_TICKS]));
+            if (fields.length <= SESSION || !fields[SESSION].equals(session)) continue;
+            noteDemands(id);
             if (!id.equals(ownId)) children += resident(id);
         }
         outsideHeap = resident("self") - Math.max(residentHeap(), heapInUse) + children;
+    }
+
+    private void noteDemands(String id) {
+        String[] threads = new File("/proc/" + id + "/task").list();
+        for (int n = 0; threads != null && n < threads.length; n++) {
+            for (Object line : linesOf(id + "/task/" + threads[n] + "/schedstat")) {
+                String[] times = ((String) line).split(" ");
+                demands.put(threads[n], Long.valueOf(Long.parseLong(times[0]) + Long.parseLong(times[1])));
+            }
+        }
+    }
+
+    /** The milliseconds for which its threads have wanted a core since then, or -1 if Linux does not say. */
+    long demandSince(Container earlier) {
+        long nanos = 0;
+        for (Object thread : demands.keySet()) {
+            Long before = (Long) earlier.demands.get(thread);
+            nanos += Math.max(((Long) demands.get(thread)).longValue() - (before == null ? 0 : before.longValue()), 0);
+        }
+        return nanos == 0 ? -1 : nanos / 1000000;
     }
 
     /** None for a process that has ended meanwhile, or that is hidden. */

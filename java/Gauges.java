@@ -34,7 +34,7 @@ public final class Gauges implements MetricReporterFactory, MetricReporter, Sche
     private long collectingMillis;
     private Container container;
     /** In the order of their names. */
-    private final double[] values = new double[NAMES.length];
+    private final double[] values = {0, 0, 0, 0, -1};
 
     /** Lets Flink's ServiceLoader find this class in the working directory. */
     static void offer() throws IOException {
@@ -108,7 +108,7 @@ public final class Gauges implements MetricReporterFactory, MetricReporter, Sche
         values[2] = Math.max(values[2], container.children);
         if (before != null) {
             values[3] = (paused - collectingMillis) / (double) (now - measuredAt);
-            values[4] = Math.max(container.cpuMillis - before.cpuMillis, 0) / (double) (now - measuredAt);
+            values[4] = container.demandSince(before) / (double) (now - measuredAt);
         }
         measuredAt = now;
         collectingMillis = paused;

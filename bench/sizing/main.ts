@@ -20,9 +20,9 @@ const table = (name: string): string =>
   `CREATE TABLE ${name} (k INT, text STRING) WITH ('connector' = 'datagen', 'rows-per-second' = '500', 'fields.k.min' = '1', 'fields.k.max' = '10000')`;
 
 const LOADS: Record<string, Load> = {
-  stateless: shaped(2000, ''),
-  heap: shaped(2000, 'keys=50000 bytes=1000'),
-  rocksdb: shaped(2000, 'keys=50000 bytes=1000', 1, ROCKSDB),
+  stateless: shaped(1000, ''),
+  heap: shaped(1000, 'keys=20000 bytes=2500'),
+  rocksdb: shaped(1000, 'keys=20000 bytes=2500', 1, ROCKSDB),
   join: script(
     table('a'),
     table('b'),

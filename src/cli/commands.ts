@@ -111,9 +111,12 @@ const fleet = [
     .option('-l, --selector <labels>', 'only those with these labels, as for kubectl')
     .option(
       '--by <what>',
-      'namespace, queue, cluster or label=KEY',
-      matching(/^(namespace|queue|cluster|label[=:]\S+)$/, 'namespace, queue, cluster or label=KEY'),
+      'namespace, queue, cluster, job or label=KEY',
+      matching(/^(namespace|queue|cluster|job|label[=:]\S+)$/, 'namespace, queue, cluster, job or label=KEY'),
       'namespace',
+    )
+    .addOption(
+      new Option('--waste', 'the jobs that hold more memory than is advised, the largest saving first').conflicts('by'),
     )
     .addOption(output())
     .action(lazily(() => import('./usage.ts'))),

@@ -25,6 +25,7 @@ import { isOnNode } from '../ledger/host.ts';
 import { readableLedgerOf } from '../ledger/job/codec.ts';
 import { systemClock as clock } from '../runtime/clock.ts';
 import { messageOf, Refused } from '../runtime/problem.ts';
+import { linesToPaste } from '../runtime/waste.ts';
 import { count, figure, memory, span } from '../runtime/words.ts';
 import { bar, facts, type Format, harmless, heading, paint, print, printData, remark, table } from './terminal.ts';
 
@@ -146,6 +147,23 @@ function revisionFacts({ status }: FlinkJob): Record<string, string | undefined>
   };
 }
 
+function sizingFacts({ status }: FlinkJob): Record<string, string | undefined> {
+  const { sizing, findings = [] } = status ?? {};
+  const sizes = Object.entries({ JobManager: sizing?.jobManager, TaskManager: sizing?.taskManager }).flatMap(
+    ([name, each]) =>
+      each
+        ? `${name}: ${each.memory} MiB, ${each.used === undefined ? '' : `${each.used} used, `}${each.advised} advised`
+        : [],
+  );
+  return {
+    Findings: findings
+      .map(({ reason, vertex, message }) => `${reason}${vertex ? ` in ${vertex}` : ''}: ${message}`)
+      .join('\n'),
+    Memory: sizing && [...sizes, sizing.message].join('\n'),
+    'For the spec': linesToPaste(sizing),
+  };
+}
+
 function describeJob(resource: FlinkJob, { checkpoints, graph, flow, leftOut }: LiveStatus): string[] {
   const { job, lastSavepoint: savepoint, result } = resource.status ?? {};
   const { latest } = checkpoints ?? {};
@@ -160,6 +178,7 @@ function describeJob(resource: FlinkJob, { checkpoints, graph, flow, leftOut }: 
       'Last checkpoint': latest && `#${latest.id}, ${since(latest.at)} ago  ${latest.path ?? ''}`,
       'Last savepoint': savepoint && `${savepoint.time ? `${since(savepoint.time)} ago  ` : ''}${savepoint.path}`,
       Accumulators: accumulators.join('\n'),
+      ...sizingFacts(resource),
     }),
     ...section('Job graph', graphRows(graph)),
     ...section('Recent runs', runRows(resource)),

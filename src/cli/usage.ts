@@ -3,8 +3,9 @@ import type { JobOrSession } from '../inspect/summary.ts';
 import { sharesOf } from '../runtime/usage.ts';
 import { memory } from '../runtime/words.ts';
 import { type Format, harmless, heading, print, printData, remark, table } from './terminal.ts';
+import { showJobs } from './waste.ts';
 
-type Options = KubeOptions & FleetOptions & { by: string; output?: Format };
+type Options = KubeOptions & FleetOptions & { by: string; waste?: boolean; output?: Format };
 
 function groupOf({ metadata, spec, status }: JobOrSession, by: string): string | undefined {
   if (by === 'namespace') return metadata.namespace;
@@ -14,9 +15,10 @@ function groupOf({ metadata, spec, status }: JobOrSession, by: string): string |
 }
 
 export async function run(options: Options): Promise<void> {
-  const { by, output, allNamespaces } = options;
+  const { by, waste = false, output, allNamespaces } = options;
   const kube = new Kubernetes(options);
   const all = await kube.jobsAndSessions(options);
+  if (waste || by === 'job') return showJobs(all, waste, output);
   const shares = sharesOf(all.map((each) => ({ name: groupOf(each, by) ?? '<none>', usage: each.status?.usage })));
   if (output) return printData(output, shares);
   if (shares.length === 0)

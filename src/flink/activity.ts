@@ -4,6 +4,7 @@
 export interface ProcessActivity {
   /** The recent peak of the heap that has outlived a collection. */
   live: number;
+  heap: number;
   /** The peak of all that the container has resident outside the heap, less its network buffers. */
   native: number;
   /** The part of that which other processes have, such as Python's. */
@@ -14,7 +15,8 @@ export interface ProcessActivity {
   network: number;
   /** The share of its time for which the collector stops it. */
   collecting: number;
-  cores: number;
+  /** The cores that it uses or waits for. Absent in its first half minute. */
+  cores?: number;
 }
 
 /** Over the subtasks of a vertex. */

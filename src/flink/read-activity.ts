@@ -16,9 +16,15 @@ export const GAUGES = {
 const figure = z.unknown().transform(Number).optional();
 const metrics = z.array(z.object({ id: z.string(), value: figure, min: figure, avg: figure, max: figure }));
 
-const OF_JVM = ['Heap.Live', 'Heap.Outside', 'Heap.Children', 'Heap.Collecting', 'Heap.Cores', 'Metaspace.Used'].map(
-  (name) => `Status.JVM.Memory.${name}`,
-);
+const OF_JVM = [
+  'Heap.Live',
+  'Heap.Outside',
+  'Heap.Children',
+  'Heap.Collecting',
+  'Heap.Cores',
+  'Heap.Max',
+  'Metaspace.Used',
+].map((name) => `Status.JVM.Memory.${name}`);
 const OF_TASKS = ['Flink.Memory.Managed.Used', 'Shuffle.Netty.UsedMemory', 'Shuffle.Netty.TotalMemory'].map(
   (name) => `Status.${name}`,
 );
@@ -28,19 +34,20 @@ async function readProcess(rest: Rest, query: string, names: string[]): Promise<
     (await rest.ask(query + names.join(), metrics)).map(({ id, value, max }) => [id, value ?? max]),
   );
   const figures = names.map((name) => found.get(name) ?? Number.NaN);
-  if (!figures.every((each) => each >= 0 && each < 2 ** 50)) return undefined;
-  const [live = 0, outside = 0, children = 0, collecting = 0, cores = 0, metaspace = 0, ...ofTasks] = figures;
+  if (!figures.every((each) => Math.abs(each) < 2 ** 50)) return undefined;
+  const [live = 0, outside = 0, children = 0, collecting = 0, cores = 0, heap = 0, metaspace = 0, ...ofTasks] = figures;
   const [managed = 0, network = 0, buffers = 0] = ofTasks;
   const mib = (bytes: number): number => Math.max(Math.ceil(bytes / MiB), 0);
   return {
     live: mib(live),
+    heap: mib(heap),
     native: mib(outside - buffers),
     children: mib(children),
     metaspace: mib(metaspace),
     managed: mib(managed),
     network: mib(network),
     collecting,
-    cores,
+    cores: cores < 0 ? undefined : cores,
   };
 }
 

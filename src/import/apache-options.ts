@@ -41,6 +41,7 @@ export const COUNTERPARTS: [key: string, field: `${string}.${string}` | 'deletio
   ['job.autoscaler.catch-up.duration', 'autoscaler.catchUp', duration],
   ['job.autoscaler.scale-up.grace-period', 'autoscaler.scaleDownDelay', duration],
   ['job.autoscaler.scale-down.interval', 'autoscaler.scaleDownDelay', duration],
+  ['job.autoscaler.memory.tuning.enabled', 'sizing.mode', either('apply', 'advise')],
   ['periodic.savepoint.interval', 'savepoints.schedule', schedule],
   ['savepoint.history.max.count', 'savepoints.keep', number],
   ['savepoint.format.type', 'savepoints.formatType', (text) => text.trim().toLowerCase()],

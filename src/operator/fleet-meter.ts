@@ -13,6 +13,7 @@ import { readableLedgerOf as rolloutLedgerOf } from '../ledger/rollout.ts';
 import { MiB } from '../runtime/bytes.ts';
 import { SECOND } from '../runtime/clock.ts';
 import { metrics, secondsSince } from '../runtime/metrics.ts';
+import { wasteOf } from '../runtime/waste.ts';
 
 type Reporting = Resource<unknown, { conditions?: Condition[] }>;
 
@@ -45,6 +46,8 @@ const SAMPLED = (
     'recordsOut',
     'backlog',
     'advice',
+    'sizing',
+    'findings',
   ] as const
 ).map((name) => metrics[name]);
 
@@ -83,6 +86,12 @@ function sampleHost(resource: Hosted): void {
   const holder = { cluster: spec.cluster, namespace, queue: status.application?.queue ?? '' };
   metrics.memory.inc(holder, status.usage.memoryMB * MiB);
   metrics.vcores.inc(holder, status.usage.vcores);
+}
+
+function sampleSizing({ metadata: { namespace, name }, status }: FlinkJob): void {
+  for (const [figure, mb] of Object.entries<number | undefined>({ ...wasteOf(status) }))
+    if (mb !== undefined) metrics.sizing.set({ namespace, name, figure }, mb * MiB);
+  for (const { reason } of status?.findings ?? []) metrics.findings.inc({ namespace, name, reason });
 }
 
 function sampleRollout(rollout: FlinkRollout): void {
@@ -146,6 +155,7 @@ export class FleetMeter {
     if (advised.length > 0) metrics.advice.set({ namespace, name }, Math.max(...advised));
     if (job.status?.job?.health === 'stuck') metrics.stuck.set({ namespace, name }, 1);
     if (job.status?.job?.health === 'crashLooping') metrics.crashLooping.set({ namespace, name }, 1);
+    sampleSizing(job);
     this.#sampleRun(job);
   }
 

@@ -58,6 +58,8 @@ export const metrics = {
   recordsOut: counter('job_records_out_total', "The records that have reached a job's sinks.", 'namespace', 'name'),
   backlog: gauge('job_source_backlog', "The records that wait for a job's sources.", 'namespace', 'name'),
   advice: gauge('job_advised_parallelism', "The autoscaler's size for the widest vertex.", 'namespace', 'name'),
+  sizing: gauge('job_memory_bytes', "A job's memory, as held, used and advised.", 'namespace', 'name', 'figure'),
+  findings: gauge('job_findings', "A job's findings.", 'namespace', 'name', 'reason'),
   upgradePause: histogram('upgrade_pause_seconds', "From the stop of a run until the next one's tasks run.", SLOW),
   crashLooping: gauge(
     'job_crash_looping',

@@ -35,8 +35,8 @@ describe('the cause of a failure', () => {
     await once(holder.listen(0, '127.0.0.1'), 'listening');
     const { port } = holder.address();
     await new CountingJob(suite, 'pinned').create('only', { flinkConfiguration: { 'rest.port': port } });
-    const job = await suite.untilJob('pinned', (now) => condition(now, 'Degraded')).finally(() => holder.close());
-    assert.match(condition(job, 'Degraded').message, new RegExp(`could not listen on port ${port}, which is taken`));
+    const { message } = await untilReady('pinned', 'BackingOff').finally(() => holder.close());
+    assert.match(message, new RegExp(`could not listen on port ${port}, which is taken`));
     await suite.delete('flinkjob', 'pinned');
   });
 

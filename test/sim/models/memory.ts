@@ -2,7 +2,17 @@ import { taskManagerMemory } from '../../../src/flink/memory.ts';
 
 export const OUT_OF_HEAP = 'java.lang.OutOfMemoryError: Java heap space';
 
-const IDLE = { live: 40, native: 200, children: 0, metaspace: 80, managed: 0, network: 0, collecting: 0, cores: 0.1 };
+const IDLE = {
+  live: 40,
+  heap: 64,
+  native: 200,
+  children: 0,
+  metaspace: 80,
+  managed: 0,
+  network: 0,
+  collecting: 0,
+  cores: 0.1,
+};
 
 export const heapOf = ({ settings }) => taskManagerMemory(settings).split.heap;
 

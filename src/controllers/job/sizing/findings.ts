@@ -44,27 +44,29 @@ const hotKeys: Rule = ({ activity }) =>
 
 /** A JVM that is stopped for so much of its time is short of heap. */
 const HEAVY_COLLECTION = 0.1;
+/** With more of its heap free, the pauses are long for lack of a core, and more memory would not help. */
+const FULL_HEAP = 0.5;
 
 const PROCESSES = { jobManager: 'The JobManager', taskManager: 'A TaskManager' } as const;
 
 const heavyCollection: Rule = ({ activity }) =>
   (['jobManager', 'taskManager'] as const).flatMap((subject) => {
-    const { collecting = 0, live = 0 } = activity[subject] ?? {};
-    const message = `${PROCESSES[subject]} spends ${percent(collecting)} of its time collecting garbage, with ${figure(live)} MiB of its heap in use. Raise ${subject}.memory, or keep less on the heap, as RocksDB does.`;
-    return collecting >= HEAVY_COLLECTION ? [{ subject, message }] : [];
+    const { collecting = 0, live = 0, heap = 0 } = activity[subject] ?? {};
+    const message = `${PROCESSES[subject]} spends ${percent(collecting)} of its time collecting garbage, with ${figure(live)} of its ${figure(heap)} MiB of heap in use. Raise ${subject}.memory, or keep less on the heap, as RocksDB does.`;
+    return collecting >= HEAVY_COLLECTION && live >= FULL_HEAP * heap ? [{ subject, message }] : [];
   });
 
-/** Busy tasks that use no CPU are waiting in a call. */
+/** Busy tasks that need no CPU are waiting in a call. */
 const slowCalls: Rule = ({ activity: { vertices, taskManager, taskManagers } }) => {
   const busyTasks = vertices.reduce((sum, { busy, parallelism }) => sum + (busy?.avg ?? 0) * parallelism, 0);
-  if (!taskManager || taskManager.collecting >= HEAVY_COLLECTION || taskManager.cores > busyTasks / taskManagers / 3)
-    return [];
+  const { collecting = 0, cores } = taskManager ?? {};
+  if (cores === undefined || collecting >= HEAVY_COLLECTION || cores > busyTasks / taskManagers / 2) return [];
   return vertices
     .filter((vertex) => (vertex.busy?.max ?? 0) >= BUSY && !isSkewed(vertex))
     .map((vertex) => {
       const rate = vertex.inputs.length > 0 ? vertex.records?.max : undefined;
       const each = rate ? ` A record takes about ${figure((1000 * (vertex.busy?.max ?? 0)) / rate)} ms.` : '';
-      const message = `It is ${percent(vertex.busy?.max ?? 0)} busy while its TaskManager uses ${percent(taskManager.cores)} of a core, so it waits for a sink or an external call.${each} Check that service. Then batch the calls, make them asynchronous, or raise the parallelism.`;
+      const message = `It is ${percent(vertex.busy?.max ?? 0)} busy while its TaskManager needs only ${figure(cores)} cores, so it waits for a sink or an external call.${each} Check that service. Then batch the calls, make them asynchronous, or raise the parallelism.`;
       return about(vertex, message);
     });
 };

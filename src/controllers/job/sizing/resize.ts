@@ -128,7 +128,7 @@ export function shrink(world: World, run: Run, { had, splits, taskManagers }: Ad
     return undefined;
   const left = Math.max(run.processingSince, applied?.at ?? 0) + sizingOf(world, run.revision).windowMs - world.now;
   if (left > 0) return wait(MEASURING, left);
-  // Jobs that are due together go one at a time, and stay Ready while they wait.
+  // A job stays Ready while it waits here, which it would not once its move is due.
   if (!isAtRest(world, run) || world.warming().length > 0) return wait(MEASURING, MINUTE);
   const message = `The job has shrunk to ${sizesIn(splits)}, from ${sizesIn(had)}.`;
   const before = { splits: applied?.splits, had };
