@@ -14,6 +14,7 @@ COPY --from=build /app/package.json ./
 COPY --from=build /app/node_modules ./node_modules
 COPY --from=build /app/dist ./dist
 COPY java ./java
+COPY docs/runbook.md ./docs/
 # The limits on memory that a process cannot set once it runs. Node 24 lets its young objects take 64 MiB and more,
 # and glibc keeps what was freed, in a pool for each thread.
 ENV NODE_OPTIONS=--max-semi-space-size=16

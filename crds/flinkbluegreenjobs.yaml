@@ -797,6 +797,9 @@ spec:
                 observedGeneration:
                   type: integer
                   description: The generation of the spec that this status is about; -1 before the first.
+                operatorLease:
+                  description: The Lease, as namespace/name, of the operator that keeps this status. If that has lapsed, the status may be stale.
+                  type: string
                 conditions:
                   description: Ready is always there. Reconciling means on its way, and Stalled that a person is needed.
                   type: array

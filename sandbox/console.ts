@@ -8,6 +8,7 @@ import { BUILT } from './operator.ts';
 export interface Console {
   /** As printed, with the secret. */
   url: string;
+  pid?: number;
   stop: () => void;
 }
 
@@ -20,6 +21,6 @@ export async function startConsole(env: Record<string, string>, args: string[] =
   const stop = (): void => void child.kill();
   child.once('exit', onExit(stop));
   const said = text(child.stderr);
-  for await (const url of createInterface({ input: child.stdout })) return { url, stop };
+  for await (const url of createInterface({ input: child.stdout })) return { url, pid: child.pid, stop };
   throw new Error(`flink-yarn ui has ended: ${await said}`);
 }

@@ -22,6 +22,8 @@ rbac:
   create: true
   # Lets the built-in view, edit and admin roles use jobs, sessions and savepoints.
   aggregate: true
+  # Lets every user read the operator's Lease, to see whether a status is current.
+  leaseForAll: true
   # With `namespaces`: further namespaces that hold a YarnCluster's ConfigMap or Secrets.
   configNamespaces: []
 
@@ -84,6 +86,8 @@ monitoring:
   # These two need the Prometheus Operator's CRDs.
   serviceMonitor: false
   alerts: false
+  # Where people can read docs/runbook.md. Each alert links to its entry there.
+  runbookUrl: docs/runbook.md
   # A ConfigMap for Grafana's dashboard sidecar.
   dashboard: false
   # What your Prometheus selects by.

@@ -30,6 +30,12 @@ export type Phase = z.output<typeof phase>;
 /** What every kind reports. */
 export const commonStatus = z.object({
   observedGeneration: z.int().describe('The generation of the spec that this status is about; -1 before the first.'),
+  operatorLease: z
+    .string()
+    .optional()
+    .describe(
+      'The Lease, as namespace/name, of the operator that keeps this status. If that has lapsed, the status may be stale.',
+    ),
   conditions: z
     .array(condition)
     .meta(uniqueBy('type'))

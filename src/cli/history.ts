@@ -18,7 +18,12 @@ function describeRun(run: HistoryEntry & { kind: 'run' }): string[] {
     changes = [],
     operators = [],
   } = run;
-  const what = [`Job ${job} in ${application}`, generation !== undefined && `generation ${generation}`, jarURI];
+  const what = [
+    `Job ${job} in ${application}`,
+    run.occasion?.replace(/^./, (first) => first.toLowerCase()),
+    generation !== undefined && `generation ${generation}`,
+    jarURI,
+  ];
   return [
     what.filter(Boolean).join(', '),
     ...changes.map((change) => `Changed ${change}`),

@@ -1,3 +1,4 @@
+import { absenceOf, leaseOf } from '../access/attendance.ts';
 import { inspectorOf } from '../access/inspector.ts';
 import { type FleetOptions, type KubeOptions, Kubernetes } from '../access/kubernetes.ts';
 import { SIDE } from '../api/annotations.ts';
@@ -6,6 +7,7 @@ import { type FlinkJob, flinkJobKind } from '../api/flink-job.ts';
 import type { FlinkSession } from '../api/flink-session.ts';
 import type { Flow, Vertex } from '../flink/flink.ts';
 import type { LiveStatus } from '../inspect/live-status.ts';
+import { type NextStep, nextStepOf } from '../inspect/runbook.ts';
 import {
   activeNameOf,
   causeOf,
@@ -51,6 +53,7 @@ async function showFleet(kube: Kubernetes, options: Options): Promise<void> {
   const items = (await kube.workloads(options)).filter(
     (item) => node === undefined || hostsOf(item).some((host) => isOnNode(host, node)),
   );
+  await warnIfUnattended(kube, items);
   if (output) return printData(output, { apiVersion: 'v1', kind: 'List', items });
   if (items.length === 0) {
     const where = allNamespaces ? '' : ` in namespace "${kube.namespace}". -A looks in all namespaces`;
@@ -101,10 +104,23 @@ function runRows(job: FlinkJob): string[][] {
   ];
 }
 
+const nextFacts = (next: NextStep | undefined): Record<string, string | undefined> =>
+  next
+    ? { Next: `${next.advice}\nRuns: ${next.runs} Data: ${next.data}\nTry \`${next.command}\`, or see ${next.link}` }
+    : {};
+
+async function warnIfUnattended(kube: Kubernetes, resources: Workload[]): Promise<void> {
+  for (const lease of new Set(resources.map(leaseOf))) {
+    const absence = await absenceOf(kube.api, lease);
+    if (absence) remark(paint('red', absence));
+  }
+}
+
 const stateFacts = (resource: Workload): Record<string, string | undefined> => ({
   Waiting: isObserved(resource) ? undefined : UNOBSERVED,
   State: causeOf(resource),
   Warning: causeOf(resource, 'Degraded'),
+  ...nextFacts(nextStepOf(resource)),
 });
 
 function hostFacts(resource: JobOrSession): Record<string, string | undefined> {
@@ -227,6 +243,7 @@ export async function run(name: string | undefined, options: Options): Promise<v
   const kube = new Kubernetes(options);
   if (name === undefined) return showFleet(kube, options);
   const resource = await kube.workload(name);
+  await warnIfUnattended(kube, [resource]);
   if (isBlueGreen(resource)) return showBlueGreen(kube, resource, options.output);
   const live = isJob(resource) ? await liveOf(kube, resource) : {};
   if (options.output) return printData(options.output, { ...resource, live });

@@ -14,12 +14,26 @@ import { Declined, queryOf, targetOf } from '../runtime/http-server.ts';
 import { ACTIONS, detailsOf, savepointsOf } from './details.ts';
 import type { Fleet } from './fleet.ts';
 import type { FlinkUis } from './flink-ui.ts';
+import { LogSearch } from './log-search.ts';
 
 const PATH =
   /^\/api\/(flinkjobs|flinkbluegreenjobs|flinksessions|yarnclusters)\/([a-z0-9-]+)\/([a-z0-9][a-z0-9.-]*)(?:\/([a-z-]+))?$/;
 const fleetQuery = z.object({ since: z.coerce.number().default(0) });
 
 const unknown = (): Declined => new Declined(404, 'The console has no such request.');
+
+const searchQuery = z.object({ search: z.string().default('') });
+
+/** The end of a log or, for a search, what is found in the whole of it. */
+async function logOf(inspector: Inspector, resource: JobOrSession, request: IncomingMessage): Promise<LogPart[]> {
+  const { search } = queryOf(request, searchQuery);
+  const query = { ...queryOf(request, logQuery), follow: false, brief: search === '' };
+  const [parts, searching] = [[] as LogPart[], new LogSearch(search)];
+  await inspector.log(resource, query, {
+    receive: (part) => (search ? searching.receive(part) : void parts.push(part)),
+  });
+  return search ? searching.result : parts;
+}
 
 export function api(
   root: Kubernetes,
@@ -57,12 +71,8 @@ export function api(
         return inspector.history(await kube.job(name));
       case 'GET savepoints':
         return savepointsOf(kube, name);
-      case 'GET log': {
-        const parts: LogPart[] = [];
-        const query = { ...queryOf(request, logQuery), follow: false, brief: true };
-        await inspector.log(await resource(), query, { receive: (each) => void parts.push(each) });
-        return parts;
-      }
+      case 'GET log':
+        return logOf(inspector, await resource(), request);
       case 'POST flink-ui':
         await inspector.page(await resource(), '/config');
         return {

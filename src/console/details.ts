@@ -5,9 +5,12 @@ import { asksForSuspension, type FlinkJob, type FlinkJobStatus, flinkJobKind } f
 import { type FlinkSavepoint, flinkSavepointKind } from '../api/flink-savepoint.ts';
 import type { FlinkSessionStatus } from '../api/flink-session.ts';
 import { GROUP, type Metadata } from '../api/resource.ts';
-import { isJob, ownerOf, type Workload } from '../inspect/summary.ts';
+import { policyIn } from '../controllers/job/policy.ts';
+import { type NextStep, nextStepOf } from '../inspect/runbook.ts';
+import { isJob, isObserved, ownerOf, UNOBSERVED, type Workload } from '../inspect/summary.ts';
 import { isAllowed } from '../kube/access-review.ts';
 import { conditionOf } from '../kube/conditions.ts';
+import { readableLedgerOf } from '../ledger/job/codec.ts';
 import { type Row, rowOf } from './rows.ts';
 
 export const ACTIONS = actions;
@@ -20,6 +23,11 @@ export interface Details extends Row {
   actions: Action[];
   /** The tool that applies it from Git, if one does. */
   gitOps?: string;
+  /** Whether a run of the job carries on from the one before. */
+  isStateful: boolean;
+  /** Set until the operator has seen the spec. */
+  waiting?: string;
+  next?: NextStep;
 }
 
 export interface SavepointRow {
@@ -44,7 +52,8 @@ async function actionsOn({ api }: Kubernetes, job: FlinkJob): Promise<Action[]> 
     isAllowed(api, { verb: 'patch', group: GROUP, resource: flinkJobKind.plural, namespace, name }),
     isAllowed(api, { verb: 'create', group: GROUP, resource: flinkSavepointKind.plural, namespace }),
   ]);
-  const edits: Action[] = asksForSuspension(spec) ? ['resume'] : ['restart', 'suspend'];
+  const active: Action[] = asksForSuspension(spec) ? ['resume'] : ['restart', 'suspend'];
+  const edits: Action[] = status?.phase === 'Succeeded' ? ['restart'] : active;
   return [
     ...(maySavepoint && status?.phase === 'Running' ? ['savepoint' as const] : []),
     ...(mayEdit && !ownerOf(job) ? edits : []),
@@ -57,6 +66,9 @@ export async function detailsOf(kube: Kubernetes, resource: Workload): Promise<D
     status: resource.status && { ...resource.status, ledger: undefined },
     actions: isJob(resource) ? await actionsOn(kube, resource) : [],
     gitOps: gitOpsOf(resource.metadata),
+    isStateful: isJob(resource) && policyIn(resource.spec).stateful && !readableLedgerOf(resource)?.run?.batch,
+    waiting: isObserved(resource) ? undefined : UNOBSERVED,
+    next: nextStepOf(resource),
   };
 }
 

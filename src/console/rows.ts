@@ -1,6 +1,9 @@
 /** One line of the fleet for each job and session. */
+import { leaseOf } from '../access/attendance.ts';
 import type { Side } from '../api/flink-blue-green-job.ts';
+import type { FlinkRollout, Member } from '../api/flink-rollout.ts';
 import type { HostStatus } from '../api/status.ts';
+import { type NextStep, nextStepOf } from '../inspect/runbook.ts';
 import {
   concernOf,
   hostsOf,
@@ -16,6 +19,7 @@ import { conditionOf } from '../kube/conditions.ts';
 import { keyOf } from '../kube/store.ts';
 import { offerOf } from '../ledger/session.ts';
 import { shorten } from '../runtime/shorten.ts';
+import { type Waste, wasteOf } from '../runtime/waste.ts';
 
 export type Health = 'stalled' | 'degraded' | 'progressing' | 'healthy' | 'resting';
 
@@ -34,6 +38,7 @@ export interface Row {
   health: Health;
   concern?: string;
   cluster: string;
+  /** Without `root.`. For one that does not run, the queue that its spec names. */
   queue?: string;
   application?: string;
   distribution?: string;
@@ -46,9 +51,14 @@ export interface Row {
   usage?: HostStatus['usage'];
   nodes?: string[];
   createdAt: string;
+  /** The Lease of its operator. */
+  lease?: string;
+  waste?: Waste;
+  /** The reasons of its findings. */
+  findings?: string[];
 }
 
-const LONGEST_CONCERN = 300;
+const LONGEST_CONCERN = 1000;
 
 export const idOf = (resource: Workload): string => `${kindOf(resource).plural}/${keyOf(resource)}`;
 
@@ -80,10 +90,12 @@ function placeOf(resource: JobOrSession): Partial<Row> & Pick<Row, 'cluster'> {
   const { distribution = spec.flinkVersion?.toString(), flinkVersion } = flinkOf(resource) ?? {};
   return {
     cluster: spec.cluster,
-    queue: status?.application?.queue,
+    queue: (status?.application?.queue ?? spec.yarn?.queue)?.replace(/^root\./, ''),
     application: status?.application?.id,
     distribution,
     version: flinkVersion ?? distribution,
+    waste: wasteOf(status),
+    findings: isJob(resource) ? resource.status?.findings?.map(({ reason }) => reason) : undefined,
     ...(isJob(resource) ? { session: resource.spec.session?.name, owner: ownerOf(resource) } : { isSession: true }),
     ...holdingsOf(resource),
   };
@@ -102,8 +114,30 @@ export function rowOf(resource: Workload): Row {
     health: healthOf(resource),
     concern: concern && shorten(concern, LONGEST_CONCERN),
     createdAt: metadata.creationTimestamp,
+    lease: leaseOf(resource),
     ...(isBlueGreen(resource)
       ? { cluster: resource.spec.template.spec.cluster, active: resource.status?.active ?? 'blue' }
       : placeOf(resource)),
   };
+}
+
+export interface RolloutRow {
+  name: string;
+  health: Health;
+  reason: string;
+  message?: string;
+  done: number;
+  total: number;
+  moving: Member[];
+  failed: (Member & { message: string })[];
+  next?: NextStep;
+}
+
+export function rolloutRowOf(rollout: FlinkRollout): RolloutRow {
+  const { done = 0, total = 0, inProgress: moving = [], failed = [] } = rollout.status ?? {};
+  const { status, reason = 'Pending', message } = conditionOf(rollout, 'Ready') ?? {};
+  const isStalled = conditionOf(rollout, 'Stalled') !== undefined;
+  const health = isStalled ? 'stalled' : status === 'True' ? 'resting' : 'progressing';
+  const next = isStalled ? nextStepOf(rollout) : undefined;
+  return { name: rollout.metadata.name, health, reason, message, done, total, moving, failed, next };
 }

@@ -33,6 +33,8 @@ export interface Context {
   namespaces?: string[];
   /** Where the operator keeps its keys. Absent in a rehearsal. */
   ownNamespace?: string;
+  /** The Lease that this operator holds, as `namespace/name`, if it has one. */
+  lease?: string;
   /** Absent in a rehearsal, which launches nothing. */
   launchLimiters?: LaunchLimiters;
   /** Absent in a rehearsal, which does not poll. */

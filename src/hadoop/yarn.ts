@@ -91,7 +91,9 @@ export interface Queue {
   acceptsApplications: boolean;
   /** What it could be given now: the least of what its own cap, its parents' and the cluster leave. */
   freeMb: number;
-  /** The same, if the scheduler counts cores. */
+  /** What all users have in it. */
+  usedMb?: number;
+  /** The same as `freeMb`, if the scheduler counts cores. */
   freeVcores?: number;
   /** What it could be given if the cluster had room, as after pre-emption or growth. Absent if no cap holds it back. */
   underCap?: Resources;

@@ -10,8 +10,8 @@ export interface Capacity {
   nodes: number;
   totalMb: number;
   freeMb: number;
-  /** `heldMb` is what this user's Flink applications hold. A queue that YARN does not know has no `freeMb`. */
-  queues: { name: string; heldMb: number; freeMb?: number }[];
+  /** `heldMb` is what this user's Flink applications hold, and `usedMb` what all do. A queue that YARN does not know has no `freeMb`. */
+  queues: { name: string; heldMb: number; usedMb?: number; freeMb?: number }[];
   /** Those of the namespace, largest first. */
   applications: { id: string; queue: string; memoryMb: number; vcores?: number }[];
   distributions: NonNullable<YarnClusterStatus['distributions']>;
@@ -40,7 +40,12 @@ export async function capacityOf({ yarn, tenant, cluster }: TenantClients, own: 
     const found = await yarn.queue(given);
     const name = found?.path ?? inFull(given);
     const held = live.filter(({ queue }) => inFull(queue) === name || name.endsWith(`.${queue}`));
-    queues.set(name, { name, freeMb: found?.freeMb, heldMb: held.reduce((sum, each) => sum + each.allocatedMb, 0) });
+    queues.set(name, {
+      name,
+      usedMb: found?.usedMb,
+      freeMb: found?.freeMb,
+      heldMb: held.reduce((sum, each) => sum + each.allocatedMb, 0),
+    });
   }
   return {
     user: tenant.user,

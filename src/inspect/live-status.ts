@@ -15,6 +15,7 @@ export interface LiveStatus {
   recentCheckpoints?: CheckpointFigures[];
   graph?: Vertex[];
   flow?: Flow;
+  taskManagers?: number;
   /** Of a session. */
   slots?: { total: number; free: number };
   leftOut?: string;
@@ -56,17 +57,18 @@ async function ofJob(job: FlinkJob, clientsOf: ClientsOf): Promise<LiveStatus> {
   if (!run || run.stage === 'intended') return {};
   const flink = await jobManagerOf(job, clientsOf, run.app);
   const flow = await measureFlow(systemClock, flink, run.id);
-  const [checkpoints, recentCheckpoints, graph] = await Promise.all([
+  const [checkpoints, recentCheckpoints, graph, { taskManagers }] = await Promise.all([
     flink.checkpoints(run.id),
     flink.recentCheckpoints(run.id),
     loadedGraph(flink, run.id),
+    flink.overview(),
   ]);
-  return { checkpoints, recentCheckpoints, graph, flow };
+  return { checkpoints, recentCheckpoints, graph, flow, taskManagers };
 }
 
 export async function liveStatusOf(resource: JobOrSession, clientsOf: ClientsOf): Promise<LiveStatus> {
   if (isJob(resource)) return ofJob(resource, clientsOf);
   if (!resource.status?.jobManager) return {};
-  const { slots, freeSlots } = await (await jobManagerOf(resource, clientsOf)).overview();
-  return { slots: { total: slots, free: freeSlots } };
+  const { slots, freeSlots, taskManagers } = await (await jobManagerOf(resource, clientsOf)).overview();
+  return { slots: { total: slots, free: freeSlots }, taskManagers };
 }

@@ -1,7 +1,7 @@
 /** A JobManager's or a TaskManager's log, from YARN. */
 import { z } from 'zod';
 import type { FlinkJob } from '../api/flink-job.ts';
-import { type ApplicationReport, type Container, hasEnded } from '../hadoop/yarn.ts';
+import { type ApplicationReport, belongsTo, type Container, hasEnded } from '../hadoop/yarn.ts';
 import { conditionOf } from '../kube/conditions.ts';
 import { placesOf, type Worker, workersIn } from '../launch/container-logs.ts';
 import { ownReport } from '../launch/observe.ts';
@@ -12,7 +12,7 @@ import { Failure, Refused } from '../runtime/problem.ts';
 import { count } from '../runtime/words.ts';
 import { historyOf } from './history.ts';
 import { followLog, type LogFile, type LogReader, showLog, WHOLE } from './log-text.ts';
-import { isJob, type JobOrSession } from './summary.ts';
+import { hostsOf, isJob, type JobOrSession } from './summary.ts';
 
 const flag = z.stringbool().optional();
 
@@ -36,7 +36,7 @@ function applicationOf(resource: JobOrSession, previous = false): string {
   const known = [resource.status?.application?.id, ledger?.run?.app, ...(ledger?.past ?? []).map(({ app }) => app)];
   const app = [...new Set(known.filter(Boolean))][previous ? 1 : 0];
   if (app) return app;
-  const why = previous ? 'Leave out --previous.' : (conditionOf(resource, 'Ready')?.message ?? '');
+  const why = previous ? '' : (conditionOf(resource, 'Ready')?.message ?? '');
   const what = `${previous ? 'earlier ' : ''}application`;
   throw new Refused('NoApplication', `${resource.kind} ${resource.metadata.name} has had no ${what}. ${why}`.trim());
 }
@@ -87,7 +87,7 @@ async function containerOf(
   const workers = all.filter(({ id }, index) => id !== master.id && all.findIndex((each) => each.id === id) === index);
   const chosen = workers.find(({ id }, index) => id === which || index + 1 === (which === 'first' ? 1 : Number(which)));
   const listed = workers.map(({ id, node }, index) => `\n  ${index + 1}  ${id} on ${node}`).join('');
-  const had = `${app} has had ${count(workers.length, 'TaskManager')}${listed && `. Choose with --taskmanager N:${listed}`}`;
+  const had = `${app} has had ${count(workers.length, 'TaskManager')}${listed && `. Choose one by its number:${listed}`}`;
   if (!chosen) throw new Refused('NoContainer', had);
   return which === 'first' && workers.length > 1 ? { ...chosen, remark: `Showing the first. ${had}` } : chosen;
 }
@@ -97,15 +97,34 @@ function notFound({ hadoop }: TenantClients, { container, file }: LogFile, repor
     hasEnded(report) && hadoop.logServers?.length === 0
       ? ' YARN aggregates the logs of ended applications, and its configuration names no log server. Set yarn.log.server.web-service.url.'
       : file.endsWith('.log')
-        ? ' A JVM that did not start writes only to --stream err.'
+        ? ' A JVM that did not start writes only to its standard error.'
         : '';
   return new Refused('LogNotFound', `The node ${container.node} has no ${file} of ${container.id}.${hint}`);
 }
 
-async function readOf(clients: TenantClients, app: string, query: LogQuery, reader: LogReader): Promise<void> {
+/** The JobManager that YARN has replaced within the application, if that is what `previous` means. */
+function formerMasterOf(resource: JobOrSession, { previous, taskmanager, run }: LogQuery): Container | undefined {
+  const host = hostsOf(resource).find(({ app }) => app === resource.status?.application?.id);
+  return previous && taskmanager === undefined && run === undefined ? host?.formerMaster : undefined;
+}
+
+/** A status is no authority on whose container it names, or on where to send a request. */
+async function vouchedFor({ yarn }: TenantClients, app: string, container: Container): Promise<Container> {
+  if (belongsTo(container.id, app) && (await yarn.nodes()).includes(container.node)) return container;
+  throw new Refused('NoContainer', `YARN no longer has the node ${container.node} of the previous JobManager.`);
+}
+
+async function readOf(
+  clients: TenantClients,
+  app: string,
+  query: LogQuery & { former?: Container },
+  reader: LogReader,
+): Promise<void> {
   const report = await ownReport(clients, app);
   if (!report) throw new Refused('ApplicationNotFound', `YARN no longer knows ${app}.`);
-  const { remark, ...container } = await containerOf(clients, report, query);
+  const { remark, ...container }: Container & { remark?: string } = await (query.former
+    ? vouchedFor(clients, app, query.former)
+    : containerOf(clients, report, query));
   if (remark) await reader.receive({ remark });
   const file = `${query.taskmanager === undefined ? 'jobmanager' : 'taskmanager'}.${query.stream}`;
   const log = { yarn: clients.yarn, container, file };
@@ -120,12 +139,13 @@ export async function readLog(
   query: LogQuery,
   reader: LogReader,
 ): Promise<void> {
+  const former = formerMasterOf(resource, query);
   const { application: app, cluster = resource.spec.cluster } =
     query.run !== undefined && isJob(resource)
       ? await runOf(clientsOf, resource, query.run)
-      : { application: applicationOf(resource, query.previous) };
+      : { application: applicationOf(resource, query.previous && !former) };
   try {
-    await readOf(await clientsOf(cluster), app, query, reader);
+    await readOf(await clientsOf(cluster), app, { ...query, former }, reader);
   } catch (error) {
     if (!(error instanceof Failure) || error.reason === 'NoContainer') throw error;
     const { trackingUrl, id } = resource.status?.application ?? {};

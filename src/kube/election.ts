@@ -11,7 +11,7 @@ export interface Candidacy {
   identity: string;
 }
 
-interface Lease {
+export interface Lease {
   metadata: { name: string; resourceVersion?: string };
   spec?: {
     holderIdentity?: string;
@@ -22,7 +22,7 @@ interface Lease {
   };
 }
 
-const LEASES = { apiVersion: 'coordination.k8s.io/v1', plural: 'leases' };
+export const LEASES = { apiVersion: 'coordination.k8s.io/v1', plural: 'leases' };
 const LEASE_DURATION = 15 * SECOND;
 /** A leader that cannot renew steps down this long after its last renewal began, well before a standby steps up. */
 const RENEW_DEADLINE = 10 * SECOND;

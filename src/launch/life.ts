@@ -34,7 +34,7 @@ function trackDrain({ drainBy, ...host }: Host, { drain, nodes }: HostView, now:
 
 function trackMaster(host: Host, master: Host['master'], now: number): Partial<Host> {
   const isLaterAttempt = master && host.master && master.id !== host.master.id;
-  return { master: master ?? host.master, ...(isLaterAttempt && { attemptAt: now }) };
+  return { master: master ?? host.master, ...(isLaterAttempt && { attemptAt: now, formerMaster: host.master }) };
 }
 
 /** For a host that was adopted, or launched by a release that did not record this. */

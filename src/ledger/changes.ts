@@ -22,7 +22,8 @@ function asDeclared({ spec, jar, script, distribution }: Revision): Map<string, 
 function contrast(before = 'unset', after = 'unset'): string {
   let shared = 0;
   while (before[shared] === after[shared]) shared += 1;
-  const from = Math.max(before.length, after.length) > LONGEST_TEXT ? before.lastIndexOf(' ', shared - 20) + 1 : 0;
+  const isLong = Math.max(before.length, after.length) > LONGEST_TEXT;
+  const from = isLong ? Math.max(shared - 20, 0) : 0;
   return [before, after].map((text) => shorten(`${from ? '…' : ''}${text.slice(from)}`, LONGEST_TEXT)).join(' → ');
 }
 

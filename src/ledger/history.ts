@@ -12,6 +12,8 @@ const entry = z.discriminatedUnion('kind', [
     job: z.string(),
     application: z.string(),
     cluster: z.string().optional(),
+    /** Why it was started, such as Upgrade or Rollback. */
+    occasion: z.string().optional(),
     generation: z.number().optional(),
     jarURI: z.string().optional(),
     jarSha256: z.string().optional(),

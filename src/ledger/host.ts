@@ -78,6 +78,8 @@ export const host = z.object({
   master: z.object({ id: z.string(), node: z.string() }).optional(),
   /** When a later attempt of its JobManager was first seen. */
   attemptAt: z.number().optional(),
+  /** The container of the attempt before that. */
+  formerMaster: z.object({ id: z.string(), node: z.string() }).optional(),
   /** Where its containers are. YARN no longer says once the application has ended. */
   nodes: z.array(z.string()),
   /** Nodes that it has just lost, where a TaskManager may not know so yet. */

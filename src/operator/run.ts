@@ -68,7 +68,11 @@ export async function runOperator(options: OperatorOptions): Promise<number> {
     const tenants = cachedTenants({ ...stores, clock, connect: connector(stores.core) });
     meter = new FleetMeter({ ...stores, clock });
     metrics.leader.set(1);
-    const places = { namespaces, ownNamespace: kube.api.namespace };
+    const places = {
+      namespaces,
+      ownNamespace: kube.api.namespace,
+      lease: election && `${candidacy.namespace}/${candidacy.name}`,
+    };
     const controllers = startControllers({
       ...stores,
       ...places,

@@ -172,6 +172,7 @@ type Incident =
   | 'StateMismatch'
   | 'TaskManagerCannotStart'
   | 'TaskManagerLost'
+  | 'JobManagerRestarted'
   | 'JobManagerSilent'
   | 'TaskManagerSilent';
 

@@ -21,37 +21,37 @@ tests:
         eval_time: 13m
         exp_alerts:
           - exp_labels: {severity: critical, namespace: "n", name: broken}
-            exp_annotations: {summary: "FlinkJob broken keeps failing, and gets nothing done. Its Ready condition says why."}
+            exp_annotations: {runbook_url: "docs/runbook.md#the-job-keeps-failing", summary: "FlinkJob broken keeps failing, and gets nothing done. Its Ready condition says why."}
       - {alertname: FlinkYarnJobStuck, eval_time: 9m}
       - alertname: FlinkYarnJobStuck
         eval_time: 11m
         exp_alerts:
           - exp_labels: {severity: critical, namespace: "n", name: blocked}
-            exp_annotations: {summary: FlinkJob blocked hangs. Its Ready condition says where.}
+            exp_annotations: {runbook_url: "docs/runbook.md#the-job-hangs-or-falls-behind", summary: FlinkJob blocked hangs. Its Ready condition says where.}
       - {alertname: FlinkYarnStalled, eval_time: 4m}
       - alertname: FlinkYarnStalled
         eval_time: 6m
         exp_alerts:
           - exp_labels: {severity: critical, kind: FlinkJob, namespace: "n", name: stuck}
-            exp_annotations: {summary: FlinkJob stuck needs a person. Its Stalled condition says why.}
+            exp_annotations: {runbook_url: "docs/runbook.md#reading-a-status", summary: FlinkJob stuck needs a person. Its Stalled condition says why.}
       - {alertname: FlinkYarnNotReady, eval_time: 29m}
       - alertname: FlinkYarnNotReady
         eval_time: 31m
         exp_alerts:
           - exp_labels: {severity: warning, kind: FlinkJob, namespace: "n", name: slow}
-            exp_annotations: {summary: FlinkJob slow is still not ready. Its Ready condition says why.}
+            exp_annotations: {runbook_url: "docs/runbook.md#it-is-on-its-way", summary: FlinkJob slow is still not ready. Its Ready condition says why.}
       - {alertname: FlinkYarnJobRestarting, eval_time: 19m}
       - alertname: FlinkYarnJobRestarting
         eval_time: 22m
         exp_alerts:
           - exp_labels: {severity: warning, namespace: "n", name: shaky}
-            exp_annotations: {summary: FlinkJob shaky keeps being restarted. Its Events say why.}
+            exp_annotations: {runbook_url: "docs/runbook.md#the-job-keeps-failing", summary: FlinkJob shaky keeps being restarted. Its Events say why.}
       - {alertname: FlinkYarnCheckpointOld, eval_time: 34m}
       - alertname: FlinkYarnCheckpointOld
         eval_time: 37m
         exp_alerts:
           - exp_labels: {severity: warning, namespace: "n", name: shaky}
-            exp_annotations: {summary: FlinkJob shaky has completed no checkpoint for over 30 minutes.}
+            exp_annotations: {runbook_url: "docs/runbook.md#state-is-at-risk", summary: FlinkJob shaky has completed no checkpoint for over 30 minutes.}
   - interval: 1m
     input_series:
       - {series: 'flinkyarn_job_flink_restarts_total{namespace="n", name="shaky"}', values: 0x10 1x4 2x4 3x70}
@@ -71,19 +71,19 @@ tests:
         eval_time: 22m
         exp_alerts:
           - exp_labels: {severity: warning, namespace: "n", name: shaky}
-            exp_annotations: {summary: FlinkJob shaky keeps restarting inside Flink. `flink-yarn history` says why.}
+            exp_annotations: {runbook_url: "docs/runbook.md#the-job-keeps-failing", summary: FlinkJob shaky keeps restarting inside Flink. `flink-yarn history` says why.}
       - {alertname: FlinkYarnJobNotReading, eval_time: 30m}
       - alertname: FlinkYarnJobNotReading
         eval_time: 40m
         exp_alerts:
           - exp_labels: {severity: warning, namespace: "n", name: deaf}
-            exp_annotations: {summary: FlinkJob deaf has stopped reading records.}
+            exp_annotations: {runbook_url: "docs/runbook.md#the-job-hangs-or-falls-behind", summary: FlinkJob deaf has stopped reading records.}
       - {alertname: FlinkYarnJobFallingBehind, eval_time: 45m}
       - alertname: FlinkYarnJobFallingBehind
         eval_time: 60m
         exp_alerts:
           - exp_labels: {severity: warning, namespace: "n", name: slow}
-            exp_annotations: {summary: "FlinkJob slow is over five minutes behind its source, and its backlog grows."}
+            exp_annotations: {runbook_url: "docs/runbook.md#the-job-hangs-or-falls-behind", summary: "FlinkJob slow is over five minutes behind its source, and its backlog grows."}
   - interval: 1m
     input_series:
       - {series: 'flinkyarn_leader{pod="a"}', values: 1x10 stale}
@@ -102,22 +102,22 @@ tests:
         eval_time: 17m
         exp_alerts:
           - exp_labels: {severity: critical}
-            exp_annotations: {summary: "No operator leads. Jobs run on, but none is started, upgraded or healed."}
+            exp_annotations: {runbook_url: "docs/runbook.md#the-operator-does-not-work", summary: "No operator leads. Jobs run on, but none is started, upgraded or healed."}
       - {alertname: FlinkYarnWatchBroken, eval_time: 9m}
       - alertname: FlinkYarnWatchBroken
         eval_time: 17m
         exp_alerts:
           - exp_labels: {severity: warning, resource: flinkjobs, scope: "*"}
-            exp_annotations: {summary: "The operator cannot watch flinkjobs, and may miss edits. Its log says why."}
+            exp_annotations: {runbook_url: "docs/runbook.md#the-operator-does-not-work", summary: "The operator cannot watch flinkjobs, and may miss edits. Its log says why."}
       - {alertname: FlinkYarnReconcilesFailing, eval_time: 14m}
       - alertname: FlinkYarnReconcilesFailing
         eval_time: 17m
         exp_alerts:
           - exp_labels: {severity: warning, kind: FlinkJob}
-            exp_annotations: {summary: Passes over a FlinkJob keep failing. The operator's log says why.}
+            exp_annotations: {runbook_url: "docs/runbook.md#the-operator-does-not-work", summary: Passes over a FlinkJob keep failing. The operator's log says why.}
       - {alertname: FlinkYarnCallsFailing, eval_time: 9m}
       - alertname: FlinkYarnCallsFailing
         eval_time: 12m
         exp_alerts:
           - exp_labels: {severity: warning, service: NameNode}
-            exp_annotations: {summary: Most calls to the NameNode service fail.}
+            exp_annotations: {runbook_url: "docs/runbook.md#hadoop-does-not-answer-or-refuses", summary: Most calls to the NameNode service fail.}

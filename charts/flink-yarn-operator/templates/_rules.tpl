@@ -34,6 +34,9 @@ crd:
 lease:
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [{{ include "operator.name" . }}], verbs: [get, update]}
+# For every user, whose console and command line then tell when no operator is at work.
+attendance:
+  - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [{{ include "operator.name" . }}], verbs: [get]}
 {{- end }}
 
 {{/* Grants the rules of one purpose. Takes the root, the purpose and a namespace, or "" for the whole cluster. */}}
@@ -58,5 +61,9 @@ metadata:
   {{- toYaml $metadata | nindent 2 }}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: {{ $kind }}, name: {{ $metadata.name }}}
 subjects:
+{{- if eq $purpose "attendance" }}
+  - {apiGroup: rbac.authorization.k8s.io, kind: Group, name: "system:authenticated"}
+{{- else }}
   - {kind: ServiceAccount, name: {{ include "operator.serviceAccount" $root }}, namespace: {{ $root.Release.Namespace | quote }}}
+{{- end }}
 {{- end }}

@@ -22,7 +22,7 @@ metadata:
   {{- include "operator.metadata" . | nindent 2 }}
     {{- with $monitoring.labels }}{{ toYaml . | nindent 4 }}{{ end }}
 spec:
-  {{- .Files.Get "files/alerts.yaml" | nindent 2 }}
+  {{- .Files.Get "files/alerts.yaml" | replace "docs/runbook.md" ($monitoring.runbookUrl | default "docs/runbook.md") | nindent 2 }}
 {{- end }}
 {{- if $monitoring.dashboard }}
 ---

@@ -1,6 +1,9 @@
 {{- if .Values.rbac.create }}
 {{- include "operator.grant" (list . "clusters" "") }}
 {{- include "operator.grant" (list . "lease" .Release.Namespace) }}
+{{- if .Values.rbac.leaseForAll }}
+{{- include "operator.grant" (list . "attendance" .Release.Namespace) }}
+{{- end }}
 {{- include "operator.grant" (list . "keyring" .Release.Namespace) }}
 {{- if .Values.crds.install }}
 {{- include "operator.grant" (list . "crd" "") }}

@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { Action, Details } from '../details.ts';
+import { linkTo } from './location.ts';
 import { Notice } from './parts.tsx';
 import { ask, failureOf } from './requests.ts';
 
@@ -20,6 +21,14 @@ const ACTIONS: Record<Action, { verb: string; effect: string; field?: string }> 
   resume: { verb: 'Resume', effect: 'The job starts again, from the state that it has kept.', field: 'job.state' },
 };
 
+/** What is true of a job that has nothing to carry on from. */
+const WITHOUT_STATE: Partial<Record<Action, string>> = {
+  restart:
+    'The job starts again from the beginning, with no state, in a new YARN application and with a freshly fetched jar.',
+  suspend: 'The job stops, and what it has in memory is lost.',
+  resume: 'The job starts again from the beginning, with no state.',
+};
+
 function Confirmation({ job, action, onClose }: { job: Details; action: Action; onClose: () => void }): VNode {
   const dialog = useRef<HTMLDialogElement>(null);
   const [isSent, setSent] = useState(false);
@@ -29,7 +38,10 @@ function Confirmation({ job, action, onClose }: { job: Details; action: Action; 
   function confirm(): void {
     setSent(true);
     ask(`${job.id}/${action}`, 'POST').then(
-      () => dialog.current?.close(),
+      () => {
+        dialog.current?.close();
+        if (action === 'savepoint') location.assign(linkTo(job.id, { tab: 'savepoints' }));
+      },
       (error: unknown) => {
         setFailure(failureOf(error).message);
         setSent(false);
@@ -42,7 +54,7 @@ function Confirmation({ job, action, onClose }: { job: Details; action: Action; 
         {verb}
         {field ? '' : ' of'} {job.namespace}/{job.name}?
       </h2>
-      <p>{effect}</p>
+      <p>{(job.isStateful ? undefined : WITHOUT_STATE[action]) ?? effect}</p>
       {field && job.gitOps && (
         <Notice title={`${job.gitOps} manages this job`}>
           This changes spec.{field}. If the manifest in Git sets that field, {job.gitOps} will put it back, and the job

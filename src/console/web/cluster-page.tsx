@@ -11,15 +11,16 @@ import { usePolled } from './requests.ts';
 
 const Queues = ({ capacity: { queues, user } }: { capacity: Capacity }): VNode => (
   <Table
-    heads={['Queue', `Held by ${user}`, 'Room left', 'Use']}
+    heads={['Queue', 'Used by all', `By Flink as ${user}`, 'Room left', 'Use']}
     empty="No queue."
-    rows={queues.map(({ name, heldMb, freeMb }) => ({
+    rows={queues.map(({ name, heldMb, usedMb = heldMb, freeMb }) => ({
       key: name,
       cells: [
         name,
+        memory(usedMb),
         memory(heldMb),
         freeMb === undefined ? 'YARN has no such queue' : memory(freeMb),
-        freeMb !== undefined && <progress aria-label={`Use of ${name}`} value={heldMb} max={heldMb + freeMb} />,
+        freeMb !== undefined && <progress aria-label={`Use of ${name}`} value={usedMb} max={usedMb + freeMb} />,
       ],
     }))}
   />
@@ -63,12 +64,14 @@ function Distributions({ known = [], rows }: { known?: Capacity['distributions']
 
 const Namespaces = ({ rows }: { rows: Row[] }): VNode => (
   <Table
-    heads={['Namespace', 'Jobs and sessions', 'Memory', 'Cores']}
+    heads={['Queue and namespace', 'Jobs and sessions', 'Memory', 'Cores']}
     empty="Nothing runs on this cluster now."
-    rows={sharesOf(rows.map(({ namespace, usage }) => ({ name: namespace, usage }))).map((share) => ({
-      key: share.name,
-      cells: [share.name, share.holders, memory(share.memoryMB), share.vcores],
-    }))}
+    rows={sharesOf(rows.map(({ queue, namespace, usage }) => ({ name: `${queue} · ${namespace}`, usage }))).map(
+      (share) => ({
+        key: share.name,
+        cells: [share.name, share.holders, memory(share.memoryMB), share.vcores],
+      }),
+    )}
   />
 );
 
@@ -116,7 +119,7 @@ function Cluster({ cluster, namespace, rows }: { cluster: string; namespace: str
           </>
         )}
       </Loaded>
-      <Card title="Usage by namespace">
+      <Card title="Usage by queue and namespace">
         <Namespaces rows={rows} />
       </Card>
       <div class="columns">
@@ -133,7 +136,9 @@ function Cluster({ cluster, namespace, rows }: { cluster: string; namespace: str
 
 export function ClusterPage({ rows, query }: { rows: Row[]; query: Place['query'] }): VNode {
   const clusters = valuesOf(rows, 'cluster');
-  const cluster = query.cluster ?? clusters[0];
+  // A cluster that holds nothing may be only a typing mistake.
+  const [largest] = sharesOf(rows.map(({ cluster: name, usage }) => ({ name, usage })));
+  const cluster = query.cluster ?? largest?.name ?? clusters[0];
   const onIt = rows.filter((row) => row.cluster === cluster);
   const namespaces = valuesOf(onIt, 'namespace');
   const namespace = namespaces.find((each) => each === query.namespace) ?? namespaces[0];

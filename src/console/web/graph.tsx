@@ -1,6 +1,7 @@
 import { Graph as Layout, layout } from '@dagrejs/dagre';
 import type { VNode } from 'preact';
 import { useMemo } from 'preact/hooks';
+import type { FindingStatus } from '../../api/sizing.ts';
 import type { Vertex } from '../../flink/flink.ts';
 
 const BOX = { width: 236, height: 124 };
@@ -42,7 +43,7 @@ const Share = ({ label, value, tone }: { label: string; value?: number; tone: st
   </label>
 );
 
-export function Graph({ vertices }: { vertices: Vertex[] }): VNode {
+export function Graph({ vertices, findings = [] }: { vertices: Vertex[]; findings?: FindingStatus[] }): VNode {
   const inputs = vertices.map((vertex) => vertex.inputs);
   const { width, height, centres, edges } = useMemo(() => draw(inputs), [JSON.stringify(inputs)]);
   return (
@@ -64,11 +65,17 @@ export function Graph({ vertices }: { vertices: Vertex[] }): VNode {
             width: `${BOX.width}px`,
             height: `${BOX.height}px`,
           };
+          const found = findings.filter(({ vertex }) => vertex && name.startsWith(vertex.replace(/…$/, '')));
           return (
-            <article key={n} class="vertex" style={box}>
+            <article key={n} class={found.length > 0 ? 'vertex degraded' : 'vertex'} style={box}>
               <strong title={name}>{name}</strong>
               <span class="dim">
                 {status.toLowerCase()}, parallelism {parallelism}
+                {found.map(({ reason }) => (
+                  <span key={reason} class="badge degraded">
+                    {reason}
+                  </span>
+                ))}
               </span>
               <Share label="Busy" value={busy} tone="progressing" />
               <Share label="Back pressure" value={backPressured} tone="degraded" />

@@ -1,5 +1,6 @@
 /** The page of a job, a FlinkBlueGreenJob or a session. */
 import type { VNode } from 'preact';
+import type { LiveStatus } from '../../inspect/live-status.ts';
 import { span } from '../../runtime/words.ts';
 import type { Details, SavepointRow } from '../details.ts';
 import type { Row } from '../rows.ts';
@@ -7,22 +8,22 @@ import { Actions } from './actions.tsx';
 import { Name } from './fleet-page.tsx';
 import { linkTo, type Place } from './location.ts';
 import { Logs } from './logs.tsx';
-import { JobOverview, SessionOverview } from './overview.tsx';
-import { Ago, Card, Facts, Loaded, Phase, Table } from './parts.tsx';
+import { JobOverview, SessionOverview, useSamples } from './overview.tsx';
+import { Ago, Card, Facts, Loaded, Next, Phase, Table } from './parts.tsx';
 import { usePolled } from './requests.ts';
 import { Timeline } from './timeline.tsx';
 
 const TABS = { overview: 'Overview', timeline: 'Timeline', savepoints: 'Savepoints', logs: 'Logs' };
 
 /** Reconciling and Stalled only repeat what Ready says, and so may the others. */
-function State({ job: { status, health, concern } }: { job: Details }): VNode {
+function State({ job: { status, health, waiting, next } }: { job: Details }): VNode {
   const all = (status?.conditions ?? []).filter(({ type }) =>
     ['Ready', 'Degraded', 'RolledBack', 'Outdated'].includes(type),
   );
   const shown = all.filter(({ message }, n) => all.findLastIndex((each) => each.message === message) === n);
   return (
     <section class={`card state ${health}`} aria-label="State">
-      {shown.length === 0 && <p>{concern}</p>}
+      {waiting && <p role="status">{waiting}</p>}
       {shown.map(({ type, reason, message, lastTransitionTime }) => (
         <p key={type}>
           <strong>{type === 'Ready' || type === reason ? reason : `${type}: ${reason}`}</strong>{' '}
@@ -30,6 +31,7 @@ function State({ job: { status, health, concern } }: { job: Details }): VNode {
           <span class="prose">{message}</span>
         </p>
       ))}
+      <Next step={next} />
     </section>
   );
 }
@@ -78,7 +80,10 @@ function Sides({ job, rows }: { job: Details; rows: Row[] }): VNode {
   );
 }
 
-function Views({ job, query }: { job: Details; query: Place['query'] }): VNode {
+function Views({ job, query, rows }: { job: Details; query: Place['query']; rows: Row[] }): VNode {
+  // The plots go on collecting under every tab.
+  const live = usePolled<LiveStatus>(`${job.id}/live`, 3000);
+  const samples = useSamples(live.value);
   const tabs = Object.entries(TABS).filter(([each]) => !job.isSession || each === 'overview' || each === 'logs');
   const tab = tabs.find(([each]) => each === query.tab)?.[0] ?? 'overview';
   return (
@@ -90,10 +95,15 @@ function Views({ job, query }: { job: Details; query: Place['query'] }): VNode {
           </a>
         ))}
       </nav>
-      {tab === 'overview' && (job.isSession ? <SessionOverview session={job} /> : <JobOverview job={job} />)}
+      {tab === 'overview' &&
+        (job.isSession ? (
+          <SessionOverview session={job} live={live.value} rows={rows} />
+        ) : (
+          <JobOverview job={job} live={live} samples={samples} />
+        ))}
       {tab === 'timeline' && <Timeline id={job.id} />}
       {tab === 'savepoints' && <Savepoints job={job} />}
-      {tab === 'logs' && <Logs id={job.id} query={query} />}
+      {tab === 'logs' && <Logs job={job} query={query} taskManagers={live.value?.taskManagers} />}
     </>
   );
 }
@@ -119,7 +129,7 @@ export function JobPage({ id, query, rows }: { id: string; query: Place['query']
         <>
           <Title job={job} />
           <State job={job} />
-          {job.active ? <Sides job={job} rows={rows} /> : <Views job={job} query={query} />}
+          {job.active ? <Sides job={job} rows={rows} /> : <Views job={job} query={query} rows={rows} />}
         </>
       )}
     </Loaded>

@@ -1,5 +1,5 @@
 /** All that a page shows is chosen by what follows the # of its address, so that a link leads to the same view. */
-import { useEffect, useState } from 'preact/hooks';
+import { useEffect, useLayoutEffect, useState } from 'preact/hooks';
 
 export interface Place {
   path: string;
@@ -19,7 +19,7 @@ export function linkTo(path: string, query: Place['query'] = {}): string {
 /** Changes the query, and adds no step to the browser's history. */
 export function refine(changes: Place['query']): void {
   const { path, query } = current();
-  history.replaceState(null, '', linkTo(path, { ...query, ...changes }));
+  history.replaceState(history.state, '', linkTo(path, { ...query, ...changes }));
   dispatchEvent(new Event('hashchange'));
 }
 
@@ -31,5 +31,12 @@ export function usePlace(): Place {
     update();
     return () => removeEventListener('hashchange', update);
   }, []);
+  useLayoutEffect(() => {
+    const note = (): void => history.replaceState({ scrollY }, '');
+    scrollTo(0, (history.state as { scrollY?: number } | null)?.scrollY ?? 0);
+    // A link leaves the page by a click, also from the keyboard. Back then finds the place again.
+    addEventListener('click', note, true);
+    return () => removeEventListener('click', note, true);
+  }, [place.path]);
   return place;
 }

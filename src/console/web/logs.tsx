@@ -1,7 +1,9 @@
 import type { VNode } from 'preact';
-import { useLayoutEffect, useMemo, useRef } from 'preact/hooks';
+import { useEffect, useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
+import type { History } from '../../inspect/history.ts';
 import type { LogPart } from '../../inspect/log-text.ts';
-import { count } from '../../runtime/words.ts';
+import { count, span } from '../../runtime/words.ts';
+import type { Details } from '../details.ts';
 import type { Place } from './location.ts';
 import { Choice, Empty, Loaded, Search } from './parts.tsx';
 import { usePolled } from './requests.ts';
@@ -31,8 +33,7 @@ function Lines({ parts, search }: { parts: LogPart[]; search: string }): VNode {
   const box = useRef<HTMLDivElement>(null);
   const isAtEnd = useRef(true);
   const { found, shown } = useMemo(() => {
-    const all = parts.flatMap((part) => ('text' in part && part.text ? part.text.split('\n') : []));
-    const lines = all.filter((line) => line.toLowerCase().includes(search));
+    const lines = parts.flatMap((part) => ('text' in part && part.text ? part.text.split('\n') : []));
     return {
       found: lines.length,
       shown: lines.slice(-MOST_LINES).map((text, n) => <Line key={n} text={text} search={search} />),
@@ -41,7 +42,8 @@ function Lines({ parts, search }: { parts: LogPart[]; search: string }): VNode {
   useLayoutEffect(() => {
     if (isAtEnd.current) box.current?.scrollTo(0, box.current.scrollHeight);
   }, [shown]);
-  if (found === 0) return <Empty>{search ? 'No line has this text.' : 'This file is empty.'}</Empty>;
+  const remarks = parts.flatMap((part) => ('remark' in part ? part.remark.replace(/:$/, '.') : []));
+  if (found === 0) return <Empty>{remarks.join(' ') || 'This file is empty.'}</Empty>;
   return (
     <>
       <div
@@ -59,39 +61,75 @@ function Lines({ parts, search }: { parts: LogPart[]; search: string }): VNode {
       <footer>
         <span>
           {found > MOST_LINES && `The last ${MOST_LINES} of `}
-          {count(found, 'line')}
+          {count(found, 'line')} shown.
         </span>
-        {parts.map((part) => 'remark' in part && <span key={part.remark}>{part.remark.replace(/:$/, '.')}</span>)}
+        <span>{remarks.join(' ')}</span>
       </footer>
     </>
   );
 }
 
-/** The page cannot know how many TaskManagers there have been. The answer for one too many says so. */
-const processesUpTo = (last: number): [string, string][] => [
+/** The value of `run` for the JobManager before this one. */
+export const PREVIOUS = 'previous';
+
+/** Those that have ended come after the live ones. The answer for one too many lists them all. */
+const processesOf = (live: number, chosen: number): [string, string][] => [
   ['', 'JobManager'],
-  ...Array.from({ length: last }, (_, n): [string, string] => [String(n + 1), `TaskManager ${n + 1}`]),
+  ...Array.from({ length: Math.max(live, chosen) }, (_, n): [string, string] => [
+    String(n + 1),
+    `TaskManager ${n + 1}`,
+  ]),
+  [String(Math.max(live, chosen) + 1), 'One that has ended'],
 ];
 
-export function Logs({ id, query }: { id: string; query: Place['query'] }): VNode {
+function useRuns({ id, isSession }: Details): [string, string][] {
+  const { entries = [] } = usePolled<History>(isSession ? id : `${id}/history`).value ?? {};
+  return entries.flatMap((each): [string, string][] =>
+    each.kind === 'run'
+      ? [[each.job, `${each.occasion ?? 'Run'} ${each.job.slice(0, 8)}, ${span(Date.now() - each.at)} ago`]]
+      : [],
+  );
+}
+
+/** The text once the typing has paused, since each search reads the whole log. */
+function useSettled(text: string): string {
+  const [settled, setSettled] = useState(text);
+  useEffect(() => {
+    const timer = setTimeout(() => setSettled(text), 300);
+    return () => clearTimeout(timer);
+  }, [text]);
+  return settled;
+}
+
+export function Logs({
+  job,
+  query,
+  taskManagers = 0,
+}: {
+  job: Details;
+  query: Place['query'];
+  taskManagers?: number;
+}): VNode {
   const { taskmanager, stream = 'log', run, search = '', paused } = query;
-  const asked = new URLSearchParams({ stream, ...(taskmanager && { taskmanager }), ...(run && { run }) });
-  const log = usePolled<LogPart[]>(`${id}/log?${asked.toString()}`, paused ? undefined : 2000);
+  const [runs, sought] = [useRuns(job), useSettled(search)];
+  const which: Record<string, string> = run === PREVIOUS ? { previous: 'true' } : run ? { run } : {};
+  const asked = new URLSearchParams({ stream, search: sought, ...(taskmanager && { taskmanager }), ...which });
+  const log = usePolled<LogPart[]>(`${job.id}/log?${asked.toString()}`, paused ? undefined : sought ? 5000 : 2000);
   return (
     <section class="card" aria-label="Logs">
       <div class="controls">
-        <Search name="search" label="Search" value={search} hint="Only lines with this text" />
+        <Search name="search" label="Search" value={search} hint="Text in the whole log" />
         <Choice
           name="run"
           label="Run"
           value={run}
-          options={[['', 'Current'], ...(run ? [[run, run.slice(0, 8)] as [string, string]] : [])]}
+          options={[['', 'Current'], [PREVIOUS, 'The previous JobManager'], ...runs]}
         />
         <Choice
           name="taskmanager"
           label="Process"
           value={taskmanager}
-          options={processesUpTo(Math.min(Number(taskmanager) || 0, 1000) + 8)}
+          options={processesOf(Math.min(taskManagers, 1000), Math.min(Number(taskmanager) || 0, 1000))}
         />
         <Choice
           name="stream"
@@ -113,7 +151,7 @@ export function Logs({ id, query }: { id: string; query: Place['query'] }): VNod
           ]}
         />
       </div>
-      <Loaded from={log}>{(parts) => <Lines parts={parts} search={search.toLowerCase()} />}</Loaded>
+      <Loaded from={log}>{(parts) => <Lines parts={parts} search={sought.toLowerCase()} />}</Loaded>
     </section>
   );
 }

@@ -2,13 +2,16 @@ import type { VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import type { CheckpointFigures, Flow } from '../../flink/flink.ts';
 import type { LiveStatus } from '../../inspect/live-status.ts';
-import { count, figure, memory, size } from '../../runtime/words.ts';
+import { count, figure, memory, size, span } from '../../runtime/words.ts';
 import type { Details } from '../details.ts';
+import type { Row } from '../rows.ts';
+import { Name } from './fleet-page.tsx';
 import { Graph } from './graph.tsx';
 import { linkTo } from './location.ts';
-import { Ago, Card, Empty, Facts, Loaded, Table } from './parts.tsx';
+import { Memory } from './memory.tsx';
+import { Ago, Card, Empty, Facts, Loaded, Phase, Table } from './parts.tsx';
 import { Plot } from './plot.tsx';
-import { usePolled } from './requests.ts';
+import type { Polled } from './requests.ts';
 
 const MOST_POINTS = 720;
 const POWERS_OF_TWO = Array.from({ length: 50 }, (_, n) => 2 ** n);
@@ -19,9 +22,10 @@ interface Samples {
 }
 
 /** Flink keeps no series, so the page collects them while it is open. */
-function useSamples(live: LiveStatus): Samples {
+export function useSamples(live: LiveStatus | undefined): Samples {
   const [samples, setSamples] = useState<Samples>({ flow: [], checkpoints: [] });
   useEffect(() => {
+    if (!live) return;
     setSamples(({ flow, checkpoints }) => {
       const fresh = (live.recentCheckpoints ?? []).filter(({ at }) => at > (checkpoints.at(-1)?.at ?? 0));
       return {
@@ -33,13 +37,20 @@ function useSamples(live: LiveStatus): Samples {
   return samples;
 }
 
-function Live({ live }: { live: LiveStatus }): VNode {
-  const { flow, checkpoints } = useSamples(live);
+function Live({
+  job,
+  live,
+  samples: { flow, checkpoints },
+}: {
+  job: Details;
+  live: LiveStatus;
+  samples: Samples;
+}): VNode {
   if (!live.graph) return <Empty>The job is not running, so it has no graph and no figures.</Empty>;
   return (
     <>
       <Card title="Job graph">
-        <Graph vertices={live.graph} />
+        <Graph vertices={live.graph} findings={job.status?.findings} />
       </Card>
       <div class="plots">
         <Plot
@@ -90,15 +101,57 @@ const hostFacts = ({
   'Hadoop user': status?.application?.user,
   Flink: version,
   Application: application,
+  Standby: status?.standby?.applicationId,
   Holds: usage && `${memory(usage.memoryMB)}, ${count(usage.vcores, 'core')}`,
   Nodes: [...new Set(nodes)].join(', ') || undefined,
 });
 
-export function JobOverview({ job }: { job: Details }): VNode {
-  const live = usePolled<LiveStatus>(`${job.id}/live`, 3000);
+function Outcome({ status }: Pick<Details, 'status'>): VNode {
+  const { result, findings } = status ?? {};
+  const { netRuntimeMs, accumulators, jobs } = result ?? {};
+  return (
+    <>
+      {result && (
+        <Card title="Result">
+          <Facts
+            values={{
+              'It ran for': netRuntimeMs !== undefined && span(netRuntimeMs),
+              Jobs: jobs?.length,
+              ...accumulators,
+            }}
+          />
+        </Card>
+      )}
+      {findings && (
+        <Card title="Findings">
+          {findings.map(({ reason, vertex, since, message }) => (
+            <p key={reason + vertex + since}>
+              <span class="badge degraded">{reason}</span> <strong>{vertex}</strong>{' '}
+              <span class="dim">
+                <Ago time={since} />
+              </span>
+              <span class="prose">{message}</span>
+            </p>
+          ))}
+        </Card>
+      )}
+    </>
+  );
+}
+
+export function JobOverview({
+  job,
+  live,
+  samples,
+}: {
+  job: Details;
+  live: Polled<LiveStatus>;
+  samples: Samples;
+}): VNode {
   const { revision, parallelism, lastIncident: incident, autoscaler, job: run } = job.status ?? {};
   return (
     <>
+      <Outcome status={job.status} />
       <Card title="What runs">
         <Facts
           values={{
@@ -117,14 +170,18 @@ export function JobOverview({ job }: { job: Details }): VNode {
           }}
         />
       </Card>
-      <Loaded from={live}>{(value) => <Live live={value} />}</Loaded>
+      <Loaded from={live}>{(value) => <Live job={job} live={value} samples={samples} />}</Loaded>
+      <Memory job={job} />
     </>
   );
 }
 
-export function SessionOverview({ session }: { session: Details }): VNode {
-  const { slots } = usePolled<LiveStatus>(`${session.id}/live`, 5000).value ?? {};
+export function SessionOverview({ session, live, rows }: { session: Details; live?: LiveStatus; rows: Row[] }): VNode {
+  const { slots } = live ?? {};
   const { taskManagers, jobs = [] } = session.status ?? {};
+  // Flink does not list a FlinkJob that has stalled, or that waits.
+  const own = rows.filter((row) => row.namespace === session.namespace && row.session === session.name && !row.active);
+  const others = jobs.filter(({ managedBy }) => !own.some(({ name }) => name === managedBy));
   return (
     <>
       <Card title="What runs">
@@ -138,17 +195,18 @@ export function SessionOverview({ session }: { session: Details }): VNode {
       </Card>
       <Card title="Jobs">
         <Table
-          heads={['FlinkJob', 'Name', 'State', 'Job']}
+          heads={['Job', 'State', 'Note']}
           empty="No job is in this session."
-          rows={jobs.map(({ id, name, state, managedBy }) => ({
-            key: id,
-            cells: [
-              managedBy && <a href={linkTo(`flinkjobs/${session.namespace}/${managedBy}`)}>{managedBy}</a>,
-              <span class="prose">{name}</span>,
-              state,
-              id,
-            ],
-          }))}
+          rows={[
+            ...own.map((row) => ({
+              key: row.id,
+              cells: [<Name row={row} />, <Phase row={row} />, <span class="prose">{row.concern}</span>],
+            })),
+            ...others.map(({ id, name, state }) => ({
+              key: id,
+              cells: [<span class="prose">{name}</span>, state, `Job ${id} has no FlinkJob.`],
+            })),
+          ]}
         />
       </Card>
     </>

@@ -1,5 +1,6 @@
 /** The pieces that every page is made of. */
 import type { ComponentChildren, VNode } from 'preact';
+import type { NextStep } from '../../inspect/runbook.ts';
 import { span } from '../../runtime/words.ts';
 import type { Row } from '../rows.ts';
 import { refine } from './location.ts';
@@ -9,7 +10,7 @@ interface Children {
   children: ComponentChildren;
 }
 
-const TITLES: Record<number, string> = {
+export const TITLES: Record<number, string> = {
   0: 'Disconnected',
   401: 'The secret is missing',
   403: 'You may not see this',
@@ -23,7 +24,7 @@ export const Notice = ({ title, children }: Children & { title: string }): VNode
   </div>
 );
 
-export const Failed = ({ failure }: { failure: RequestFailed }): VNode => (
+const Failed = ({ failure }: { failure: RequestFailed }): VNode => (
   <Notice title={TITLES[failure.code] ?? 'Not available'}>{failure.message}</Notice>
 );
 
@@ -33,12 +34,16 @@ export const Empty = ({ children }: Children): VNode => (
   </p>
 );
 
-/** What was loaded stays in view under a later failure. */
+/** What was loaded stays in view under a later failure, and looks stale. A console that does not answer has a notice of its own. */
 export function Loaded<T>({ from, children }: { from: Polled<T>; children: (value: T) => ComponentChildren }): VNode {
   return (
     <>
-      {from.failure && <Failed failure={from.failure} />}
-      {from.value === undefined ? !from.failure && <Empty>Loading…</Empty> : children(from.value)}
+      {from.failure && (from.failure.code !== 0 || from.value === undefined) && <Failed failure={from.failure} />}
+      {from.value === undefined ? (
+        !from.failure && <Empty>Loading…</Empty>
+      ) : (
+        <div class={from.failure ? 'loaded stale' : 'loaded'}>{children(from.value)}</div>
+      )}
     </>
   );
 }
@@ -53,6 +58,22 @@ export const Card = ({ title, children }: Children & { title: string }): VNode =
 export const Phase = ({ row: { health, phase } }: { row: Row }): VNode => (
   <span class={`badge ${health}`}>{health === 'stalled' || health === 'degraded' ? `${phase}, ${health}` : phase}</span>
 );
+
+/** What the runbook says. */
+export const Next = ({ step }: { step?: NextStep }): VNode | null =>
+  step ? (
+    <div class="next">
+      <p>{step.advice.split('`').map((part, n) => (n % 2 ? <code key={n}>{part}</code> : part))}</p>
+      <Facts
+        values={{
+          Runs: step.runs.replaceAll('`', ''),
+          Data: step.data,
+          Try: <code>{step.command}</code>,
+          Runbook: step.link,
+        }}
+      />
+    </div>
+  ) : null;
 
 export const Ago = ({ time }: { time: string | number }): VNode => (
   <time title={new Date(time).toLocaleString()}>{span(Date.now() - new Date(time).getTime())} ago</time>
@@ -75,7 +96,7 @@ export const Facts = ({ values }: { values: Record<string, ComponentChildren> })
 
 interface TableProps {
   heads: string[];
-  rows: { key: string; cells: ComponentChildren[] }[];
+  rows: { key: string; cells: ComponentChildren[]; isStale?: boolean }[];
   empty: string;
 }
 
@@ -91,8 +112,8 @@ export function Table({ heads, rows, empty }: TableProps): VNode {
         </tr>
       </thead>
       <tbody>
-        {rows.map(({ key, cells }) => (
-          <tr key={key}>
+        {rows.map(({ key, cells, isStale }) => (
+          <tr key={key} class={isStale ? 'stale' : undefined}>
             {cells.map((cell, n) => (
               <td key={heads[n]}>{cell}</td>
             ))}

@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import uPlot from 'uplot';
+import { HOUR } from '../../runtime/clock.ts';
 import { Card, Empty } from './parts.tsx';
 
 interface Scale {
@@ -23,7 +24,12 @@ function optionsFor(element: HTMLElement, names: string[], { format, steps }: Sc
   // A canvas knows no CSS, so it asks for the colours each time that it draws.
   const colour = (name: string) => (): string => getComputedStyle(element).getPropertyValue(`--${name}`);
   const axis = { stroke: colour('dim'), grid: { stroke: colour('line'), width: 1 }, ticks: { show: false } };
-  const clock = (seconds: number): string => new Date(seconds * 1000).toLocaleTimeString('en-GB');
+  const isOld = (seconds: number): boolean => seconds * 1000 < Date.now() - 12 * HOUR;
+  const clock = (seconds: number): string =>
+    new Date(seconds * 1000).toLocaleTimeString(
+      'en-GB',
+      isOld(seconds) ? { weekday: 'short', hour: '2-digit', minute: '2-digit' } : {},
+    );
   return {
     width: element.clientWidth,
     height: HEIGHT,

@@ -20,9 +20,10 @@ export function keepSecret(): void {
   history.replaceState(null, '', `/${location.hash}`);
 }
 
-export async function ask<T>(path: string, method = 'GET'): Promise<T> {
+/** `patience` is in milliseconds. A process that hangs would otherwise leave old figures standing as if they were current. */
+export async function ask<T>(path: string, method = 'GET', patience = 60_000): Promise<T> {
   const headers = { Authorization: `Bearer ${localStorage.getItem('secret')}` };
-  const response = await fetch(`/api/${path}`, { method, headers }).catch(() => {
+  const response = await fetch(`/api/${path}`, { method, headers, signal: AbortSignal.timeout(patience) }).catch(() => {
     throw new RequestFailed(0, 'The console does not answer. Is `flink-yarn ui` still running?');
   });
   const body: unknown = await response.json();
@@ -48,7 +49,7 @@ export function repeat(every: number | undefined, work: () => Promise<void>): ()
   };
 }
 
-/** With neither, it is loading. With both, the value is from before the failure. */
+/** With neither, it is loading. With both, the value is from before the failure, and shows as stale. */
 export interface Polled<T> {
   value?: T;
   failure?: RequestFailed;
@@ -61,7 +62,8 @@ export function usePolled<T>(path: string, every?: number): Polled<T> {
     const stop = repeat(every, async () => {
       const next = await ask<T>(path).then(
         (value) => ({ value, failure: undefined }),
-        (error: unknown) => ({ failure: failureOf(error) }),
+        // What is gone has no value to keep.
+        (error: unknown) => ({ failure: failureOf(error), ...(failureOf(error).code === 404 && { value: undefined }) }),
       );
       if (isCurrent) setState((before) => ({ ...(before.path === path && before), ...next, path }));
     });

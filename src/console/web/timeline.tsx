@@ -4,6 +4,7 @@ import type { History } from '../../inspect/history.ts';
 import type { HistoryEntry } from '../../ledger/history.ts';
 import { span } from '../../runtime/words.ts';
 import { linkTo } from './location.ts';
+import { PREVIOUS } from './logs.tsx';
 import { Card, Empty, Loaded, Notice } from './parts.tsx';
 import { usePolled } from './requests.ts';
 
@@ -17,7 +18,7 @@ function Run({ id, run }: { id: string; run: HistoryEntry & { kind: 'run' } }): 
   return (
     <div>
       <strong>
-        {changes.length > 0 ? 'Upgrade' : 'Run'}
+        {run.occasion ?? 'Run'}
         {generation !== undefined && `, generation ${generation}`}
       </strong>{' '}
       <span class="dim">{endedAt === undefined ? 'current' : `${outcome} after ${span(endedAt - at)}`}</span>{' '}
@@ -38,13 +39,16 @@ function Run({ id, run }: { id: string; run: HistoryEntry & { kind: 'run' } }): 
   );
 }
 
-const Event = ({ entry }: { entry: Exclude<HistoryEntry, { kind: 'run' }> }): VNode => (
+const Event = ({ id, entry }: { id: string; entry: Exclude<HistoryEntry, { kind: 'run' }> }): VNode => (
   <div>
     <strong>{entry.reason}</strong>{' '}
     {entry.kind === 'incident' && entry.count > 1 && (
       <span class="dim">
         {entry.count} times, until {dated(entry.lastAt)}
       </span>
+    )}
+    {entry.reason === 'JobManagerRestarted' && (
+      <a href={linkTo(id, { tab: 'logs', run: PREVIOUS })}>The previous log</a>
     )}
     <span class="prose">{entry.message}</span>
   </div>
@@ -66,7 +70,7 @@ export function Timeline({ id }: { id: string }): VNode {
               {entries.slice(0, most).map((entry, n) => (
                 <li key={n} class={TONES[entry.kind]}>
                   <time class="dim">{dated(entry.at)}</time>
-                  {entry.kind === 'run' ? <Run id={id} run={entry} /> : <Event entry={entry} />}
+                  {entry.kind === 'run' ? <Run id={id} run={entry} /> : <Event id={id} entry={entry} />}
                 </li>
               ))}
             </ol>

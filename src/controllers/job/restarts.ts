@@ -73,12 +73,21 @@ function noteStartFailure(world: World, run: Run): Step | undefined {
   return failure && !isNoted ? { ledger: withIncident(ledger, run, now, failure) } : undefined;
 }
 
+/** With high availability, YARN replaces a JobManager, and Flink's list of failures begins anew. */
+function noteAttempt(world: World, run: Run): Step | undefined {
+  const { attemptAt = 0, formerMaster } = hostOfRun(world, run);
+  if (!formerMaster || attemptAt <= (run.attemptAt ?? run.since)) return undefined;
+  const message = `The JobManager in ${formerMaster.id} has ended, and YARN has started another. The previous log may say why.`;
+  const noted = withFacts(world.ledger, run, { attemptAt });
+  return { ledger: withIncident(noted, run, attemptAt, { reason: 'JobManagerRestarted', message }) };
+}
+
 export function noteRestarts(world: World): Step | undefined {
   const { ledger, now } = world;
   const run = liveRun(ledger);
   const job = run && summaryOf(world, run);
   const failures = job && !isTerminal(job) ? unnotedFailures(world, run) : [];
-  if (!run || failures.length === 0) return run && noteStartFailure(world, run);
+  if (!run || failures.length === 0) return run && (noteAttempt(world, run) ?? noteStartFailure(world, run));
   const doing = progress('JobRestarting', 'Finding out why the job has restarted.');
   const left = (run.failures?.notedAt ?? 0) + BETWEEN_NOTES - now;
   if (left > 0 && countOf(recentFailures(ledger, now)) > PATTERN) return wait(doing, left);

@@ -226,7 +226,8 @@ export class Loop<R extends Reconciled, L, W extends Moment & { ledger: L }> imp
     }
     // The ConfigMap goes first, so that whoever sees Ready finds it.
     const republishIn = await this.#publish(resource, world);
-    const saved = await this.#save(resource, redactor.conceal(kind.present(world, wait.report)));
+    const status = { ...kind.present(world, wait.report), operatorLease: this.#context.lease };
+    const saved = await this.#save(resource, redactor.conceal(status));
     tasks.forget(seen, used, wait);
     const due = tasks.start(
       wait.wants.map((action) => redactor.guard(action)),

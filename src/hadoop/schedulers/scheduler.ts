@@ -37,13 +37,14 @@ export function roomUnder(
   caps: { cap: Resources; used?: Resources }[],
   { total, available }: Partition,
   countsCores: boolean,
-): Pick<Queue, 'freeMb' | 'freeVcores' | 'underCap'> {
+): Pick<Queue, 'freeMb' | 'usedMb' | 'freeVcores' | 'underCap'> {
   const least = (resource: keyof Resources, among = caps): number =>
     Math.min(...among.map(({ cap, used }) => left(cap[resource], used?.[resource])));
   // A cap as large as the partition grows with it.
   const binding = caps.filter(({ cap }) => cap.memoryMb < total.memoryMb);
   return {
     freeMb: Math.min(available.memoryMb, least('memoryMb')),
+    usedMb: caps.at(-1)?.used?.memoryMb,
     ...(countsCores && { freeVcores: Math.min(available.vcores, least('vcores')) }),
     ...(binding.length > 0 && {
       underCap: { memoryMb: least('memoryMb', binding), vcores: countsCores ? least('vcores', binding) : Infinity },

@@ -144,7 +144,7 @@ export const pathOf = (point: RestorePoint | undefined): string | undefined =>
 /** The past runs, with the last one among them once it has ended. */
 export function history({ run, past }: Ledger): PastRun[] {
   if (!run?.ending) return past;
-  const { id, app, revision, since, claims, pickedUp, ending } = run;
+  const { id, app, revision, since, claims, pickedUp, occasion, generation, ending } = run;
   const cause = ending.cause && { ...ending.cause, message: shorten(ending.cause.message, 200) };
   // An adopted job's checkpoints are not ours to prune.
   const folders = {
@@ -158,6 +158,8 @@ export function history({ run, past }: Ledger): PastRun[] {
     since,
     claims,
     pickedUp,
+    occasion,
+    generation,
     outcome: ending.outcome,
     endedAt: ending.at,
     cause,

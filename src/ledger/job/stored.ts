@@ -103,6 +103,10 @@ const run = z.object({
   references: z.record(z.string(), z.string()).optional(),
   /** What it has got from outside the spec that the run before it had not. */
   pickedUp: z.array(z.string()).optional(),
+  /** For the history: why it was started, the generation of the spec then, and how its revision differs from the last run's. */
+  occasion: z.string().optional(),
+  generation: z.number().optional(),
+  changes: z.array(z.string()).optional(),
   processingSince: z.number().optional(),
   checkpointed: z.boolean().optional(),
   /** Set if the run was reading records when an edit was last planned. */
@@ -127,6 +131,8 @@ const run = z.object({
     .optional(),
   /** The latest roll call of the host's TaskManagers, and the loss that it followed. */
   rollCall: z.object({ loss: z.string(), at: z.number() }).optional(),
+  /** The last attempt of its host's JobManager that has been noted as an incident. */
+  attemptAt: z.number().optional(),
   /** Set while a task hangs. */
   hang: z.object({ since: z.number(), message: z.string() }).optional(),
   /** The run's session can neither start nor end it, so only the end of that session's cluster can. */
@@ -152,6 +158,8 @@ const plan = z.object({
   revision: z.string(),
   /** The digest of its PlanInputs. */
   terms: z.string(),
+  /** The cause of its goal, which the run that has stopped for it no longer shows. */
+  cause: z.string().optional(),
   path: z.enum(['in-place', 'handover', 'stop-first']),
   host,
   /** Whether the new host would fit if the old run were stopped first. */
@@ -187,14 +195,25 @@ const plan = z.object({
 });
 export type StoredPlan = z.output<typeof plan>;
 
-const pastRun = run.pick({ id: true, app: true, revision: true, since: true, claims: true, pickedUp: true }).extend({
-  outcome,
-  endedAt: z.number(),
-  cause: problem.optional(),
-  /** The run's folders, until they are pruned. */
-  checkpointsIn: z.string().optional(),
-  stopsIn: z.string().optional(),
-});
+const pastRun = run
+  .pick({
+    id: true,
+    app: true,
+    revision: true,
+    since: true,
+    claims: true,
+    pickedUp: true,
+    occasion: true,
+    generation: true,
+  })
+  .extend({
+    outcome,
+    endedAt: z.number(),
+    cause: problem.optional(),
+    /** The run's folders, until they are pruned. */
+    checkpointsIn: z.string().optional(),
+    stopsIn: z.string().optional(),
+  });
 export type PastRun = z.output<typeof pastRun>;
 
 export const storedLedger = storedHosting.extend({

@@ -29,6 +29,11 @@ describe('the changes between two revisions', () => {
     assert.match(changesBetween(script(1), script(2)).join(), /^job.sql.script: ….*WHERE n > 1" → ….*WHERE n > 2"$/);
   });
 
+  it('show the place where two long lists of arguments differ', () => {
+    const args = (last) => revision({ program: { args: [...Array(40).fill('--option'), last] } });
+    assert.match(changesBetween(args('one'), args('two')).join(), /"one"\] → ….*"two"\]$/);
+  });
+
   it('are bounded', () => {
     const options = Array.from({ length: 30 }, (_, n) => [`option${n}`, 'x'.repeat(5000)]);
     const changes = changesBetween(revision(), revision({ flinkConfiguration: Object.fromEntries(options) }));

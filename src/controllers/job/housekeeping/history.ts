@@ -5,6 +5,7 @@ import { journalFormat } from '../../../ledger/job/codec.ts';
 import { type Ledger, liveRun, operatorsOf, pathOf, type Run, stateLeft } from '../../../ledger/job/model.ts';
 import type { PastRun } from '../../../ledger/job/stored.ts';
 import { digestOf } from '../../../ledger/journal.ts';
+import type { Revision } from '../../../ledger/revision.ts';
 import { digest } from '../../../runtime/ids.ts';
 import { isDeleting, isFrozen } from '../../hosts/world.ts';
 import { type Action, progress, valueOf, wait, type Wait } from '../../loop/step.ts';
@@ -20,6 +21,10 @@ const startOf = (run: Run): { restoredFrom?: string; operators?: string[] } => (
 const withPickedUp = (changes: string[] | undefined, { pickedUp }: Run | PastRun): string[] | undefined =>
   pickedUp ? [...(changes ?? []), ...pickedUp.map((name) => `${name}: another version`)] : changes;
 
+/** Only the last run has its changes noted. */
+const changesOf = (run: Run | PastRun, earlier?: Revision, own?: Revision): string[] | undefined =>
+  ('changes' in run ? run.changes : undefined) ?? (earlier && own && changesBetween(earlier, own));
+
 function runEntry({ revisions }: Ledger, run: Run | PastRun, before?: PastRun, generation?: number): HistoryEntry {
   const revision = revisions[run.revision];
   const earlier = before && before.revision !== run.revision ? revisions[before.revision] : undefined;
@@ -31,9 +36,10 @@ function runEntry({ revisions }: Ledger, run: Run | PastRun, before?: PastRun, g
     job: run.id,
     application: run.app,
     cluster: revision?.spec.cluster,
-    generation: generation ?? revision?.generation,
+    occasion: run.occasion,
+    generation: run.generation ?? generation ?? revision?.generation,
     ...(!isAdopted && { jarURI: revision?.spec.program.jarURI, jarSha256: revision?.jar?.sha256 }),
-    changes: withPickedUp(earlier && revision && changesBetween(earlier, revision), run),
+    changes: withPickedUp(changesOf(run, earlier, revision), run),
     ...('from' in run && startOf(run)),
     endedAt: ending?.at,
     outcome: ending?.outcome,

@@ -54,7 +54,11 @@ export function makePlan(world: World, goal: RunGoal): Action<Planned> {
       ]);
       const chosen = choosePlan(inputs, found);
       if (chosen instanceof Error) throw chosen;
-      const plan = { ...chosen, references: Object.keys(versions).length > 0 ? versions : undefined };
+      const plan = {
+        ...chosen,
+        cause: goal.cause,
+        references: Object.keys(versions).length > 0 ? versions : undefined,
+      };
       const restoring = restoreCopies(ctx, await ctx.clients(revision.spec.cluster), revision);
       // A JobManager that has run the job may still have its jar, and no run is at stake.
       const mayDoWithout = ledger.run?.app === plan.host.app && !liveRun(ledger);

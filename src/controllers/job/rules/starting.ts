@@ -1,10 +1,11 @@
 /** Notes a new run, with its id and its starting point, before anything is submitted. */
+import { changesBetween } from '../../../ledger/changes.ts';
 import { hostOf, stateFolderOn, withHost } from '../../../ledger/hosting.ts';
 import { history, type Ledger, type Plan, revisionOf, type Run, withRevision } from '../../../ledger/job/model.ts';
 import { launchedAt } from '../../hosts/renewal.ts';
 import { claims } from '../claim.ts';
 import { backOff } from '../failure.ts';
-import type { Goal } from '../goal.ts';
+import { generationOf, type Goal } from '../goal.ts';
 import { withoutPlan } from '../plan/steps.ts';
 import { policyOf } from '../policy.ts';
 import { pickedUp } from '../references.ts';
@@ -42,6 +43,28 @@ function takingOver(world: World, plan: Plan, from: Run['from']): Pick<Run, 'cla
   };
 }
 
+const OCCASIONS: Record<string, string | undefined> = {
+  rollback: 'Rollback',
+  'session-move': 'Move to a new session',
+  renewal: 'Renewal of the token',
+  rollout: 'Rollout',
+  drain: 'Move from a drained node',
+  takeover: 'Takeover',
+  resize: 'Resize',
+};
+
+/** What the history says of the run, while both revisions are still in the ledger. */
+function accountOf(world: World, { revision, cause = '' }: Plan): Pick<Run, 'occasion' | 'generation' | 'changes'> {
+  const { run, revisions } = world.ledger;
+  const earlier = run?.revision === revision ? undefined : revisions[run?.revision ?? ''];
+  const changes = earlier && changesBetween(earlier, revisionOf(world.ledger, revision));
+  const isRestart = changes?.every((change) => change.startsWith('restartNonce:'));
+  const ofEdit = isRedeploy(world.ledger, revision) ? 'Redeploy' : isRestart ? 'Restart' : 'Upgrade';
+  const ofSame = run?.ending?.outcome === 'stopped' ? 'Resumption' : 'Recovery';
+  const occasion = run ? (OCCASIONS[cause] ?? (run.revision === revision ? ofSame : ofEdit)) : 'First run';
+  return { occasion, generation: generationOf(world, revision), changes };
+}
+
 export function startRun(world: World, { plan, from, goal }: In<'Starting'>): Step {
   const { ledger, now } = world;
   const waiting = backOff(world);
@@ -66,6 +89,7 @@ export function startRun(world: World, { plan, from, goal }: In<'Starting'>): St
     changelog: plan.changelog,
     references: plan.references,
     pickedUp: pickedUp(ledger, plan),
+    ...accountOf(world, plan),
     stopsIn: `${plan.savepointDir ?? `${stateFolderOn(ledger, host.cluster)?.folder}/savepoints`}/${id}`,
     ...(revisionOf(ledger, plan.revision).spec.program.multiPart && { batch: true }),
   };

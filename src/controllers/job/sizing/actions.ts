@@ -55,15 +55,20 @@ const folderOf = (ledger: Ledger, stateFolder: StateFolder): string => `${workFo
 const filesIn = async (hdfs: Hdfs, folder: string): Promise<string[]> =>
   ((await hdfs.list(folder)) ?? []).flatMap(({ name }) => (/^\d+\.json$/.test(name) ? `${folder}/${name}` : [])).sort();
 
-/** Adds the stored periods to the profile. A file that is damaged only costs the time that it had seen. */
+/** A file that is damaged only costs the time that it had seen. */
+export async function readPeriods(hdfs: Hdfs, ledger: Ledger, stateFolder: StateFolder): Promise<Period[]> {
+  const file = (await filesIn(hdfs, folderOf(ledger, stateFolder))).at(-1);
+  return parseJson(storedPeriods, (file && (await hdfs.readText(file, MiB))) ?? '')?.periods ?? [];
+}
+
+/** Adds the stored periods to the profile. */
 export const recall = ({ ledger, resource }: World, stateFolder: StateFolder): Action<true> => ({
   key: 'recall-memory',
   changes: 'nothing',
   async run(ctx) {
     const { profiles } = ctx.context;
     const { hdfs } = await ctx.clients(stateFolder.cluster);
-    const file = (await filesIn(hdfs, folderOf(ledger, stateFolder))).at(-1);
-    const { periods = [] } = parseJson(storedPeriods, (file && (await hdfs.readText(file, MiB))) ?? '') ?? {};
+    const periods = await readPeriods(hdfs, ledger, stateFolder);
     const profile = profiles?.get(resource.metadata.uid);
     if (profile) profiles?.set(resource.metadata.uid, withEarlier(profile, periods));
     return true;

@@ -1,34 +1,17 @@
 import assert from 'node:assert/strict';
 import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { launchBrowser } from '../../sandbox/browser.ts';
-import { startConsole } from '../../sandbox/console.ts';
-import { COUNTER, CountingJob, eventually, isReady, signalDaemon, useSuite } from '../support/index.ts';
-import { enableSelfService, userWith } from '../support/self-service.ts';
+import { COUNTER, CountingJob, eventually, isReady, signalDaemon, useSuite } from '../../support/index.ts';
+import { enableSelfService, userWith } from '../../support/self-service.ts';
+import { useBrowser } from './browser.ts';
 
 const MARKUP = '<img src=x onerror="window.wasRun=1"><b>bold</b>';
 
 describe('the console, in Chromium', function () {
   this.timeout(300_000);
   const suite = useSuite({ cluster: { flinkRest: { managedTls: true } } });
-  const consoles = [];
-  let browser, editor, home, page, job, complaints;
-
-  /** A new browser profile at the printed address. */
-  async function open(env, args = []) {
-    const started = await startConsole(env, args);
-    consoles.push(started);
-    const context = await browser.newContext({ viewport: { width: 1024, height: 900 } });
-    context.setDefaultTimeout(60_000);
-    context.on(
-      'request',
-      (request) => /^(http:\/\/127\.0\.0\.1:|data:|blob:)/.test(request.url()) || complaints.push(request.url()),
-    );
-    const opened = await context.newPage();
-    opened.on('pageerror', (error) => complaints.push(error.stack));
-    await opened.goto(started.url);
-    return Object.assign(opened, { console: started });
-  }
+  const { open, picture } = useBrowser(suite);
+  let editor, home, page, job;
 
   const visit = (hash, on = page) => on.goto(new URL(`/#/${hash}`, on.console.url).href);
   const ofJob = (name = 'orders') => `flinkjobs/${suite.namespace}/${name}`;
@@ -40,15 +23,6 @@ describe('the console, in Chromium', function () {
     (await page.locator('.fleet .name').allTextContents()).map((name) => name.replace(/.*\//, ''));
   const untilNames = (expected) => eventually(names, (found) => found.join() === expected.join());
 
-  /** Keeps pictures for a person to look at, and checks that the page fits its 1,024 px. */
-  async function picture(name, on = page) {
-    for (const colorScheme of ['dark', 'light']) {
-      await on.emulateMedia({ colorScheme });
-      await on.screenshot({ path: join(suite.dir, `${name}-${colorScheme}.png`), fullPage: true });
-    }
-    assert.equal(await on.evaluate('document.documentElement.scrollWidth'), 1024, name);
-  }
-
   async function confirm(verb) {
     await button(verb).click();
     await button(verb, page.getByRole('dialog')).click();
@@ -56,24 +30,17 @@ describe('the console, in Chromium', function () {
   }
 
   before(async () => {
-    complaints = [];
     await enableSelfService(suite);
     editor = await userWith(suite, 'editor', 'edit');
-    browser = await launchBrowser();
     page = await open(editor.env);
     home = new URL('/', page.console.url).href;
-  });
-  afterEach(() => assert.deepEqual(complaints.splice(0), []));
-  after(async () => {
-    await browser?.close();
-    for (const each of consoles) each.stop();
   });
 
   describe('the fleet', () => {
     it('says that it is empty, and has no secret in its address', async () => {
       await page.getByText('There is no job or session yet').waitFor();
       assert.equal(page.url(), home);
-      await picture('empty');
+      await picture('empty', page);
     });
 
     it('shows new jobs with no reload, and what needs attention first', async () => {
@@ -87,7 +54,7 @@ describe('the console, in Chromium', function () {
       await suite.untilStalled('payments');
       await suite.until('flinksession', 'shared', isReady);
       await untilNames(['payments', 'orders', 'sharedsession', 'archive']);
-      await picture('fleet');
+      await picture('fleet', page);
     });
 
     it('searches and filters', async () => {
@@ -98,7 +65,10 @@ describe('the console, in Chromium', function () {
         [() => page.getByLabel('Labels').fill('tier = gold'), ['orders']],
         [() => page.getByLabel('Labels').fill('!tier'), ['payments', 'sharedsession', 'archive']],
         [() => page.getByLabel('Phase').selectOption('Suspended'), ['archive']],
-        [() => page.getByLabel('Flink', { exact: true }).selectOption(revision.flinkVersion), ['orders']],
+        [
+          () => page.getByLabel('Flink', { exact: true }).selectOption(revision.distribution),
+          ['orders', 'sharedsession'],
+        ],
         [() => page.getByRole('button', { name: '1 Stalled' }).click(), ['payments']],
         [() => visit('?queue=another'), []],
         [() => visit('?namespace=another'), []],
@@ -158,7 +128,7 @@ describe('the console, in Chromium', function () {
         .getByText(/reports a backlog|Records/)
         .waitFor();
       for (let n = 0; n < 4; n += 1) await page.waitForResponse(/\/live$/);
-      await picture('job');
+      await picture('job', page);
     });
 
     it("keeps a job's exception as text", async () => {
@@ -166,7 +136,7 @@ describe('the console, in Chromium', function () {
       await region('State').getByText(MARKUP).waitFor();
       assert.equal(await page.locator('main img, main b').count(), 0);
       assert.equal(await page.evaluate('window.wasRun'), undefined);
-      await picture('stalled');
+      await picture('stalled', page);
     });
 
     it('has a timeline with an upgrade, what it changed, and an incident', async () => {
@@ -180,7 +150,7 @@ describe('the console, in Chromium', function () {
       await page.getByText('Upgrade, generation 2').waitFor();
       await page.getByText(`flinkConfiguration.pipeline.name: unset → ${JSON.stringify(MARKUP)}`).waitFor();
       await page.locator('.timeline .stalled').first().waitFor();
-      await picture('timeline');
+      await picture('timeline', page);
     });
 
     it('shows the logs of a run as text, searches them, and follows them', async () => {
@@ -196,7 +166,7 @@ describe('the console, in Chromium', function () {
       await region('Log').getByText('Completed checkpoint').first().waitFor();
       const before = await lines();
       await eventually(lines, (now) => now > before);
-      await picture('logs');
+      await picture('logs', page);
       await page.getByLabel('Search').fill('');
       await page.getByLabel('Process').selectOption('TaskManager 1');
       await region('Log').getByText('TaskExecutor').first().waitFor();
@@ -253,13 +223,13 @@ describe('the console, in Chromium', function () {
         .getByRole('row')
         .filter({ hasText: /Completed.*hdfs:/ })
         .waitFor();
-      await picture('savepoints');
+      await picture('savepoints', page);
     });
 
     it('warn that GitOps would put the field back', async () => {
       await button('Suspend').click();
       await page.getByText('Flux manages this job').waitFor();
-      await picture('confirm');
+      await picture('confirm', page);
       await button('Cancel').click();
       await visit(ofJob('archive'));
       await button('Resume').click();
@@ -317,13 +287,13 @@ describe('the console, in Chromium', function () {
         .getByRole('row')
         .filter({ hasText: /1\.20\.\d+/ })
         .waitFor();
-      await picture('cluster');
+      await picture('cluster', page);
     });
 
     it('show a session', async () => {
       await region('Sessions').getByRole('link').click();
       await page.getByText('0 of 0 free').waitFor();
-      await picture('session');
+      await picture('session', page);
     });
 
     it('show a blue/green job and its side, which only it may edit', async () => {
@@ -332,7 +302,7 @@ describe('the console, in Chromium', function () {
       await visit('?search=prices');
       await page.getByText('blue/green').click();
       await region('Sides').getByRole('cell', { name: 'Active' }).waitFor();
-      await picture('blue-green');
+      await picture('blue-green', page);
       await region('Sides').getByRole('link').click();
       await page.getByText('A side of prices').waitFor();
       assert.equal(await button('Resume').count(), 0);
@@ -370,7 +340,7 @@ describe('the console, in Chromium', function () {
     });
 
     it('a browser without the secret', async () => {
-      const stranger = await browser.newPage();
+      const stranger = await page.context().browser().newPage();
       await stranger.goto(home);
       await stranger.getByText('The secret is missing').waitFor();
       await stranger.close();
@@ -393,7 +363,7 @@ describe('the console, in Chromium', function () {
     it('a console that has ended', async () => {
       page.console.stop();
       await page.getByText('Is `flink-yarn ui` still running?').waitFor();
-      await picture('disconnected');
+      await picture('disconnected', page);
     });
   });
 });

@@ -1,0 +1,53 @@
+import type { VNode } from 'preact';
+import type { History } from '../../inspect/history.ts';
+import { linesToPaste } from '../../runtime/waste.ts';
+import { figure } from '../../runtime/words.ts';
+import type { Details } from '../details.ts';
+import { Card, Table } from './parts.tsx';
+import { Plot } from './plot.tsx';
+import { usePolled } from './requests.ts';
+
+const mib = (size: number | undefined): string => (size === undefined ? '–' : `${figure(size)} MiB`);
+
+export function Memory({ job }: { job: Details }): VNode | null {
+  const { memory: past = [] } = usePolled<History>(`${job.id}/history`, 60_000).value ?? {};
+  const { sizing } = job.status ?? {};
+  if (!sizing) return null;
+  const processes = Object.entries({
+    JobManager: sizing.jobManager,
+    [`TaskManager, ${sizing.taskManagers} of them`]: sizing.taskManager,
+  });
+  const lines = linesToPaste(sizing);
+  return (
+    <div class={past.length > 1 ? 'plots' : undefined}>
+      <Card title="Memory">
+        {sizing.taskManager && (
+          <Table
+            heads={['Process', 'Held', 'Used', 'Advised']}
+            empty=""
+            rows={processes.map(([key, each]) => ({
+              key,
+              cells: [key, mib(each?.memory), mib(each?.used), mib(each?.advised)],
+            }))}
+          />
+        )}
+        <p class="prose dim">{sizing.message}</p>
+        {lines && (
+          <details>
+            <summary>The lines for the spec</summary>
+            <code class="prose">{lines}</code>
+          </details>
+        )}
+      </Card>
+      {past.length > 1 && (
+        <Plot
+          title="Peaks of memory"
+          points={past}
+          series={{ TaskManager: (each) => each.taskManager, JobManager: (each) => each.jobManager }}
+          format={mib}
+          empty=""
+        />
+      )}
+    </div>
+  );
+}
