@@ -106,7 +106,14 @@ async function measure(): Promise<void> {
   );
   console.log(rows.join('\n'), '\n\nEvery warning. Only the six kills should be here:');
   const columns = '-o=custom-columns=JOB:.involvedObject.name,REASON:.reason,MESSAGE:.message';
-  console.log(await kubectl(sandbox.kubernetes, ['get', 'events', '--field-selector=type=Warning', columns]));
+  console.log(
+    await kubectl(sandbox.kubernetes, [
+      'get',
+      'events',
+      '--field-selector=type=Warning,reason!=JobRestarting',
+      columns,
+    ]),
+  );
   await operator.stop();
   started.release();
 }

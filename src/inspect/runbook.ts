@@ -40,7 +40,13 @@ let steps: Map<string, NextStep> | undefined;
 /** Of two entries for one reason, the first counts. */
 export function stepFor(reason: string): NextStep | undefined {
   const page = (): string => readFileSync(new URL(`../../${PAGE}`, import.meta.url), 'utf8');
-  steps ??= new Map(page().split(/^## /m).slice(1).flatMap(stepsIn).toReversed());
+  steps ??= new Map(
+    page()
+      .split(/^## /m)
+      .filter((entry) => entry.includes('**Runs:**'))
+      .flatMap(stepsIn)
+      .toReversed(),
+  );
   return steps.get(reason);
 }
 

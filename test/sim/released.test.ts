@@ -29,7 +29,7 @@ async function deleteAll(stage) {
   }
 }
 
-const NEW_FIELDS = ['policy', 'stateful', 'health', 'journal', 'noOverlap'];
+const NEW_FIELDS = ['sizing', 'policy', 'stateful', 'health', 'journal', 'noOverlap'];
 const LACKS_LEASE = 'A new application would get a change in the lease.';
 
 /** A job gets its history and its policies once, and a job or a session the fields of status that are new. All else stays. */

@@ -38,11 +38,7 @@ export const NEVER_TWO = [
         'if (isNote(step) || step.finished || !stateFolder) return step;',
         'return step;',
       ],
-      [
-        'controllers/loop/loop.ts',
-        'kind.present(world, wait.report)));',
-        'kind.present(world, wait.report))).catch(() => resource);',
-      ],
+      ['controllers/loop/loop.ts', 'redactor.conceal(status));', 'redactor.conceal(status)).catch(() => resource);'],
     ],
     scenario: 'status cannot be written when a stop is due',
     expect: /Broken: Save before acting/,

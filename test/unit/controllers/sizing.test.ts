@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { advise } from '../../../src/controllers/job/sizing/advice.ts';
 import { signsOf } from '../../../src/controllers/job/sizing/findings.ts';
+import { lastingSigns, withSample } from '../../../src/controllers/job/sizing/profile.ts';
 import { jobManagerMemory, taskManagerMemory } from '../../../src/flink/memory.ts';
 import { PARTS, PROCESS_KINDS, totalOf, withSplits } from '../../../src/flink/split.ts';
 
@@ -148,5 +149,15 @@ describe('the signs of a slow job', () => {
     const sources = [source, { ...source, id: 'r', name: 'rates', records: even(0) }];
     const vertex = { watermark: 0, inputs: sources.map(({ id }) => ({ id, by: 'HASH' })) };
     assert.match(signs({ vertex, sources })[0].message, /stands at 1970-01-01.* rates sends nothing/);
+  });
+
+  it('do not take the last figures of tasks that have ended for a watermark that stands', () => {
+    const activity = { taskManagers: 1, vertices: [source, { ...work, watermark: 1000 }] };
+    const after = (counts) =>
+      counts.reduce(
+        (profile, recordsIn) => withSample(profile, { run: 'a', activity, flow: { recordsIn }, now: 0 }, 1),
+        undefined,
+      );
+    assert.deepEqual([lastingSigns(after([7, 7, 7])).length, lastingSigns(after([7, 8, 9])).length], [0, 1]);
   });
 });

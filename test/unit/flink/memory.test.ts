@@ -16,7 +16,9 @@ describe("a JobManager's memory", () => {
     [16384, 15703474176, 1073741824],
   ]) {
     it(`is divided as Flink divides ${processMb} MiB`, () => {
-      assert.deepEqual(jobManager({ 'process.size': `${processMb}m` }), {
+      const { split, ...launched } = jobManager({ 'process.size': `${processMb}m` });
+      assert.equal(split.heap, Math.round(heap / 2 ** 20));
+      assert.deepEqual(launched, {
         processMb,
         jvmFlags: [`-Xmx${heap}`, `-Xms${heap}`, '-XX:MaxMetaspaceSize=268435456'],
         dynamicProperties: [
@@ -64,9 +66,9 @@ describe("a JobManager's memory", () => {
 
 describe("a TaskManager's memory", () => {
   it('follows from the process, from Flink memory or from its parts', () => {
-    assert.deepEqual(taskManager({ 'process.size': '2Gi' }), { processMb: 2048 });
-    assert.deepEqual(taskManager({ 'flink.size': '1280m' }), { processMb: 1728 });
-    assert.deepEqual(taskManager({ 'task.heap.size': '200m', 'managed.size': '64m' }), { processMb: 1032 });
+    assert.equal(taskManager({ 'process.size': '2Gi' }).processMb, 2048);
+    assert.equal(taskManager({ 'flink.size': '1280m' }).processMb, 1728);
+    assert.equal(taskManager({ 'task.heap.size': '200m', 'managed.size': '64m' }).processMb, 1032);
   });
 
   for (const [situation, sizes, message] of [

@@ -227,6 +227,7 @@ describe('the YARN client', () => {
       acceptsApplications: true,
       freeMb: 2000,
       freeVcores: 3,
+      usedMb: 1000,
       underCap: { memoryMb: 2000, vcores: 3 },
       freeForMastersMb: undefined,
     });

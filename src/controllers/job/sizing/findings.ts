@@ -9,7 +9,7 @@ export type Sign = Omit<Finding, 'since'>;
 
 export interface Evidence {
   activity: Activity;
-  /** The sample before, of the same run. */
+  /** The sample before, of the same run, if the job has read records since. */
   before?: Activity;
   periods: Period[];
 }

@@ -8,6 +8,7 @@ export interface Profile {
   /** The id of the run that the samples are of. */
   run: string;
   last: Activity;
+  recordsIn?: number;
   /** Of each of the last samples, oldest first: what it showed, and the sources' backlog in seconds of their reading. */
   samples: { signs: Sign[]; lag: number }[];
   /** Oldest first, across runs. The last is still open. */
@@ -61,9 +62,18 @@ export function withSample(
 ): Profile {
   const own = profile?.run === run ? profile : undefined;
   const periods = withMoment(profile?.periods ?? [], momentOf(activity, now), windowMs);
-  const signs = signsOf({ activity, before: own?.last, periods });
+  const { recordsIn = 0 } = flow ?? {};
+  // Flink goes on giving the last figures of tasks that have ended.
+  const before = recordsIn > (own?.recordsIn ?? 0) ? own?.last : undefined;
+  const signs = signsOf({ activity, before, periods });
   const lag = (flow?.backlog ?? 0) / Math.max(flow?.inPerSecond ?? 0, 10);
-  return { run, last: activity, periods, samples: [...(own?.samples ?? []), { signs, lag }].slice(-SAMPLES) };
+  return {
+    run,
+    last: activity,
+    recordsIn,
+    periods,
+    samples: [...(own?.samples ?? []), { signs, lag }].slice(-SAMPLES),
+  };
 }
 
 /** Puts what an earlier operator has measured before this one's periods. */

@@ -6,6 +6,7 @@ import { HOUR, MINUTE, SECOND } from '../../../runtime/clock.ts';
 import { digest } from '../../../runtime/ids.ts';
 import { bestEffort } from '../../../runtime/observation.ts';
 import type { Context } from '../../context.ts';
+import { liveRunWorks } from '../health.ts';
 import type { World } from '../world.ts';
 import { usedBy } from './advice.ts';
 import type { Sign } from './findings.ts';
@@ -42,7 +43,7 @@ function newsOf(profile: Profile | undefined, windowMs: number, hasFindings: boo
 export function samplingOf({ profiles, clock }: Context, world: World, { id, revision }: Run): Sampling | undefined {
   const { mode, windowMs } = sizingOf(world, revision);
   const [{ uid }, hasFindings] = [world.resource.metadata, world.ledger.findings !== undefined];
-  if (!profiles || mode === 'off') return undefined;
+  if (!profiles || mode === 'off' || !liveRunWorks(world)) return undefined;
   return {
     every: windowMs < HOUR ? 10 * SECOND : MINUTE,
     async take(flink, flow) {
