@@ -184,6 +184,15 @@ export const EXCUSES = {
     applies: ({ world, working, program }) =>
       Boolean(working?.isAdopted && program.throws) && world.promises.harm.isDueToMove(working),
   },
+  'The peaks of memory': {
+    promises: [5],
+    scope:
+      "The file with a running job's peaks of memory, which is replaced up to four times in the job's `sizing.window`.",
+    applies({ live, line }, { writes, time }) {
+      const windows = (live ? line.manifestsOf(live) : []).map(({ spec }) => millisOf(spec.sizing?.window ?? '24h'));
+      return windows.some((window) => writes <= 2 * Math.ceil((4 * time) / window));
+    },
+  },
   'A deletion that needs a savepoint': {
     promises: [6],
     scope:

@@ -38,6 +38,7 @@ export const EVERYTHING = [
   'a main() kills its JobManager',
   'a main() fails once',
   'a cutover',
+  'a job is resized',
   'a gate opens',
   'a snapshot is claimed',
   'a job warms TaskManagers up',
@@ -159,8 +160,11 @@ function subjectOf({ yarn }, { name, args: [first, second], server }) {
 function noiseIn(world, writes) {
   const subjects = writes.map((write) => subjectOf(world, write));
   return [...new Set(subjects)].flatMap((name) => {
-    const own = writes.filter((_, index) => subjects[index] === name);
     const facts = factsOf(world, name);
+    const all = writes.filter((_, index) => subjects[index] === name);
+    const peaks = all.filter(({ args }) => /\/memory\/\d+\.json$/.test(args[0]));
+    const areFew = peaks.length > 0 && isExcused('The peaks of memory', facts, { writes: peaks.length, time: QUIET });
+    const own = areFew ? all.filter((write) => !peaks.includes(write)) : all;
     // The status of a session lists the states of its jobs.
     const runs = new Set([facts.live, ...facts.apps.flatMap(({ master }) => master?.process?.liveJobs ?? [])]);
     const isAllowed = own.length <= WRITES_OF_A_CRASH_LOOP * [...runs].filter((run) => run?.program.fails).length;

@@ -22,6 +22,7 @@ export const isShortOfHeap = ({ program, manager }) => program.needsMb > 0 && he
 /** `world.activity` may change what a job shows. */
 export function activityOf(job) {
   if (!job?.isSteady) return { taskManagers: 0, vertices: [] };
+  if (isResized(job.manager)) job.world.trace.count('a job is resized');
   const gauges = job.settings['metrics.reporter.flinkyarn.factory.class'] && { jobManager: IDLE, taskManager: IDLE };
   const usual = { ...gauges, taskManagers: new Set(job.taskManagers).size, vertices: job.vertices.describe() };
   const shown = job.world.activity?.(usual, job) ?? usual;
