@@ -12,6 +12,7 @@ import { kubectl } from './kubernetes.ts';
 import type { Operator } from './operator.ts';
 import { step } from './progress.ts';
 import { attachOrStart } from './sandbox.ts';
+import { startSelfService } from './self-service.ts';
 import type { Sandbox } from './state.ts';
 import { isLive, Yarn } from './yarn.ts';
 
@@ -96,6 +97,9 @@ async function demo(): Promise<void> {
   process.chdir(fileURLToPath(new URL('..', import.meta.url)));
   const { sandbox } = await attachOrStart();
   const operator = await step('Installing the CRDs, a YarnCluster and the operator', () => install(sandbox));
+  const selfService = await step('Starting self-service', () =>
+    startSelfService(sandbox, 'flink-yarn', { namespaces: ['default'] }),
+  );
   await show(sandbox, 'apply', '-f', EXAMPLE);
   const { application, jobManager } = await follow(sandbox, operator);
   if (!application || !jobManager)
@@ -111,6 +115,7 @@ async function demo(): Promise<void> {
     stop();
     console.log(`\n$ flink-yarn status\n${await run(join(bin, 'flink-yarn'), ['status'], { env })}`);
     await checkAndDelete(sandbox, application.id, ui);
+    await selfService.remove();
     await operator.stop();
   } else {
     suggest(sandbox, operator, bin);

@@ -11,6 +11,8 @@ import { type Load, ROCKSDB, script, shaped, statusOf, untilStatus } from '../si
 import { applyJob } from '../upgrade/contestants.ts';
 
 const AT_ONCE = 7;
+/** The numbers of the cases to run, from 0. Default: all. */
+const CHOSEN = process.argv.slice(2).map(Number);
 const PATIENCE = 3 * MINUTE;
 
 const numbers = (more = ''): string =>
@@ -91,12 +93,15 @@ async function measure(): Promise<void> {
   const yarn = new Yarn(sandbox);
   for (const node of await yarn.runningNodes()) await yarn.resizeNode(node, 4 * AT_ONCE * 1024);
   const operator = await install(sandbox);
-  const [waiting, right] = [CASES.entries(), [] as boolean[]];
+  const [waiting, right] = [
+    [...CASES.entries()].filter(([n]) => CHOSEN.length === 0 || CHOSEN.includes(n)).values(),
+    [] as boolean[],
+  ];
   async function work(): Promise<void> {
     for (const [n, each] of waiting) right.push(await provoke(sandbox, n, each));
   }
   await Promise.all(Array.from({ length: AT_ONCE }, work));
-  console.log(`${right.filter(Boolean).length} of ${CASES.length} got the right finding, and no other.`);
+  console.log(`${right.filter(Boolean).length} of ${right.length} got the right finding, and no other.`);
   await operator.stop();
   release();
 }

@@ -30,11 +30,13 @@ const othersOf = ({ records, parallelism }: VertexActivity): number =>
   records ? Math.max(records.avg * parallelism - records.max, 0) / (parallelism - 1) : Number.NaN;
 
 const BUSY = 0.8;
+/** A subtask that is at its limit takes fewer records than are sent to it, so the real skew is larger. */
+const SKEW = 1.75;
 
 const isSkewed = (vertex: VertexActivity): boolean =>
   vertex.inputs.some(({ by }) => by === 'HASH') &&
   (vertex.busy?.max ?? 0) >= BUSY &&
-  (vertex.records?.max ?? 0) > 2.5 * othersOf(vertex);
+  (vertex.records?.max ?? 0) > SKEW * othersOf(vertex);
 
 const hotKeys: Rule = ({ activity }) =>
   activity.vertices.filter(isSkewed).map((vertex) => {
@@ -93,7 +95,7 @@ const stuckWatermarks: Rule = ({ activity: { vertices }, before }) => {
   const stuck = vertices.filter(({ id, name, inputs, records, watermark }) => {
     const earlier = before?.vertices.find((each) => each.id === id);
     const isAwaited = watermark === undefined ? IN_EVENT_TIME.test(name) : watermark < Number.MAX_SAFE_INTEGER;
-    return inputs.length > 0 && isAwaited && (records?.max ?? 0) >= 1 && earlier && earlier.watermark === watermark;
+    return inputs.length > 0 && isAwaited && (records?.max ?? 0) > 0 && earlier && earlier.watermark === watermark;
   });
   return stuck
     .filter(({ inputs }) => !inputs.some((input) => stuck.some(({ id }) => id === input.id)))
