@@ -84,7 +84,7 @@ export function useFleet(): Polled<Fleet> {
 export const FACETS = ['namespace', 'phase', 'queue', 'distribution', 'currency'] as const;
 
 /** What a filter calls a row that has no queue or distribution yet, and whose spec leaves that to the YarnCluster. */
-const BY_DEFAULT = "The cluster's default";
+const BY_DEFAULT = 'Unset';
 
 const valueIn = (row: Row, field: Field): string | undefined =>
   row[field] ?? (field === 'queue' || field === 'distribution' ? BY_DEFAULT : undefined);

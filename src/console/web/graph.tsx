@@ -70,7 +70,7 @@ export function Graph({ vertices, findings = [] }: { vertices: Vertex[]; finding
             <article key={n} class={found.length > 0 ? 'vertex degraded' : 'vertex'} style={box}>
               <strong title={name}>{name}</strong>
               <span class="dim">
-                {status.toLowerCase()}, parallelism {parallelism}
+                {found.length === 0 && `${status.toLowerCase()}, `}parallelism {parallelism}
                 {found.map(({ reason }) => (
                   <span key={reason} class="badge degraded">
                     {reason}

@@ -15,7 +15,7 @@ export function Memory({ job }: { job: Details }): VNode | null {
   if (!sizing) return null;
   const processes = Object.entries({
     JobManager: sizing.jobManager,
-    [`TaskManager, ${sizing.taskManagers} of them`]: sizing.taskManager,
+    [`TaskManager × ${sizing.taskManagers}`]: sizing.taskManager,
   });
   const lines = linesToPaste(sizing);
   return (
@@ -41,7 +41,7 @@ export function Memory({ job }: { job: Details }): VNode | null {
       </Card>
       {past.length > 1 && (
         <Plot
-          title="Peaks of memory"
+          title="Peaks"
           points={past}
           series={{ TaskManager: (each) => each.taskManager, JobManager: (each) => each.jobManager }}
           format={mib}

@@ -20,6 +20,12 @@ interface Props<P> extends Scale {
 
 const HEIGHT = 150;
 
+/** At least half a minute, which uPlot would make days of for a single point. */
+function spanOf(times: number[]): [number, number] {
+  const [first = 0, last = 0] = [times[0], times.at(-1)];
+  return [Math.min(first, last - 30), last];
+}
+
 function optionsFor(element: HTMLElement, names: string[], { format, steps }: Scale): uPlot.Options {
   // A canvas knows no CSS, so it asks for the colours each time that it draws.
   const colour = (name: string) => (): string => getComputedStyle(element).getPropertyValue(`--${name}`);
@@ -37,7 +43,7 @@ function optionsFor(element: HTMLElement, names: string[], { format, steps }: Sc
     legend: { show: false },
     cursor: { show: false },
     scales: {
-      x: { range: (_plot, first, last) => [Math.min(first, last - 30), last] },
+      x: { range: ({ data: [times] }) => spanOf(Array.from(times)) },
       y: { range: (_plot, _least, most) => [0, (most || 1) * 1.15] },
     },
     axes: [

@@ -83,7 +83,7 @@ describe('the console, for the person on call', function () {
 
   it('searches a whole log, with context, and offers the processes and runs that there are', async () => {
     const [{ app, master }] = (await suite.get('flinkjob', 'slow')).status.ledger.hosts;
-    const log = join(suite.sandbox.dir, 'logs/node1', app, master.id, 'jobmanager.out');
+    const log = join(suite.sandbox.dir, 'logs/nodemanager', app, master.id, 'jobmanager.out');
     appendFileSync(log, `before\nthe needle\nafter\n${'hay\n'.repeat(2 ** 19)}`);
     await visit(`${ofJob('slow')}?tab=logs&stream=out&search=NEEDLE`);
     await page.getByText('1 line with this text').waitFor();
@@ -106,7 +106,7 @@ describe('the console, for the person on call', function () {
     await visit(ofJob('slow'));
     await page.locator('.vertex').getByText('SlowSink').waitFor();
     await region('Memory').getByText('The lines for the spec').click();
-    await region('Peaks of memory').waitFor();
+    await region('Peaks').waitFor();
     await picture('findings', page);
     assert.match((await editor.cli(['status', 'slow'])).out, /SlowSink in .*advised.*taskManager: \{memory: \d+m\}/s);
     const [{ name, memoryMB, advisedMB, savingMB }] = JSON.parse(

@@ -63,7 +63,7 @@ describe("the console's fleet", () => {
     ]);
     const found = matching(completed(known), { queue: 'gold', distribution: '2.3' });
     assert.deepEqual([found.map(({ name }) => name), found[0].usage.memoryMB], [['prices', 'shared', 'guest'], 2048]);
-    assert.deepEqual(valuesOf(completed(known), 'distribution'), ['2.3', "The cluster's default"]);
+    assert.deepEqual(valuesOf(completed(known), 'distribution'), ['2.3', 'Unset']);
   });
 
   it('shows each line around the hits in a log once, across blocks', () => {

@@ -2,6 +2,7 @@
 import type { Flow } from '../../../flink/flink.ts';
 import type { Activity } from '../../../flink/activity.ts';
 import type { Peak, Period } from '../../../ledger/sizing.ts';
+import { MINUTE } from '../../../runtime/clock.ts';
 import { type Sign, signsOf } from './findings.ts';
 
 export interface Profile {
@@ -19,6 +20,8 @@ export interface Profile {
 export const SAMPLES = 5;
 const PERIODS_IN_WINDOW = 4;
 const WINDOWS_KEPT = 3;
+/** The gauges remember their peaks for about so long, so a longer time between two samples has not been seen. */
+const LONGEST_GAP = 30 * MINUTE;
 
 const higher = (one: Peak, other: Peak): Peak => ({
   live: Math.max(one.live, other.live),
@@ -50,8 +53,11 @@ function momentOf({ jobManager, taskManager, taskManagers, state }: Activity, no
 function withMoment(periods: Period[], moment: Period | undefined, windowMs: number): Period[] {
   if (!moment) return periods;
   const open = periods.at(-1);
-  const isOpen = open && moment.from >= open.until && moment.from <= open.from + windowMs / PERIODS_IN_WINDOW;
-  const all = isOpen ? periods.with(-1, joined(open, moment)) : [...periods, moment];
+  const follows = open && moment.from >= open.until && moment.from <= open.until + LONGEST_GAP;
+  const isOpen = follows && open.until - open.from < windowMs / PERIODS_IN_WINDOW;
+  const all = isOpen
+    ? periods.with(-1, joined(open, moment))
+    : [...periods, follows ? { ...moment, from: open.until } : moment];
   return all.slice(-PERIODS_IN_WINDOW * WINDOWS_KEPT - 1);
 }
 
