@@ -46,6 +46,6 @@ export interface Activity {
   taskManagers: number;
   /** Inputs come before what they feed. */
   vertices: VertexActivity[];
-  /** The latest checkpoint in MiB, and the id of the vertex that has most of it. */
-  state?: { size: number; isOnHeap: boolean; largest?: string };
+  /** The latest checkpoint in MiB, and the id of the vertex that has most of it. Of a small one, only the size is known. */
+  state?: { size: number; isOnHeap?: boolean; largest?: string };
 }

@@ -80,7 +80,7 @@ async function readState(rest: Rest, jobPath: string): Promise<Activity['state']
   const latest = (await rest.find(`${jobPath}/checkpoints`, replies.recentCheckpoints))?.at(-1);
   if (!latest) return undefined;
   const size = latest.bytes / MiB;
-  if (size < NOTABLE_STATE) return { size, isOnHeap: false };
+  if (size < NOTABLE_STATE) return { size };
   const { backend = '' } = (await rest.find(`${jobPath}/checkpoints/config`, replies.checkpointSettings)) ?? {};
   const { tasks = {} } = (await rest.find(`${jobPath}/checkpoints/details/${latest.id}`, stateSizes)) ?? {};
   const [largest] = Object.entries(tasks).sort(([, a], [, b]) => b.state_size - a.state_size);

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { applyCrds } from '../../sandbox/kubernetes.ts';
 import { freeAddress } from '../../sandbox/ports.ts';
 import { startZooKeeper, znodesIn } from '../../sandbox/zookeeper.ts';
+import { cli } from '../support/cli.ts';
 import {
   assertContinuous,
   assertNothingRuns,
@@ -26,7 +27,7 @@ describe('a job with ZooKeeper high availability', function () {
   after(() => killDaemon(suite.sandbox, 'zookeeper'));
 
   it('is followed to the next attempt of its JobManager, and is not started again', async () => {
-    const job = new CountingJob(suite, 'orders');
+    const [job, env] = [new CountingJob(suite, 'orders'), { KUBECONFIG: suite.sandbox.kubernetes.kubeconfig }];
     const flinkConfiguration = {
       'high-availability': {
         type: 'zookeeper',
@@ -36,7 +37,7 @@ describe('a job with ZooKeeper high availability', function () {
     };
     await job.create('only', { flinkConfiguration });
     const before = await job.untilCounting('only');
-    const { pid } = suite.yarn.containers(before.application.id).find(({ role }) => role === 'jobmanager');
+    const { pid, id } = suite.yarn.containers(before.application.id).find(({ role }) => role === 'jobmanager');
     process.kill(pid, 'SIGKILL');
 
     const after = await job.untilCounting(
@@ -49,6 +50,12 @@ describe('a job with ZooKeeper high availability', function () {
       new RegExp(`rest.port: ${after.jobManager.restPort}`),
     );
     assert.equal(job.out.invocations().length, 1);
+    assert.match(
+      (await cli(['history', 'orders', '-n', suite.namespace], { env })).out,
+      new RegExp(`JobManagerRestarted .*${id}`),
+    );
+    const { out } = await cli(['logs', 'orders', '-p', '-n', suite.namespace], { env });
+    assert.match(out, new RegExp(`log.file=.*${id}/jobmanager.log`));
     assertContinuous(job.out.records(), { replay: true });
     await suite.delete('flinkjob', 'orders');
     await assertNothingRuns(suite, 'orders');

@@ -59,6 +59,12 @@ const MEMORY = new Map([
   ['Status.JVM.Memory.Heap.Max', 1024 * MiB],
   ['Status.JVM.Memory.Metaspace.Used', 70 * MiB],
   ['Status.JVM.Memory.Metaspace.Max', 256 * MiB],
+  ...Object.entries({ Live: 50 * MiB, Outside: 300 * MiB, Children: 0, Collecting: 0, Cores: 0.1 }).map(
+    ([name, value]) => [`Status.JVM.Memory.Heap.${name}`, value] as const,
+  ),
+  ['Status.Flink.Memory.Managed.Used', 0],
+  ['Status.Shuffle.Netty.UsedMemory', MiB],
+  ['Status.Shuffle.Netty.TotalMemory', 64 * MiB],
 ]);
 
 /** Without `get`, Flink lists the names. It leaves out those that it does not know. */

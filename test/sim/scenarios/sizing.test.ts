@@ -96,6 +96,13 @@ describe('sizing', () => {
     assert.equal(isResized((await settled(stage)).manager), false);
   });
 
+  scenario('gives managed memory back to a state backend that the cluster has brought in', async (stage) => {
+    const small = await stage.successorOf(await stage.deploy(APPLY), 2 * HOUR);
+    await stage.wait(2 * HOUR);
+    stage.activity = (usual) => ({ ...usual, state: { size: 10, isOnHeap: false } });
+    assert.equal(isResized((await stage.successorOf(small)).manager), false);
+  });
+
   scenario('leaves the job running if the move fails', async (stage) => {
     const run = await stage.deploy(APPLY);
     stage.savepoints.fault = 'unwritable';

@@ -156,7 +156,7 @@ describe('the signs of a slow job', () => {
     const after = (counts) =>
       counts.reduce(
         (profile, recordsIn) => withSample(profile, { run: 'a', activity, flow: { recordsIn }, now: 0 }, 1),
-        undefined,
+        { periods: [] },
       );
     assert.deepEqual([lastingSigns(after([7, 7, 7])).length, lastingSigns(after([7, 8, 9])).length], [0, 1]);
   });

@@ -19,7 +19,6 @@ import type { Action } from '../../loop/step.ts';
 import type { World } from '../world.ts';
 import type { Frame } from './advice.ts';
 import { sizingOf, type SizingPolicy } from './overlay.ts';
-import { withEarlier } from './profile.ts';
 
 /** YARN's limits matter only to a process that may grow beyond its spec. */
 async function mostOf({ yarn }: TenantClients, queue: Queue | undefined, { maxMemory }: SizingPolicy): Promise<number> {
@@ -49,31 +48,19 @@ export const readFrame = (world: World, { revision: hash }: Run): Action<Frame> 
   },
 });
 
-const folderOf = (ledger: Ledger, stateFolder: StateFolder): string => `${workFolder(ledger, stateFolder)}/memory`;
+type Lineage = Pick<Ledger, 'lineageId'>;
+
+const folderOf = (ledger: Lineage, stateFolder: StateFolder): string => `${workFolder(ledger, stateFolder)}/memory`;
 
 /** Oldest first. */
 const filesIn = async (hdfs: Hdfs, folder: string): Promise<string[]> =>
   ((await hdfs.list(folder)) ?? []).flatMap(({ name }) => (/^\d+\.json$/.test(name) ? `${folder}/${name}` : [])).sort();
 
 /** A file that is damaged only costs the time that it had seen. */
-export async function readPeriods(hdfs: Hdfs, ledger: Ledger, stateFolder: StateFolder): Promise<Period[]> {
+export async function readPeriods(hdfs: Hdfs, ledger: Lineage, stateFolder: StateFolder): Promise<Period[]> {
   const file = (await filesIn(hdfs, folderOf(ledger, stateFolder))).at(-1);
   return parseJson(storedPeriods, (file && (await hdfs.readText(file, MiB))) ?? '')?.periods ?? [];
 }
-
-/** Adds the stored periods to the profile. */
-export const recall = ({ ledger, resource }: World, stateFolder: StateFolder): Action<true> => ({
-  key: 'recall-memory',
-  changes: 'nothing',
-  async run(ctx) {
-    const { profiles } = ctx.context;
-    const { hdfs } = await ctx.clients(stateFolder.cluster);
-    const periods = await readPeriods(hdfs, ledger, stateFolder);
-    const profile = profiles?.get(resource.metadata.uid);
-    if (profile) profiles?.set(resource.metadata.uid, withEarlier(profile, periods));
-    return true;
-  },
-});
 
 /** HDFS replaces no file safely, so the older ones go once the new one is there. */
 export const save = ({ ledger }: World, stateFolder: StateFolder, periods: Period[]): Action<true> => ({

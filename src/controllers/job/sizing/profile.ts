@@ -61,13 +61,14 @@ function withMoment(periods: Period[], moment: Period | undefined, windowMs: num
   return all.slice(-PERIODS_IN_WINDOW * WINDOWS_KEPT - 1);
 }
 
+/** A job's first sample follows the periods that an earlier operator has saved. */
 export function withSample(
-  profile: Profile | undefined,
+  profile: Profile | Pick<Profile, 'periods'>,
   { run, activity, flow, now }: { run: string; activity: Activity; flow?: Flow; now: number },
   windowMs: number,
 ): Profile {
-  const own = profile?.run === run ? profile : undefined;
-  const periods = withMoment(profile?.periods ?? [], momentOf(activity, now), windowMs);
+  const own = 'run' in profile && profile.run === run ? profile : undefined;
+  const periods = withMoment(profile.periods, momentOf(activity, now), windowMs);
   const { recordsIn = 0 } = flow ?? {};
   // Flink goes on giving the last figures of tasks that have ended.
   const before = recordsIn > (own?.recordsIn ?? 0) ? own?.last : undefined;
@@ -81,12 +82,6 @@ export function withSample(
     samples: [...(own?.samples ?? []), { signs, lag }].slice(-SAMPLES),
   };
 }
-
-/** Puts what an earlier operator has measured before this one's periods. */
-export const withEarlier = ({ periods, ...profile }: Profile, earlier: Period[]): Profile => ({
-  ...profile,
-  periods: [...earlier.filter(({ until }) => until < (periods[0]?.from ?? 0)), ...periods],
-});
 
 export const peaksOf = ({ periods }: Profile): Period | undefined =>
   periods.length > 0 ? periods.reduce(joined) : undefined;

@@ -51,12 +51,20 @@ function takingBack(world: World, run: Run, applied: Applied & Required<Pick<App
   return { ...ledger, rejected, restarts: [], retry: undefined };
 }
 
+/** A YarnCluster can change the state backend under a revision, and RocksDB without managed memory crawls but does not fail. */
+function whyOutdated(world: World, run: Run, { taskManager }: Splits): string | undefined {
+  if (sizingOf(world, run.revision).mode !== 'apply') return 'sizing.mode is no longer apply';
+  const isOnDisk = world.profile?.run === run.id && world.profile.last.state?.isOnHeap === false;
+  return isOnDisk && taskManager.managed === 0 ? 'Its state backend now needs managed memory' : undefined;
+}
+
 /** Smaller sizes are on probation for as long as a new revision would be. */
 export function judge(world: World, run: Run): Step | undefined {
   const sizing = ownSizing(world, run);
   const { applied } = sizing;
-  if (applied?.splits && sizingOf(world, run.revision).mode !== 'apply') {
-    const message = 'sizing.mode is no longer apply, so the job is back at the sizes of its spec.';
+  const outdated = applied?.splits && whyOutdated(world, run, applied.splits);
+  if (outdated) {
+    const message = `${outdated}, so the job is back at the sizes of its spec.`;
     return { ledger: resized(world, run, { reason: 'TakenBack', message }) };
   }
   if (!applied?.before) return undefined;
@@ -93,7 +101,11 @@ export function raisedFloors(floors: Floors | undefined, current: Splits, shorta
 /** Only the parts that were short change, and managed memory that is unused. */
 export function grow(world: World, run: Run, given: Case): Step | undefined {
   const { current, floors, frame } = given;
-  const splits = advise({ ...given, isSeen: false });
+  // Another revision's peaks do not tell whether this one uses managed memory.
+  const isMeasured = [run, ...world.ledger.past].some(
+    ({ id, revision }) => id === world.profile?.run && revision === run.revision,
+  );
+  const splits = advise({ ...given, peaks: isMeasured ? given.peaks : undefined, isSeen: false });
   const grown = PROCESS_KINDS.flatMap((kind) =>
     PARTS.filter((part) => Math.min(splits[kind][part], floors?.[kind][part] ?? 0) > current[kind][part]).map(
       (part) =>

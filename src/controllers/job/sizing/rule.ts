@@ -8,7 +8,7 @@ import { isDeleting, isFrozen } from '../../hosts/world.ts';
 import { type Action, alongside, isNote, valueOf, wait, type Wait } from '../../loop/step.ts';
 import { policyOf } from '../policy.ts';
 import type { Step, World } from '../world.ts';
-import { readFrame, recall, save } from './actions.ts';
+import { readFrame, save } from './actions.ts';
 import { advise, type Case, type Frame, reasonsOf, usedBy } from './advice.ts';
 import { MOST_FINDINGS } from './findings.ts';
 import { sizesOf, sizingOf } from './overlay.ts';
@@ -77,17 +77,12 @@ const once = (world: World, action: Action): Wait => ({
   [valueOf(world, action) === undefined ? 'wants' : 'held']: [action],
 });
 
-/** The stored periods are read first, so that no advice comes from less than has been seen, and no file replaces a fuller one. */
-function keepPeriods(world: World): { step: Step; isWhole: boolean } | undefined {
+/** The periods that are over. */
+function savePeriods(world: World): Wait | undefined {
   const { ledger, profile } = world;
-  const [stateFolder] = ledger.stateFolders;
-  if (!stateFolder || !profile?.periods.length) return undefined;
-  const recalling = recall(world, stateFolder);
-  const closed = profile.periods.slice(0, -1);
-  const isWhole = valueOf(world, recalling) === true;
-  const isDue = isWhole && closed.length > 0 && liveRun(ledger)?.stage === 'live';
-  const saving = isDue ? once(world, save(world, stateFolder, closed)) : undefined;
-  return { isWhole, step: alongside(once(world, recalling), saving) };
+  const [[stateFolder], closed = []] = [ledger.stateFolders, profile?.periods.slice(0, -1)];
+  const isDue = stateFolder && closed.length > 0 && liveRun(ledger)?.stage === 'live';
+  return isDue ? once(world, save(world, stateFolder, closed)) : undefined;
 }
 
 function forgetAll({ ledger }: World): Step | undefined {
@@ -101,12 +96,14 @@ export function keepSized(world: World): Step | undefined {
   const { run } = ledger;
   if (!run || run.batch || isDeleting(world) || isFrozen(world)) return undefined;
   const judging = judge(world, run);
-  if (sizingOf(world, run.revision).mode === 'off') return judging ?? forgetAll(world);
-  const periods = keepPeriods(world);
-  const always = alongside(wait(MEASURING), judging, noteFindings(world, run), periods?.step);
+  const { mode, windowMs, maxMemory } = sizingOf(world, run.revision);
+  if (mode === 'off') return judging ?? forgetAll(world);
+  const always = alongside(wait(MEASURING), judging, noteFindings(world, run), savePeriods(world));
   const own = ownSizing(world, run);
   const shortages = shortagesOf(world, run, own.applied);
-  const isOfUse = periods ? periods.isWhole || shortages.length > 0 : shortages.length > 0 || own.floors !== undefined;
+  const isSeen = world.profile !== undefined && seenFor(world.profile) >= windowMs;
+  // A mistake in maxMemory shows at once, and not when the job is short of memory.
+  const isOfUse = isSeen || shortages.length > 0 || own.floors !== undefined || maxMemory !== undefined;
   if (isNote(always) || !isOfUse || revisionOf(ledger, run.revision).spec.session) return always;
   const framing = readFrame(world, run);
   const frame = valueOf(world, framing);

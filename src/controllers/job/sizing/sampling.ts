@@ -3,11 +3,11 @@ import type { Flink, Flow } from '../../../flink/flink.ts';
 import { PROCESS_KINDS } from '../../../flink/split.ts';
 import type { Run } from '../../../ledger/job/model.ts';
 import { HOUR, MINUTE, SECOND } from '../../../runtime/clock.ts';
-import { digest } from '../../../runtime/ids.ts';
 import { bestEffort } from '../../../runtime/observation.ts';
 import type { Context } from '../../context.ts';
 import { liveRunWorks } from '../health.ts';
 import type { World } from '../world.ts';
+import { readPeriods } from './actions.ts';
 import { usedBy } from './advice.ts';
 import type { Sign } from './findings.ts';
 import { sizingOf } from './overlay.ts';
@@ -23,10 +23,13 @@ export interface Sampling {
 /** A peak that moves by less changes no advice by much, and the next period brings it in. In MiB. */
 const GRAIN = 32;
 
+/** Empty while there is nothing to decide on. */
 function newsOf(profile: Profile | undefined, windowMs: number, hasFindings: boolean): string {
-  if (!profile) return digest([undefined, [], false]);
+  if (!profile) return '';
   const keysOf = (signs: Sign[]): string[] => [...new Set(signs.map(({ reason, subject }) => reason + subject))].sort();
-  const news: unknown[] = [profile.periods.at(-1)?.from, keysOf(lastingSigns(profile)), isFallingBehind(profile)];
+  const isOnDisk = profile.last.state?.isOnHeap === false;
+  const news: unknown[] = [profile.periods.at(-2)?.until, ...keysOf(lastingSigns(profile))];
+  news.push(isFallingBehind(profile) && 'behind', isOnDisk && 'disk');
   if (hasFindings)
     news.push(profile.run, profile.samples.length, keysOf(profile.samples.flatMap(({ signs }) => signs)));
   const peaks = seenFor(profile) >= windowMs ? peaksOf(profile) : undefined;
@@ -36,20 +39,30 @@ function newsOf(profile: Profile | undefined, windowMs: number, hasFindings: boo
         Math.ceil(each / GRAIN),
       ),
     );
-  return digest(news);
+  return news.filter(Boolean).join();
 }
 
 /** Nothing if the job is not measured. */
-export function samplingOf({ profiles, clock }: Context, world: World, { id, revision }: Run): Sampling | undefined {
+export function samplingOf(context: Context, world: World, { id, revision }: Run): Sampling | undefined {
+  const { profiles, clock, tenants } = context;
   const { mode, windowMs } = sizingOf(world, revision);
-  const [{ uid }, hasFindings] = [world.resource.metadata, world.ledger.findings !== undefined];
-  if (!profiles || mode === 'off' || !liveRunWorks(world)) return undefined;
+  const { uid, namespace } = world.resource.metadata;
+  const {
+    lineageId,
+    stateFolders: [stateFolder],
+  } = world.ledger;
+  const hasFindings = world.ledger.findings !== undefined;
+  if (!profiles || !stateFolder || mode === 'off' || !liveRunWorks(world)) return undefined;
+  // No advice comes from less than has been seen, and no file replaces a fuller one.
+  const recall = async (): Promise<Pick<Profile, 'periods'>> => ({
+    periods: await readPeriods((await tenants.get(stateFolder.cluster, namespace)).hdfs, { lineageId }, stateFolder),
+  });
   return {
     every: windowMs < HOUR ? 10 * SECOND : MINUTE,
     async take(flink, flow) {
       const activity = flow && (await bestEffort(flink.activity(id)));
-      if (activity)
-        profiles.set(uid, withSample(profiles.get(uid), { run: id, activity, flow, now: clock.now() }, windowMs));
+      const known = activity && (profiles.get(uid) ?? (await bestEffort(recall())));
+      if (known) profiles.set(uid, withSample(known, { run: id, activity, flow, now: clock.now() }, windowMs));
       return newsOf(profiles.get(uid), windowMs, hasFindings);
     },
     expected: newsOf(world.profile, windowMs, hasFindings),
