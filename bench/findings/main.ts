@@ -75,7 +75,9 @@ async function provoke(sandbox: Sandbox, n: number, [reason, what, load]: (typeo
     sizing: isSlow ? { window: '1m' } : undefined,
     deletionPolicy: 'cancel',
   });
-  await untilStatus(sandbox, name, ({ job }) => job?.health === 'working', 5 * MINUTE);
+  await untilStatus(sandbox, name, ({ job }) => job?.health === 'working', 5 * MINUTE).catch(() =>
+    console.log(`${name} never works.`),
+  );
   const began = Date.now();
   const { findings = [] } = await untilStatus(sandbox, name, (status) => status.findings, PATIENCE).catch(() =>
     statusOf(sandbox, name),

@@ -73,6 +73,24 @@ describe('a good revision', () => {
     await stage.untilReason('Running', 'orders', 10 * MINUTE);
     assert.deepEqual([labelOf(stage), stage.condition('RolledBack')], [run.program.label, undefined]);
   });
+
+  for (const [outage, oldOptions] of [
+    [MINUTE, ['--fail', 'No broker answers', '--fail-after', '20000']],
+    [40 * MINUTE, []],
+  ])
+    scenario(
+      `comes back after an outage of ${outage / MINUTE} min, if the old one ${oldOptions.length > 0 ? 'never' : 'then'} works`,
+      async (stage) => {
+        const old = await stage.deploy({}, oldOptions);
+        stage.brokerFault = 'No broker answers';
+        const run = await upgrading(stage, old);
+        await stage.wait(outage);
+        assert.equal(labelOf(stage), old.program.label);
+        stage.brokerFault = undefined;
+        await stage.untilReason('Running', 'orders', 10 * MINUTE);
+        assert.equal(labelOf(stage), run.program.label);
+      },
+    );
 });
 
 describe('a revision that fails', () => {
