@@ -41,10 +41,11 @@ const COMPLETED: Reply = { json: { status: { id: 'COMPLETED' } } };
 const triggered = (): Reply => ({ status: 202, json: { 'request-id': randomUUID().replaceAll('-', '') } });
 
 const [SOURCE, SINK] = ['1', '2'].map((digit) => digit.repeat(32));
+const AT_WORK = { parallelism: 1, maxParallelism: 128, status: 'RUNNING', tasks: { INITIALIZING: 0, DEPLOYING: 0 } };
 const GRAPH = {
   vertices: [
-    { id: SOURCE, name: 'Source: orders', parallelism: 1, maxParallelism: 128 },
-    { id: SINK, name: 'count -> counts: Writer', parallelism: 1, maxParallelism: 128 },
+    { id: SOURCE, name: 'Source: orders', ...AT_WORK },
+    { id: SINK, name: 'count -> counts: Writer', ...AT_WORK },
   ],
   plan: { nodes: [{ id: SOURCE }, { id: SINK, inputs: [{ id: SOURCE, ship_strategy: 'HASH' }] }] },
 };
@@ -156,8 +157,13 @@ const route = router<JobManagerModel>({
     return { text: manager.overview };
   },
   'GET /jobmanager/config': ({ surroundings }) => ({
-    json: [...SETTINGS, { key: 'high-availability.cluster-id', value: surroundings.app }],
+    json: [
+      ...SETTINGS,
+      { key: 'metrics.fetcher.update-interval', value: '1000' },
+      { key: 'high-availability.cluster-id', value: surroundings.app },
+    ],
   }),
+  'GET /jobmanager/thread-dump': () => ({ json: { threadInfos: [] } }),
   'GET /overview': ({ running, surroundings: { taskManagers } }) => ({
     json: { taskmanagers: taskManagers, 'slots-total': taskManagers, 'slots-available': running ? 0 : taskManagers },
   }),
