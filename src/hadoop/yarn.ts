@@ -115,10 +115,6 @@ export interface NodeReport {
   containers: string[];
 }
 
-/**
- * YARN, as one user. `undefined` means that YARN itself said "not found".
- * Every call has a deadline, and fails with Unreachable or Refused.
- */
 export interface OpenLog {
   /** Whether the file is longer than what was asked for, so that the first line is not whole. */
   isCut: boolean;
@@ -126,6 +122,10 @@ export interface OpenLog {
   blocks: AsyncIterable<string>;
 }
 
+/**
+ * YARN, as one user. `undefined` means that YARN itself said "not found".
+ * Every call has a deadline, and fails with Unreachable or Refused.
+ */
 export interface Yarn {
   info(): Promise<ResourceManagerInfo>;
   /** Of the nodes that have no label. */

@@ -28,8 +28,12 @@ export const withFreed = ({ free, admits, ...room }: Room, freed: Resources): Ro
   admits: admits || freed.memoryMb > 0,
 });
 
-function charge({ hadoop }: TenantClients, queue: Queue, { memoryMb, vcores }: Resources): Resources {
-  const step = queue.allocationStepMb ?? hadoop.minimumAllocationMb;
+/** YARN rounds each container up to a multiple of this, in MiB. */
+export const allocationStepOf = ({ hadoop }: TenantClients, queue: Queue | undefined): number =>
+  queue?.allocationStepMb ?? hadoop.minimumAllocationMb;
+
+function charge(clients: TenantClients, queue: Queue, { memoryMb, vcores }: Resources): Resources {
+  const step = allocationStepOf(clients, queue);
   return { memoryMb: Math.ceil(memoryMb / step) * step, vcores };
 }
 

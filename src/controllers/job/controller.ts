@@ -61,7 +61,7 @@ function checkpointPoll(
   };
 }
 
-/** One request feeds the metrics and the profile. It wakes a job that has read its first record, that may hang, or whose profile has news. */
+/** These two polls share one read, which feeds the metrics and the profile. They wake a job that has read its first record, that may hang, or whose profile has news. */
 function flowPolls(
   context: Context,
   { namespace, uid, cluster, address, id }: Where,

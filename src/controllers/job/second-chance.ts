@@ -1,4 +1,4 @@
-/** If the old revision fails as the new one did, the fault was not the new one's. That is deployed again once the job works. */
+/** If the old revision fails as the new one did, the fault was not the new one's. So the new one is deployed again. */
 import { faultlessSince, type Run } from '../../ledger/job/model.ts';
 import { MINUTE } from '../../runtime/clock.ts';
 import { progress, wait } from '../loop/step.ts';

@@ -7,6 +7,7 @@ import type { Hdfs } from '../../../hadoop/hdfs.ts';
 import type { Queue } from '../../../hadoop/yarn.ts';
 import { slotsPerTaskManager } from '../../../launch/blueprint.ts';
 import { DEFAULT_QUEUE } from '../../../launch/placement.ts';
+import { allocationStepOf } from '../../../launch/room.ts';
 import { resolveSettings } from '../../../launch/settings.ts';
 import type { TenantClients } from '../../../launch/tenant-clients.ts';
 import { type StateFolder, workFolder } from '../../../ledger/hosting.ts';
@@ -41,7 +42,7 @@ export const readFrame = (world: World, { revision: hash }: Run): Action<Frame> 
     const mostFor = (kind: ProcessKind): number => Math.max(most, totalOf(declared[kind]));
     return {
       declared,
-      step: queue?.allocationStepMb ?? clients.hadoop.minimumAllocationMb,
+      step: allocationStepOf(clients, queue),
       most: { jobManager: mostFor('jobManager'), taskManager: mostFor('taskManager') },
       slots: slotsPerTaskManager(settings),
     };

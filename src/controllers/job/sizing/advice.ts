@@ -55,6 +55,10 @@ function needsOf({ frame, peaks, isAutoscaled, current }: Case & { peaks: Period
   };
 }
 
+/** Whether the process has less of some part than its floor. */
+export const isShort = ({ floors, current }: Case, kind: ProcessKind): boolean =>
+  PARTS.some((part) => (floors?.[kind][part] ?? 0) > current[kind][part]);
+
 const eachPart = (sizeOf: (part: Part) => number): Split =>
   Object.fromEntries(PARTS.map((part) => [part, sizeOf(part)])) as Split;
 
@@ -64,8 +68,7 @@ function wantedOf(given: Case, kind: ProcessKind): Split {
   const bounded = (part: Part, need: number): number =>
     Math.max(Math.min(16 * Math.ceil(need / 16), current[kind][part]), floors?.[kind][part] ?? 0);
   if (!peaks || !isSeen) {
-    const isShort = PARTS.some((part) => (floors?.[kind][part] ?? 0) > current[kind][part]);
-    const kept = { ...current[kind], ...(isShort && peaks?.[kind].managed === 0 && { managed: 0 }) };
+    const kept = { ...current[kind], ...(isShort(given, kind) && peaks?.[kind].managed === 0 && { managed: 0 }) };
     return eachPart((part) => Math.max(kept[part], part === 'managed' ? 0 : (floors?.[kind][part] ?? 0)));
   }
   const needs = needsOf({ ...given, peaks }, kind);

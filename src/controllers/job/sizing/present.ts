@@ -22,7 +22,7 @@ function withoutAdvice(world: World, run: Run): string {
   return `Advice comes once the job has been measured for ${sizingOf(world, run.revision).window}.`;
 }
 
-function statusOf(world: World, run: Run): SizingStatus | undefined {
+function statusOf(world: World, run: Run): SizingStatus {
   const { advice, applied } = ownSizing(world, run);
   const message = [applied?.message, advice?.message ?? withoutAdvice(world, run)].filter(Boolean).join(' ');
   if (!advice) return { message };

@@ -89,6 +89,9 @@ export const peaksOf = ({ periods }: Profile): Period | undefined =>
 export const seenFor = ({ periods }: Profile): number =>
   periods.reduce((sum, { from, until }) => sum + until - from, 0);
 
+export const hasSeenWindow = (profile: Profile | undefined, windowMs: number): boolean =>
+  profile !== undefined && seenFor(profile) >= windowMs;
+
 /** What each of the last two samples has shown. One alone may be a hiccup. */
 export function lastingSigns({ samples }: Profile): Sign[] {
   const [latest, before] = samples.toReversed();

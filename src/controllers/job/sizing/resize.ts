@@ -52,7 +52,7 @@ function takingBack(world: World, run: Run, applied: Applied & Required<Pick<App
 }
 
 /** A YarnCluster can change the state backend under a revision, and RocksDB without managed memory crawls but does not fail. */
-function whyOutdated(world: World, run: Run, { taskManager }: Splits): string | undefined {
+function whyUnwanted(world: World, run: Run, { taskManager }: Splits): string | undefined {
   if (sizingOf(world, run.revision).mode !== 'apply') return 'sizing.mode is no longer apply';
   const isOnDisk = world.profile?.run === run.id && world.profile.last.state?.isOnHeap === false;
   return isOnDisk && taskManager.managed === 0 ? 'Its state backend now needs managed memory' : undefined;
@@ -62,9 +62,9 @@ function whyOutdated(world: World, run: Run, { taskManager }: Splits): string | 
 export function judge(world: World, run: Run): Step | undefined {
   const sizing = ownSizing(world, run);
   const { applied } = sizing;
-  const outdated = applied?.splits && whyOutdated(world, run, applied.splits);
-  if (outdated) {
-    const message = `${outdated}, so the job is back at the sizes of its spec.`;
+  const unwanted = applied?.splits && whyUnwanted(world, run, applied.splits);
+  if (unwanted) {
+    const message = `${unwanted}, so the job is back at the sizes of its spec.`;
     return { ledger: resized(world, run, { reason: 'TakenBack', message }) };
   }
   if (!applied?.before) return undefined;

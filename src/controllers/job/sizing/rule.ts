@@ -1,5 +1,5 @@
 /** Notes a job's findings and its advice, and has it resized. This runs beside every rule, and holds none up. Pure. */
-import { PARTS, PROCESS_KINDS, totalOf } from '../../../flink/split.ts';
+import { PROCESS_KINDS, totalOf } from '../../../flink/split.ts';
 import { liveRun, revisionOf, type Run } from '../../../ledger/job/model.ts';
 import type { Advice, Finding } from '../../../ledger/sizing.ts';
 import { sameJson } from '../../../runtime/ids.ts';
@@ -9,10 +9,10 @@ import { type Action, alongside, isNote, valueOf, wait, type Wait } from '../../
 import { policyOf } from '../policy.ts';
 import type { Step, World } from '../world.ts';
 import { readFrame, save } from './actions.ts';
-import { advise, type Case, type Frame, reasonsOf, usedBy } from './advice.ts';
+import { advise, type Case, type Frame, isShort, reasonsOf, usedBy } from './advice.ts';
 import { MOST_FINDINGS } from './findings.ts';
 import { sizesOf, sizingOf } from './overlay.ts';
-import { isSameSign, lastingSigns, peaksOf, SAMPLES, seenFor } from './profile.ts';
+import { hasSeenWindow, isSameSign, lastingSigns, peaksOf, SAMPLES, seenFor } from './profile.ts';
 import { grow, judge, MEASURING, ownSizing, raisedFloors, shrink } from './resize.ts';
 import { type Shortage, shortagesOf } from './shortage.ts';
 
@@ -40,10 +40,9 @@ function adviceOf({ profile }: World, given: Case): Advice | undefined {
   const splits = advise(given);
   if (!isSeen && sameJson(splits, current)) return undefined;
   const known = { had: current, splits, taskManagers: profile?.last.taskManagers || 1 };
-  const isShort = PROCESS_KINDS.some((kind) =>
-    PARTS.some((part) => (given.floors?.[kind][part] ?? 0) > current[kind][part]),
-  );
-  const shortage = isShort ? 'The job has been short of memory. sizing.maxMemory limits what it is given.' : '';
+  const shortage = PROCESS_KINDS.some((kind) => isShort(given, kind))
+    ? 'The job has been short of memory. sizing.maxMemory limits what it is given.'
+    : '';
   if (!isSeen || !peaks || !profile) return { ...known, message: shortage };
   const used = { jobManager: usedBy(peaks, 'jobManager'), taskManager: usedBy(peaks, 'taskManager') };
   return { ...known, used, message: `${shortage} Measured for ${span(seenFor(profile))}. ${reasonsOf(peaks)}`.trim() };
@@ -60,7 +59,7 @@ function sized(world: World, run: Run, frame: Frame, shortages: Shortage[]): Ste
     current,
     floors,
     peaks: profile && peaksOf(profile),
-    isSeen: profile !== undefined && seenFor(profile) >= windowMs,
+    isSeen: hasSeenWindow(profile, windowMs),
     isPython: revisionOf(ledger, run.revision).spec.program.python !== undefined,
     isAutoscaled: policyOf(world, run.revision).autoscaler?.mode === 'apply',
   };
@@ -101,7 +100,7 @@ export function keepSized(world: World): Step | undefined {
   const always = alongside(wait(MEASURING), judging, noteFindings(world, run), savePeriods(world));
   const own = ownSizing(world, run);
   const shortages = shortagesOf(world, run, own.applied);
-  const isSeen = world.profile !== undefined && seenFor(world.profile) >= windowMs;
+  const isSeen = hasSeenWindow(world.profile, windowMs);
   // A mistake in maxMemory shows at once, and not when the job is short of memory.
   const isOfUse = isSeen || shortages.length > 0 || own.floors !== undefined || maxMemory !== undefined;
   if (isNote(always) || !isOfUse || revisionOf(ledger, run.revision).spec.session) return always;

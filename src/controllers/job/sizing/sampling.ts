@@ -11,7 +11,7 @@ import { readPeriods } from './actions.ts';
 import { usedBy } from './advice.ts';
 import type { Sign } from './findings.ts';
 import { sizingOf } from './overlay.ts';
-import { isFallingBehind, lastingSigns, peaksOf, type Profile, seenFor, withSample } from './profile.ts';
+import { hasSeenWindow, isFallingBehind, lastingSigns, peaksOf, type Profile, withSample } from './profile.ts';
 
 export interface Sampling {
   every: number;
@@ -32,7 +32,7 @@ function newsOf(profile: Profile | undefined, windowMs: number, hasFindings: boo
   news.push(isFallingBehind(profile) && 'behind', isOnDisk && 'disk');
   if (hasFindings)
     news.push(profile.run, profile.samples.length, keysOf(profile.samples.flatMap(({ signs }) => signs)));
-  const peaks = seenFor(profile) >= windowMs ? peaksOf(profile) : undefined;
+  const peaks = hasSeenWindow(profile, windowMs) ? peaksOf(profile) : undefined;
   if (peaks)
     news.push(
       [...PROCESS_KINDS.map((kind) => usedBy(peaks, kind)), peaks.heapState, peaks.diskState].map((each) =>
