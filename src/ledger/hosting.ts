@@ -36,8 +36,8 @@ export const storedHosting = z.object({
   homes: z.array(stateFolder),
   /** Where a move has begun that was not completed. Empty folders may be left there. */
   triedHomes: z.array(stateFolder).optional(),
-  /** The newest entry that we know of, and the digest of the ledger in it. */
-  journal: z.object({ n: z.number(), digest: z.string() }),
+  /** The newest entry that we know of, and the digest of the ledger in it. `offered` has those of the ledgers that may be in the next. */
+  journal: z.object({ n: z.number(), digest: z.string(), offered: z.array(z.string()).optional() }),
   hosts: z.array(host),
   revisions: z.record(z.string(), z.unknown()),
   rollout: move.optional(),

@@ -15,6 +15,7 @@ import {
   failureOf,
   isNote,
   needsJournal,
+  type Note,
   progress,
   RETRY,
   type Step,
@@ -36,6 +37,10 @@ const isStraggler = ({ ledger, resource }: HostingWorld, entry: Entry<HostingLed
 const needsNoFiles = ({ hosts, revisions }: HostingLedger): boolean =>
   hosts.length === 0 && Object.keys(revisions).length === 0;
 
+/** A write can succeed although its reply is lost. The ledger has then gone on from that entry, and knows more. */
+const wasOffered = ({ journal }: HostingLedger, entry: HostingLedger['journal']): boolean =>
+  entry.n === journal.n + 1 && journal.offered?.includes(entry.digest) === true;
+
 /** The ledger, after an entry that it did not know. */
 export function absorb<L extends HostingLedger>(
   world: HostingWorld<L>,
@@ -48,7 +53,8 @@ export function absorb<L extends HostingLedger>(
   // The UID alone may have been a lineage before, if Kubernetes has been restored from a backup.
   const lineageId = `${world.resource.metadata.uid}-${entry.n}`;
   if (entry.deleted) return { ...journalFormat.inherit(lineageId, entry.ledger), stateFolders: [stateFolder], journal };
-  if (journal.digest === digestOf(journalFormat, world.ledger)) return { ...world.ledger, journal };
+  if (journal.digest === digestOf(journalFormat, world.ledger) || wasOffered(world.ledger, journal))
+    return { ...world.ledger, journal };
   const known = journalFormat.withObserved?.(entry.ledger, world.ledger) ?? entry.ledger;
   return {
     ...(journalFormat.withoutAddresses?.(known) ?? known),
@@ -165,6 +171,16 @@ export function audited<L extends HostingLedger>(
 const WITHOUT_ROOM =
   'Free some space, or raise the quota. A job needs no room to be suspended with job.upgradeMode last-state, or deleted with deletionPolicy cancel.';
 
+/** While HDFS is down, a ledger can change any number of times. */
+const MOST_OFFERED = 16;
+
+/** Notes that the next entry may have this ledger, unless that is noted already. */
+function offer<L extends HostingLedger>(ledger: L, journalFormat: JournalFormat<L>): Note<L> | undefined {
+  const [own, { offered = [] }] = [digestOf(journalFormat, ledger), ledger.journal];
+  if (offered.includes(own)) return undefined;
+  return { ledger: { ...ledger, journal: { ...ledger.journal, offered: [own, ...offered].slice(0, MOST_OFFERED) } } };
+}
+
 /** Holds back the step's actions until the journal has the ledger. */
 export function journaled<L extends HostingLedger>(
   world: HostingWorld<L>,
@@ -199,6 +215,8 @@ export function journaled<L extends HostingLedger>(
       : absorb(world, journalFormat, stateFolder, entry),
   );
   if (isNote(writing)) return writing;
+  const offering = offer(ledger, journalFormat);
+  if (offering) return offering;
   const failure = failureOf(world, write);
   const isFull = failure?.reason === 'HdfsQuotaExceeded';
   // A deletion must be able to stop its application even if the folder cannot be written.

@@ -48,6 +48,22 @@ describe('a permission to drop state that no edit uses', () => {
     await editThrice(stage, []);
     assert.deepEqual([isKept(stage, run), stage.warnings()], [false, []]);
   });
+
+  scenario(
+    'keeps none if the reply to a journal entry is lost, and the run ends before it is repeated',
+    async (stage) => {
+      const old = await stage.deploy({ job: { allowNonRestoredState: true } });
+      stage.edit({}, []);
+      await stage.until(() => stage.runs().at(-1) !== old);
+      stage.network.trap('late reply', 'hdfs.create');
+      await stage.until(() => stage.job().status.job.operators);
+      stage.yarn.kill(stage.runs().at(-1).manager.app.id, 'Killed by an administrator.');
+      stage.restartOperator();
+      await stage.untilReason('Running');
+      await editThrice(stage, []);
+      assert.equal(isKept(stage, old), false);
+    },
+  );
 });
 
 describe('a migration', () => {

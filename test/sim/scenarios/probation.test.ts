@@ -189,6 +189,18 @@ describe('a new revision of a job that was reading', () => {
     stage.assertUntouched(run);
   });
 
+  scenario('owes that record too if a second edit comes while the old run is being cancelled', async (stage) => {
+    const old = await stage.deploy({ job: { upgradeMode: 'last-state' } });
+    await stage.wait(2 * MINUTE);
+    stage.edit({}, []);
+    await stage.until(() => stage.calls('flink.cancel').length > 0);
+    stage.isIdle = true;
+    stage.edit({}, []);
+    await stage.successorOf(old);
+    await stage.wait(MINUTE);
+    assert.match(stage.ready().message, /Waiting for its first record/);
+  });
+
   scenario('does not keep its own fix waiting', async (stage) => {
     const old = await stage.deploy();
     stage.edit({}, ['--deaf']);

@@ -18,9 +18,10 @@ import type { Step, World } from '../world.ts';
 import { keepRunning } from './running.ts';
 
 export function notePlan(world: World, { cause }: RunGoal, { plan, site, isReading }: Planned): Ledger {
-  const run = liveRun(world.ledger);
+  const { run } = world.ledger;
+  // A run that is being stopped reads nothing, whatever it did before.
   const ledger =
-    run && isReading !== undefined
+    run?.stage === 'live' && isReading !== undefined
       ? withFacts(world.ledger, run, { wasReading: isReading || undefined })
       : world.ledger;
   const known = hostOf(ledger, plan.host.app);
