@@ -33,10 +33,7 @@ async function crash(stage: Stage, names: Name[]): Promise<Recovery> {
   };
   yarn.onRun = ({ name }) => void runAt.set(name, Date.now());
   const before = yarn.counts.nodeRequests;
-  for (const { app } of victims) {
-    for (const job of app.jobManager.jobs.values()) app.jobManager.abort(job, 'FAILED');
-    yarn.end(app, 'FAILED');
-  }
+  for (const { app } of victims) yarn.crash(app);
   const hasRecovered = ({ name, app }: (typeof victims)[number]): boolean =>
     isReady(fleet.get(name)) && applicationOf(stage, name) !== app;
   await eventually(() => victims.every(hasRecovered), Boolean, { what: 'the jobs to recover', timeoutMs: 20 * MINUTE });
@@ -47,7 +44,9 @@ async function crash(stage: Stage, names: Name[]): Promise<Recovery> {
 }
 
 async function measure(): Promise<string> {
-  const stage = await step('Starting Kubernetes and the models', () => setStage(NODES, { launchesPerMinute: 6000 }));
+  const stage = await step('Starting Kubernetes and the models', () =>
+    setStage({ nodes: NODES, clusterSpec: { launchesPerMinute: 6000 } }),
+  );
   const original = await step('Launching one job', () => launchOriginal(stage, 0));
   for (const node of [...stage.yarn.nodes.values()].slice(-ODD_NODES)) node.isSilent = true;
   await step(`Copying it to ${JOBS} jobs`, () => populate(stage, original, JOBS));

@@ -71,7 +71,9 @@ async function roll(stage: Stage, churner: Churner): Promise<string[]> {
 }
 
 async function measure(): Promise<void> {
-  const stage = await step('Starting Kubernetes and the models', () => setStage(250, { launchesPerMinute: 600 }));
+  const stage = await step('Starting Kubernetes and the models', () =>
+    setStage({ clusterSpec: { launchesPerMinute: 600 } }),
+  );
   const original = await step('Launching and upgrading one job', () => launchOriginal(stage));
   await step(`Copying it to ${jobs} jobs`, () => populate(stage, original, jobs));
   await stage.operator.start();

@@ -9,7 +9,7 @@ import { applicationOf, type Stage } from './stage.ts';
 
 export interface Churn {
   minutes: number;
-  changes: Record<'failures' | 'upgrades' | 'replacements', number>;
+  changes: Record<'failures' | 'crashes' | 'upgrades' | 'replacements', number>;
   cores: number;
   /** The median of each quarter. */
   quartersMiB: number[];
@@ -17,6 +17,8 @@ export interface Churn {
   silenced: number;
   /** The seconds that each failure took to show in status, by what else was going on. */
   noticed: Record<'otherwise' | 'whileSilent' | 'whileStreaming', number[]>;
+  /** The same for each JobManager that crashed. */
+  crashes: number[];
   jar: { seconds: number; extraMiB: number };
 }
 
@@ -25,8 +27,9 @@ const LARGE_JAR = '/jobs/large.jar';
 const LARGE_JAR_WAIT = 15 * MINUTE;
 
 export class Churner {
-  readonly changes = { failures: 0, upgrades: 0, replacements: 0 };
+  readonly changes = { failures: 0, crashes: 0, upgrades: 0, replacements: 0 };
   readonly failures: Span[] = [];
+  readonly crashes: Span[] = [];
   readonly #stage: Stage;
   /** The jobs that nothing is being done to, longest idle first. */
   readonly #idle: Name[];
@@ -42,7 +45,9 @@ export class Churner {
 
   /** Starts a change every so often, however long those before it take, and waits for them all. */
   async repeat(kind: keyof Churn['changes'], every: number, { from, to }: Span): Promise<void> {
-    const change = { failures: this.#fail, upgrades: this.#upgrade, replacements: this.#replace }[kind];
+    const change = { failures: this.#fail, crashes: this.#crash, upgrades: this.#upgrade, replacements: this.#replace }[
+      kind
+    ];
     const starts = Array.from({ length: (to - from) / every }, (_, n) => n * every);
     await Promise.all(
       starts.map(async (delay) => {
@@ -96,6 +101,17 @@ export class Churner {
     return name;
   };
 
+  readonly #crash = async (name: Name): Promise<Name> => {
+    const { fleet, yarn } = this.#stage;
+    const application = applicationOf(this.#stage, name);
+    const from = Date.now();
+    yarn.crash(application);
+    await fleet.until(name, 'not Ready', (each) => !isReady(each));
+    this.crashes.push({ from, to: Date.now() });
+    await fleet.until(name, 'healed', (each) => isReady(each) && each.status?.application?.id !== application.id);
+    return name;
+  };
+
   readonly #upgrade = async (name: Name): Promise<Name> => {
     await this.#stage.fleet.upgrade(name);
     return name;
@@ -121,7 +137,8 @@ export async function measureChurn(stage: Stage, minutes: number): Promise<Churn
   const [silence, streaming] = await Promise.all([
     sleep(quarter).then(() => churner.silence(silenced, 0.75 * quarter)),
     sleep(2.5 * quarter).then(() => churner.deployLargeJar()),
-    churner.repeat('failures', SECOND, whole),
+    churner.repeat('failures', 1.5 * SECOND, whole),
+    churner.repeat('crashes', 3 * SECOND, whole),
     churner.repeat('upgrades', 3 * SECOND, whole),
     churner.repeat('replacements', 6 * SECOND, whole),
   ]);
@@ -144,6 +161,7 @@ export async function measureChurn(stage: Stage, minutes: number): Promise<Churn
       whileSilent: seconds((failure) => during(silence, failure)),
       whileStreaming: seconds((failure) => during(streaming, failure)),
     },
+    crashes: churner.crashes.map(({ from: began, to }) => (to - began) / SECOND),
     jar: {
       seconds: (streaming.to - streaming.from) / SECOND,
       extraMiB: Math.max(...monitor.memory(streaming)) - beforeJar,

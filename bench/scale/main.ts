@@ -1,5 +1,6 @@
 /** The scale benchmark; docs/performance.md has its method. It measures dist/, so build first. */
 import { Command, InvalidArgumentError } from 'commander';
+import { builtCommit } from '../../sandbox/checkout.ts';
 import { fail } from '../../sandbox/exit.ts';
 import { step } from '../../sandbox/progress.ts';
 import { measureChurn } from './churn.ts';
@@ -15,14 +16,16 @@ const atLeast =
     throw new InvalidArgumentError(`Expected a whole number, ${least} or more.`);
   };
 
-const { jobs, minutes } = new Command('bench/scale/main.ts')
+const { jobs, minutes, commit } = new Command('bench/scale/main.ts')
   .option('--jobs <number>', 'how many FlinkJobs; a tenth of them are measured first', atLeast(100), 5000)
   .option('--minutes <number>', 'how long the churn lasts', atLeast(1), 20)
+  .option('--commit <hash>', 'measure the operator of another commit, to compare with')
   .parse()
-  .opts<{ jobs: number; minutes: number }>();
+  .opts<{ jobs: number; minutes: number; commit?: string }>();
 
 async function measure(): Promise<Results> {
-  const stage = await step('Starting Kubernetes and the models', () => setStage());
+  const checkout = commit === undefined ? undefined : await builtCommit(commit);
+  const stage = await step('Starting Kubernetes and the models', () => setStage({ checkout }));
   const original = await step('Launching and upgrading one job', () => launchOriginal(stage));
   const restAt = async (size: number): Promise<Rest> => {
     await stage.operator.stop();

@@ -14,10 +14,10 @@ type Row = [what: string, measured: string, target: string, isMet: boolean];
 const figure = (value: number, decimals = 0): string =>
   value.toLocaleString('en', { minimumFractionDigits: decimals, maximumFractionDigits: decimals });
 
-function noticing(what: string, seconds: number[]): Row {
+function noticing(what: string, seconds: number[], target = 15): Row {
   const p99 = quantile(seconds, 0.99);
   const measured = `p99 ${figure(p99, 1)} s, median ${figure(quantile(seconds, 0.5), 1)} s, of ${seconds.length}`;
-  return [what, measured, 'p99 within 15 s', p99 <= 15];
+  return [what, measured, `p99 within ${target} s`, p99 <= target];
 }
 
 function atRest({ small, large }: Results): Row[] {
@@ -54,7 +54,7 @@ function atRest({ small, large }: Results): Row[] {
   ];
 }
 
-function underChurn({ minutes, peakMiB, quartersMiB, silenced, noticed, jar }: Churn): Row[] {
+function underChurn({ minutes, peakMiB, quartersMiB, silenced, noticed, crashes, jar }: Churn): Row[] {
   const [first = 0, , , last = 0] = quartersMiB;
   return [
     ['Churn: memory at its peak', `${figure(peakMiB)} MiB`, '400 MiB', peakMiB <= 400],
@@ -64,7 +64,8 @@ function underChurn({ minutes, peakMiB, quartersMiB, silenced, noticed, jar }: C
       'the last within 10% of the first',
       last <= 1.1 * first,
     ],
-    noticing('A failure shows in status', noticed.otherwise),
+    noticing('A crashed JobManager shows in status', crashes, 3),
+    noticing('A failed job shows in status', noticed.otherwise),
     noticing(`The same, while ${silenced} JobManagers never answer`, noticed.whileSilent),
     noticing('The same, while a 1 GiB jar is deployed', noticed.whileStreaming),
     [
@@ -88,7 +89,7 @@ export function report(results: Results): string {
     ),
     '',
     `After the restart, every job had had a whole pass within ${figure(results.large.examinedSeconds)} s.`,
-    `The churn was ${figure(changes.failures)} failures, ${figure(changes.upgrades)} upgrades and ` +
+    `The churn was ${figure(changes.failures)} failures, ${figure(changes.crashes)} crashes, ${figure(changes.upgrades)} upgrades and ` +
       `${figure(changes.replacements)} replacements, and took ${figure(cores, 2)} cores.`,
   ].join('\n');
 }

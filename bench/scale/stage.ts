@@ -1,6 +1,7 @@
 /** A real control plane and the built operator, with models of Hadoop and Flink in this process. */
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { CHECKOUT } from '../../sandbox/checkout.ts';
 import { applyCrds, applyManifests } from '../../sandbox/kubernetes.ts';
 import { API_VERSION, namespaceManifest } from '../../sandbox/manifests.ts';
 import { BUILT, Operator } from '../../sandbox/operator.ts';
@@ -35,32 +36,33 @@ const clusterOn = (yarn: YarnModel, hdfs: HdfsModel, more: object): object => ({
   },
 });
 
-function imageEnvironment(): Record<string, string> {
-  const dockerfile = readFileSync(new URL('../../Dockerfile', import.meta.url), 'utf8');
+function imageEnvironment(checkout: string): Record<string, string> {
+  const dockerfile = readFileSync(join(checkout, 'Dockerfile'), 'utf8');
   return Object.fromEntries(
     [...dockerfile.matchAll(/^ENV (\w+)=(.+)$/gm)].map(([, name = '', value = '']) => [name, value]),
   );
 }
 
-/** All of it ends with this process. */
-export async function setStage(nodes = 250, clusterSpec: object = {}): Promise<Stage> {
+/** All of it ends with this process. `checkout` has the operator's build. */
+export async function setStage({ nodes = 250, clusterSpec = {}, checkout = CHECKOUT } = {}): Promise<Stage> {
   const hdfs = new HdfsModel();
   const yarn = new YarnModel(hdfs);
   await Promise.all([hdfs.start(LOOPBACK), yarn.start(LOOPBACK, nodes)]);
-  const libraries = Array.from({ length: 12 }, (_, n) => `${FLINK}/lib/library-${n}.jar`);
-  for (const path of [JAR, `${FLINK}/lib/flink-dist-1.20.3.jar`, ...libraries]) hdfs.writeJar(path, MiB);
+  const others = Array.from({ length: 11 }, (_, n) => `library-${n}`);
+  const libraries = ['flink-dist-1.20.3', 'flink-table-runtime-1.20.3', ...others];
+  for (const path of [JAR, ...libraries.map((name) => `${FLINK}/lib/${name}.jar`)]) hdfs.writeJar(path, MiB);
 
   const plane = await startControlPlane(join(DEFAULTS.dir, 'scale'));
   const { kubernetes } = plane;
-  await applyCrds(kubernetes);
+  await applyCrds(kubernetes, checkout);
   await applyManifests(kubernetes, [...NAMESPACES.map(namespaceManifest), clusterOn(yarn, hdfs, clusterSpec)]);
   const fleet = new Fleet(kubernetes);
   await fleet.watch();
   const operator = new Operator(plane, {
     name: 'operator',
-    program: BUILT,
+    program: BUILT.map((path) => join(checkout, path)),
     args: ['--leader-elect'],
-    env: imageEnvironment(),
+    env: imageEnvironment(checkout),
   });
   return { kubernetes, operator, fleet, yarn, hdfs };
 }

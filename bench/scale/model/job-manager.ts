@@ -101,6 +101,13 @@ function checkpointsOf(job: Job): object {
   return { counts: { in_progress: 0 }, summary: CHECKPOINT_SUMMARY, latest: { completed: history[0] }, history };
 }
 
+/** What java/StateCheck.java leaves of a run, if it is asked to. */
+function writeRecord(hdfs: HdfsModel, request = '{}'): void {
+  const { run, record } = JSON.parse(decodeURIComponent(request)) as { run?: string; record?: string };
+  const report = { run, isChecked: true, verdicts: [], obstacles: [], refused: [], cannotRollBack: false };
+  if (record) hdfs.write(record, holding(Buffer.from(JSON.stringify({ report, ends: [], parallelism: 1 }))));
+}
+
 export class JobManagerModel {
   readonly surroundings: Surroundings;
   readonly jobs = new Map<string, Job>();
@@ -230,6 +237,7 @@ const route = router<JobManagerModel>({
     if (!manager.jobs.has(id)) {
       const checkpointDir = flinkConfiguration['execution.checkpointing.dir'] ?? '';
       manager.put({ id, state: 'RUNNING', since: Date.now(), checkpointDir });
+      writeRecord(manager.surroundings.hdfs, flinkConfiguration['flinkyarn.state']);
       manager.surroundings.onRun();
     }
     return { json: { jobid: id } };

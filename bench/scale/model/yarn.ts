@@ -140,6 +140,12 @@ export class YarnModel {
     app.report = reportOf(app);
   }
 
+  /** Its JobManager dies, and leaves the checkpoints of its jobs. */
+  crash(app: Application): void {
+    for (const job of app.jobManager.jobs.values()) app.jobManager.abort(job, 'FAILED');
+    this.end(app, 'FAILED');
+  }
+
   end(app: Application, state: 'FINISHED' | 'FAILED' | 'KILLED'): void {
     if (!isLive(app)) return;
     app.rest?.close();
