@@ -1,9 +1,11 @@
 /** The last few things that went wrong, as the ledger keeps them. Status, Events, metrics and the history start from these. */
+import { isBlameless, isClustersFault } from '../../launch/causes.ts';
 import type { Incident } from '../../ledger/incident.ts';
 import type { Ledger, Run } from '../../ledger/job/model.ts';
 import { MINUTE } from '../../runtime/clock.ts';
 import { mayBe } from '../../runtime/mask.ts';
 import type { Problem } from '../../runtime/problem.ts';
+import type { Reason } from '../../runtime/reason.ts';
 import { shorten } from '../../runtime/shorten.ts';
 
 /** A job that has gone so long without a failure has recovered. */
@@ -63,9 +65,24 @@ function isAlike(one: string, other: string): boolean {
   return mayBe(one, other) || (shorter.includes(': ') && longer.startsWith(shorter));
 }
 
+const FROM_OUTSIDE: Reason[] = [
+  'ApplicationKilled',
+  'ApplicationForgotten',
+  'ClusterShutDown',
+  'JobCancelled',
+  'JobVanished',
+];
+
+/** No revision is rolled back for what a person or the cluster has done to it, so that clears none either. */
+const mayBeOfProgram = (incident: Incident): boolean =>
+  isFailure(incident) &&
+  !isClustersFault(incident) &&
+  !isBlameless(incident.reason) &&
+  !FROM_OUTSIDE.includes(incident.reason);
+
 /** Whether another revision has failed since this one did, and in the same way. */
 export function failedAlike({ incidents = [] }: Ledger, hash: string): boolean {
-  const failures = incidents.filter(isFailure);
+  const failures = incidents.filter(mayBeOfProgram);
   const isRepeated = (own: Incident): boolean =>
     failures.some((later) => later.revision !== hash && later.lastAt > own.lastAt && isAlike(gist(later), gist(own)));
   return failures.some((own) => own.revision === hash && isRepeated(own));

@@ -1,4 +1,5 @@
 /** A job that is down, or keeps failing, starts again when one of its Secrets or ConfigMaps changes. One that works does not. */
+import { isProcessing } from '../../flink/flink.ts';
 import { differingInputs, digestReferences } from '../../launch/inputs.ts';
 import { isBounded, type Ledger, liveRun, type Plan, revisionOf, type Run, withFacts } from '../../ledger/job/model.ts';
 import { SECOND } from '../../runtime/clock.ts';
@@ -9,7 +10,7 @@ import { forgiven } from './edits.ts';
 import { isSuspended } from './goal.ts';
 import { healthOf } from './health.ts';
 import { withIncident } from './incidents.ts';
-import type { Step, World } from './world.ts';
+import { type Step, summaryOf, type World } from './world.ts';
 
 const read = ({ ledger }: World, run: Run): Action<Record<string, string>> => ({
   key: `read-references:${run.id}`,
@@ -36,7 +37,10 @@ export function watchReferences(world: World): Step | undefined {
   const references = valueOf(world, reading) ?? run.references;
   // One that is gone would start no run.
   const changed = differingInputs(run.references, references).filter((name) => name in references);
-  if (changed.length === 0) return { report: progress('Running', 'Watching its Secrets.'), wants: [reading] };
+  // Between two failures, a job looks the same as after its last one.
+  const job = liveRun(ledger) && summaryOf(world, run);
+  if (changed.length === 0 || (job && isProcessing(job)))
+    return { report: progress('Running', 'Watching its Secrets.'), wants: [reading] };
   const message = `${changed.join(', ')} has changed, so the failing job starts again.`;
   const cause = { reason: 'ReferenceChanged', message } as const;
   const noted = liveRun(ledger)

@@ -103,6 +103,18 @@ describe('a revision that fails', () => {
     assert.deepEqual([stage.runs().length, labelOf(stage)], [3, old.program.label]);
   });
 
+  scenario('stays rolled back if all that both have in common is that somebody killed them', async (stage) => {
+    const kill = (run) => stage.yarn.kill(run.manager.app.id, 'Killed by an administrator.');
+    const old = await stage.deploy();
+    const first = await stage.deploy();
+    kill(first);
+    (await stage.successorOf(first)).abort('java.lang.IllegalStateException: Bad record');
+    await stage.until(() => stage.condition('RolledBack') && stage.runs().at(-1).checkpointedAt);
+    kill(stage.runs().at(-1));
+    await stage.wait(20 * MINUTE);
+    assert.equal(labelOf(stage), old.program.label);
+  });
+
   scenario('gets two more tries at most', async (stage) => {
     const old = await stage.deploy();
     const { program } = await upgrading(stage, old, ['--fail', 'Bad record']);
@@ -163,6 +175,20 @@ describe('a change of a Secret', () => {
       await stage.untilReason('Running');
       assert.match(stage.job().status.lastIncident.message, /^Secret database has changed/);
     });
+
+  scenario('leaves a job alone that has recovered, and has yet to take a checkpoint', async (stage) => {
+    write(stage, 'the right one');
+    const flinkConfiguration = { 'execution.checkpointing.interval': '10min' };
+    const run = await stage.deploy({ ...WITH_PASSWORD, flinkConfiguration }, RIGHT);
+    stage.brokerFault = 'No broker answers';
+    run.fail('java.lang.IllegalStateException: No broker answers');
+    await stage.untilReason('CrashLooping');
+    stage.brokerFault = undefined;
+    await stage.wait(30 * SECOND);
+    write(stage, 'one that is not valid yet');
+    await stage.wait(MINUTE);
+    assert.deepEqual([stage.runs().at(-1), run.isProcessing], [run, true]);
+  });
 
   scenario('leaves a job alone that works', async (stage) => {
     write(stage, 'the right one');
