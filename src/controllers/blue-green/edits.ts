@@ -69,16 +69,24 @@ function works({ status }: FlinkJob, ledger: JobLedger): boolean {
   return AT_WORK.includes(status?.phase) && !keepsFailing && ledger.lastGoodRevision !== undefined;
 }
 
+/** Whether the side's last run is of the revision that a spec describes. */
+export function hasRun(side: FlinkJob, wanted: FlinkJobSpec): boolean {
+  const ledger = readableLedgerOf(side);
+  if (!ledger?.run) return false;
+  const revision = revisionOf(ledger, ledger.run.revision);
+  const redeployNonce = highestOf(wanted.job.savepointRedeployNonce, usedNonce(ledger));
+  const spec = runSpecOf(wanted, side.spec.mode ? undefined : revision.spec.mode);
+  return isRevisionOf({ ...spec, redeployNonce }, revision);
+}
+
 /** Whether the active side works, and would have to stop for the edit. Any other edit is simply passed on to it. */
 export function needsSwitch(template: FlinkJobSpec, active: FlinkJob | undefined): boolean {
   const ledger = readableLedgerOf(active);
   if (!active || !ledger || asksForSuspension(template) || asksForSuspension(active.spec)) return false;
   const { run } = ledger;
   if (!run || run.batch || !works(active, ledger) || isForOneJob(template, active.spec)) return false;
-  const revision = revisionOf(ledger, run.revision);
   const redeployNonce = highestOf(template.job.savepointRedeployNonce, usedNonce(ledger));
   // Only a FlinkJob keeps the state that it starts without.
   if (run.stateful && (template.job.upgradeMode === 'stateless' || redeployNonce !== usedNonce(ledger))) return false;
-  const spec = runSpecOf(template, active.spec.mode ? undefined : revision.spec.mode);
-  return !isRevisionOf({ ...spec, redeployNonce }, revision);
+  return !hasRun(active, template);
 }

@@ -5,6 +5,7 @@ import { readableLedgerOf } from '../../ledger/job/codec.ts';
 import type { Revision } from '../../ledger/revision.ts';
 import type { Traits } from '../../ledger/traits.ts';
 import type { Problem } from '../../runtime/problem.ts';
+import { hasRun } from './edits.ts';
 
 function recordedOf(active: FlinkJob | undefined): Revision['traits'] {
   const ledger = readableLedgerOf(active);
@@ -13,10 +14,20 @@ function recordedOf(active: FlinkJob | undefined): Revision['traits'] {
 
 export const awaitsTraits = (active: FlinkJob | undefined): boolean => recordedOf(active) === 'awaited';
 
+const NOT_KNOWN = { message: "The active side's sources and sinks are not known.", isCertain: false };
+const NOT_DEPLOYED = { message: "The active side's last edit has not been deployed.", isCertain: false };
+
+/** During a switch, the active side may also be rolled back, or deploy an edit that it has been given before. */
 function conflictOf(active: FlinkJob | undefined): Traits['conflict'] {
-  const traits = recordedOf(active);
-  if (!traits) return { message: "The active side's sources and sinks are not known.", isCertain: false };
-  return traits === 'awaited' ? undefined : traits.conflict;
+  const [ledger, traits] = [readableLedgerOf(active), recordedOf(active)];
+  if (!active || !ledger || traits === 'awaited') return undefined;
+  const fallbacks = [ledger.lastGoodRevision, ledger.probation?.previous].flatMap(
+    (hash) => ledger.revisions[hash ?? ''] ?? [],
+  );
+  const conflicts = [traits, ...fallbacks.map((revision) => revision.traits)].map((each) =>
+    typeof each === 'object' ? each.conflict : NOT_KNOWN,
+  );
+  return conflicts.find(Boolean) ?? (hasRun(active, active.spec) ? undefined : NOT_DEPLOYED);
 }
 
 /** Why an edit is an ordinary upgrade of the active side. */

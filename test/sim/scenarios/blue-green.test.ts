@@ -265,6 +265,24 @@ describe('a FlinkBlueGreenJob', () => {
       assert.equal(conditionOf(stage, 'Degraded'), undefined);
     });
 
+  scenario('has no second side while the active one could be rolled back to a transactional sink', async (stage) => {
+    await deploy(stage, {}, ['--commits']);
+    await deploy(stage);
+    assert.equal((await deploy(stage)).side, 'blue');
+    await stage.wait(11 * MINUTE);
+    assert.equal((await deploy(stage)).side, 'green');
+  });
+
+  scenario('has no second side while the active one is being upgraded', async (stage) => {
+    stage.user.blueGreen(PAIR, {}, []);
+    await stage.until(() => stage.promises.switches.runs.length > 0);
+    stage.user.blueGreen(PAIR, {}, ['--commits']);
+    await stage.until(() => sidesOf(stage)[0].status.ledger.stable);
+    stage.user.blueGreen(PAIR, { savepoints: { keep: 9 } });
+    await stage.wait(5 * MINUTE);
+    assert.equal(stage.apps(`${PAIR}-green`).length, 0);
+  });
+
   scenario('switches all the same if the spec insists, and warns of a transactional sink', async (stage) => {
     await deploy(stage, {}, ['--commits'], { overlap: 'always' });
     assert.deepEqual(stage.warnings(), ['TransactionalSink']);
