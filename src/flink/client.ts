@@ -97,7 +97,7 @@ function observations(rest: Rest): Observations {
       const history = failed && (await rest.find(`/applications/${failed.id}/exceptions`, replies.failures));
       return history?.map(({ trace }) => trace).join('\n');
     },
-    mayHang: (job) => hasSuspect(rest, jobPath(job)),
+    mayHang: (job, vertices) => hasSuspect(rest, jobPath(job), vertices),
     blockedTask: (job) => findBlockedTask(rest, jobPath(job)),
     foreignThreads: async () => foreignAmong(await jobManagerThreads(rest)),
     checkpoints: (job) => readCheckpoints(rest, jobPath(job)),

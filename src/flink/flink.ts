@@ -246,11 +246,11 @@ export interface Scaling {
   require(job: JobId, sizes: Sizes): Promise<void>;
   /** `undefined` unless every subtask has restored and reported. Flink fetches them when asked, so an answer is from the call before. */
   counters(job: JobId, vertex: JobVertex): Promise<Counters | undefined>;
-  /** `undefined` until a source has reported. It lags as `counters` does. */
-  flow(job: JobId): Promise<Flow | undefined>;
+  /** `undefined` until a source has reported. It lags as `counters` does. Without `vertices`, it asks for them. */
+  flow(job: JobId, vertices?: JobVertex[]): Promise<Flow | undefined>;
   offsets(job: JobId): Promise<Offsets>;
   /** It lags as `counters` does. */
-  activity(job: JobId): Promise<Activity>;
+  activity(job: JobId, vertices: JobVertex[]): Promise<Activity>;
   /** `undefined` if the job has no committer that tells. It lags as `counters` does. */
   commits(job: JobId): Promise<Commits | undefined>;
 }
@@ -278,7 +278,7 @@ export interface Flink extends Scaling {
   /** The failures that the job has restarted from, newest first. Flink keeps the last sixteen or so. */
   failures(job: JobId): Promise<JobFailure[]>;
   /** Whether a task may hang. That is cheap to ask, and lags as `counters` does. */
-  mayHang(job: JobId): Promise<boolean>;
+  mayHang(job: JobId, vertices: JobVertex[]): Promise<boolean>;
   blockedTask(job: JobId): Promise<BlockedTask | undefined>;
   /** The names of the JobManager's threads that are not known to be Flink's or Hadoop's, or that are ending the JVM. */
   foreignThreads(): Promise<string[]>;

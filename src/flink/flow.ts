@@ -132,9 +132,13 @@ export async function readFlow(rest: Rest, jobPath: string, vertices: JobVertex[
   };
 }
 
-/** The flow as it is now. Any question about a job's vertices makes Flink fetch its metrics, which takes a moment. */
-export async function measureFlow(clock: Clock, flink: Flink, job: JobId): Promise<Flow | undefined> {
-  await flink.vertices(job);
+/** Gives the job's vertices. Any question about them makes Flink fetch its metrics, which takes a moment. */
+export async function refreshMetrics(clock: Clock, flink: Flink, job: JobId): Promise<JobVertex[]> {
+  const vertices = await flink.vertices(job);
   await sleep(clock, SECOND);
-  return flink.flow(job);
+  return vertices ?? [];
 }
+
+/** The flow as it is now. */
+export const measureFlow = async (clock: Clock, flink: Flink, job: JobId): Promise<Flow | undefined> =>
+  flink.flow(job, await refreshMetrics(clock, flink, job));

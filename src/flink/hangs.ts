@@ -5,7 +5,7 @@
 import { z } from 'zod';
 import { digest } from '../runtime/ids.ts';
 import { shorten } from '../runtime/shorten.ts';
-import type { BlockedTask } from './flink.ts';
+import type { BlockedTask, JobVertex } from './flink.ts';
 import type { Rest } from './rest.ts';
 import { has, jobManagerThreads, type Thread, threadDump } from './threads.ts';
 
@@ -36,9 +36,8 @@ async function hasStillMailbox(rest: Rest, vertexPath: string): Promise<boolean>
 }
 
 /** One request for each vertex, and no thread dump. */
-export async function hasSuspect(rest: Rest, jobPath: string): Promise<boolean> {
-  for (const { id } of (await rest.find(jobPath, details))?.vertices ?? [])
-    if (await hasStillMailbox(rest, `${jobPath}/vertices/${id}`)) return true;
+export async function hasSuspect(rest: Rest, jobPath: string, vertices: JobVertex[]): Promise<boolean> {
+  for (const { id } of vertices) if (await hasStillMailbox(rest, `${jobPath}/vertices/${id}`)) return true;
   return false;
 }
 

@@ -92,8 +92,8 @@ export const scaling = (rest: Rest, jobPath: (job: JobId) => string): Scaling =>
     const source = await readSource(rest, path);
     return source && { ...tasks, ...source };
   },
-  flow: async (job) => readFlow(rest, jobPath(job), (await rest.find(jobPath(job), vertices)) ?? []),
-  activity: async (job) => readActivity(rest, jobPath(job), (await rest.find(jobPath(job), vertices)) ?? []),
+  flow: async (job, known) => readFlow(rest, jobPath(job), known ?? (await rest.find(jobPath(job), vertices)) ?? []),
+  activity: (job, known) => readActivity(rest, jobPath(job), known),
   commits: async (job) => readCommits(rest, jobPath(job), (await rest.find(jobPath(job), vertices)) ?? []),
   offsets: async (job) => readOffsets(rest, jobPath(job), (await rest.find(jobPath(job), vertices)) ?? []),
 });

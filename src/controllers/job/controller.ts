@@ -1,7 +1,7 @@
 import type { FlinkJob } from '../../api/flink-job.ts';
 import type { FlinkSession } from '../../api/flink-session.ts';
 import { type Checkpoints, type Flow, isProcessing, type JobSummary } from '../../flink/flink.ts';
-import { measureFlow } from '../../flink/flow.ts';
+import { refreshMetrics } from '../../flink/flow.ts';
 import { keyOf } from '../../kube/store.ts';
 import { hostOf, isReleased } from '../../ledger/hosting.ts';
 import { PATTERN } from '../../ledger/incident.ts';
@@ -71,17 +71,20 @@ function flowPolls(
   const { tenants, meter, clock } = context;
   const [isAwaited, isWatched] = [hasNotRead(run), isBeingWatched(world, run)];
   const sampling = samplingOf(context, world, run);
-  const { every = MINUTE, expected = '' } = sampling ?? {};
+  const { every = MINUTE, sooner, expected = '' } = sampling ?? {};
   const shared = {
     id: `flow ${id}`,
     every,
+    sooner,
     // Each takes a dozen requests or more.
     budget: (360 * every) / MINUTE,
     async read() {
       const flink = (await tenants.get(cluster, namespace)).flink(address);
-      const flow = await measureFlow(clock, flink, id);
+      const vertices = await refreshMetrics(clock, flink, id);
+      const flow = await flink.flow(id, vertices);
       if (flow) meter?.measured(uid, id, flow);
-      return { flow, mayHang: !isWatched && (await flink.mayHang(id)), news: await sampling?.take(flink, flow) };
+      const mayHang = !isWatched && (await flink.mayHang(id, vertices));
+      return { flow, mayHang, news: await sampling?.take(flink, vertices, flow) };
     },
   };
   return [

@@ -7,6 +7,8 @@ import { observe, type Observation } from '../../runtime/observation.ts';
 export interface Poll<T = unknown> {
   id: string;
   every: number;
+  /** Asked after each read: the time until the next, if it is to come sooner. The budget holds even so. */
+  sooner?(): number | undefined;
   /** For an answer that grows with the resources that share it: the least that the period must have for each. */
   perSharer?: number;
   /** How many of its kind may be made in one period. More take longer to get round, and cost no more. */
@@ -122,7 +124,8 @@ export class Pollers {
     const poll = this.#pollOf(shared);
     if (!poll) return;
     const line = this.#lineOf(poll);
-    shared.cancel = this.#clock.after(Math.max(poll.every, shared.watchers.size * (poll.perSharer ?? 0)), () => {
+    const every = Math.min(poll.every, poll.sooner?.() ?? poll.every);
+    shared.cancel = this.#clock.after(Math.max(every, shared.watchers.size * (poll.perSharer ?? 0)), () => {
       shared.cancel = undefined;
       line.due.add(shared);
       if (!line.isServed) void this.#serve(line);

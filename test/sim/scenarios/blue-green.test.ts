@@ -278,7 +278,7 @@ describe('a FlinkBlueGreenJob', () => {
     await stage.until(() => stage.promises.switches.runs.length > 0);
     stage.user.blueGreen(PAIR, {}, ['--commits']);
     await stage.until(() => sidesOf(stage)[0].status.ledger.stable);
-    stage.user.blueGreen(PAIR, { savepoints: { keep: 9 } });
+    stage.user.blueGreen(PAIR, {}, ['--commits']);
     await stage.wait(5 * MINUTE);
     assert.equal(stage.apps(`${PAIR}-green`).length, 0);
   });

@@ -33,7 +33,7 @@ describe('sizing', () => {
     await stage.wait(10 * MINUTE);
     assert.deepEqual(sizingOf(stage), { message: 'Advice comes once the job has been measured for 2h.' });
     await stage.until(() => sizingOf(stage).taskManager, 30 * MINUTE);
-    assert.deepEqual(sizingOf(stage).taskManager, { memory: 4096, used: 600, advised: 1664 });
+    assert.deepEqual(sizingOf(stage).taskManager, { memory: 4096, used: 600, advised: 1152 });
     await stage.wait(MINUTE);
     const { resourceVersion } = stage.job().metadata;
     await stage.wait(3 * HOUR);
@@ -67,7 +67,7 @@ describe('sizing', () => {
       stage.yarn.exit(small.manager.container);
       await stage.successorOf(small);
       await settled(stage);
-      assert.deepEqual([stage.job().status.usage.memoryMB, stage.job().metadata.generation], [1664, generation]);
+      assert.deepEqual([stage.job().status.usage.memoryMB, stage.job().metadata.generation], [1408, generation]);
     });
 
   for (const restarts of ['none', null])
@@ -150,6 +150,17 @@ describe('sizing', () => {
 });
 
 describe('a finding', () => {
+  scenario('is confirmed half a minute after its first sign', async (stage) => {
+    await stage.deploy();
+    let firstSignAt;
+    stage.activity = withTaskManager(() => {
+      firstSignAt ??= stage.clock.now();
+      return { collecting: 0.3 };
+    });
+    await stage.until(() => stage.job().status.findings);
+    assert.equal(Math.round((stage.clock.now() - firstSignAt) / 5000) * 5, 30);
+  });
+
   scenario('needs two samples, outlasts a lull and an operator, and then goes', async (stage) => {
     await stage.deploy(IN_SESSION);
     const collectFor = async (time) => {

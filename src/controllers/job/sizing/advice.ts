@@ -26,10 +26,12 @@ export interface Case {
   isAutoscaled: boolean;
 }
 
-/** Less leaves no room for a restore or a catch-up, whatever steady work takes. The last two are Flink's own. */
-const LEAST = { heap: 256, metaspace: 160, overhead: 192, network: 64 };
-/** A collector works well while the heap is no more than this part full. */
-const HEAP_FILL = 0.4;
+/** Less leaves no room for a restore or a catch-up, whatever steady work takes. */
+const LEAST = { heap: 256, metaspace: 160, overhead: 96, network: 64 };
+/** The part of the heap that state may fill. A checkpoint copies what changes meanwhile, and a restore reads it all at once. */
+const STATE_FILL = 0.4;
+/** The part that the highest peak may fill. That peak has those copies in it, and garbage that a smaller heap collects sooner. */
+const PEAK_FILL = 0.6;
 /** Objects on the heap, and RocksDB's blocks, are so much larger than the checkpoint that has them. */
 const UNPACKED = 3;
 /** For RocksDB's write buffers, or an operator's own, in each slot. */
@@ -47,7 +49,7 @@ function needsOf({ frame, peaks, isAutoscaled, current }: Case & { peaks: Period
   const cache = Math.max(MANAGED_PER_SLOT * frame.slots, rescale * UNPACKED * peaks.diskState);
   return {
     ...current[kind],
-    heap: Math.max(LEAST.heap, (Math.max(live, state) + (rescale - 1) * state) / HEAP_FILL),
+    heap: Math.max(LEAST.heap, Math.max(live / PEAK_FILL, state / STATE_FILL) + ((rescale - 1) * state) / STATE_FILL),
     // A cluster that is reused loads the program once more.
     metaspace: Math.max(LEAST.metaspace, 1.75 * metaspace),
     managed: managed > 0 ? cache + MARGIN * children : 0,

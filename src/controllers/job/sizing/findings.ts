@@ -33,9 +33,11 @@ const BUSY = 0.8;
 /** A subtask that is at its limit takes fewer records than are sent to it, so the real skew is larger. */
 const SKEW = 1.75;
 
+export const isBusy = ({ busy }: VertexActivity): boolean => (busy?.max ?? 0) >= BUSY;
+
 const isSkewed = (vertex: VertexActivity): boolean =>
   vertex.inputs.some(({ by }) => by === 'HASH') &&
-  (vertex.busy?.max ?? 0) >= BUSY &&
+  isBusy(vertex) &&
   (vertex.records?.max ?? 0) > SKEW * othersOf(vertex);
 
 const hotKeys: Rule = ({ activity }) =>
@@ -64,7 +66,7 @@ const slowCalls: Rule = ({ activity: { vertices, taskManager, taskManagers } }) 
   const { collecting = 0, cores } = taskManager ?? {};
   if (cores === undefined || collecting >= HEAVY_COLLECTION || cores > busyTasks / taskManagers / 2) return [];
   return vertices
-    .filter((vertex) => (vertex.busy?.max ?? 0) >= BUSY && !isSkewed(vertex))
+    .filter((vertex) => isBusy(vertex) && !isSkewed(vertex))
     .map((vertex) => {
       const rate = vertex.inputs.length > 0 ? vertex.records?.max : undefined;
       const each = rate ? ` A record takes about ${figure((1000 * (vertex.busy?.max ?? 0)) / rate)} ms.` : '';

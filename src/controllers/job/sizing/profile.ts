@@ -3,7 +3,7 @@ import type { Flow } from '../../../flink/flink.ts';
 import type { Activity } from '../../../flink/activity.ts';
 import type { Peak, Period } from '../../../ledger/sizing.ts';
 import { MINUTE } from '../../../runtime/clock.ts';
-import { type Sign, signsOf } from './findings.ts';
+import { isBusy, type Sign, signsOf } from './findings.ts';
 
 export interface Profile {
   /** The id of the run that the samples are of. */
@@ -12,6 +12,8 @@ export interface Profile {
   recordsIn?: number;
   /** Of each of the last samples, oldest first: what it showed, and the sources' backlog in seconds of their reading. */
   samples: { signs: Sign[]; lag: number }[];
+  /** How many of the last samples in a row had a sign, or a busy vertex. */
+  strained: number;
   /** Oldest first, across runs. The last is still open. */
   periods: Period[];
 }
@@ -78,10 +80,15 @@ export function withSample(
     run,
     last: activity,
     recordsIn,
+    strained: signs.length > 0 || activity.vertices.some(isBusy) ? (own?.strained ?? 0) + 1 : 0,
     periods,
     samples: [...(own?.samples ?? []), { signs, lag }].slice(-SAMPLES),
   };
 }
+
+/** A strain that has just begun is looked at more often, until there has been time to name its cause. */
+export const isNewlyStrained = (profile: Profile | undefined): boolean =>
+  profile !== undefined && profile.strained > 0 && profile.strained <= SAMPLES && lastingSigns(profile).length === 0;
 
 export const peaksOf = ({ periods }: Profile): Period | undefined =>
   periods.length > 0 ? periods.reduce(joined) : undefined;

@@ -1,5 +1,5 @@
 /** The part of a job's poll that feeds its profile. A sample wakes the job only if the rules may now decide otherwise. */
-import type { Flink, Flow } from '../../../flink/flink.ts';
+import type { Flink, Flow, JobVertex } from '../../../flink/flink.ts';
 import { PROCESS_KINDS } from '../../../flink/split.ts';
 import type { Run } from '../../../ledger/job/model.ts';
 import { HOUR, MINUTE, SECOND } from '../../../runtime/clock.ts';
@@ -11,17 +11,30 @@ import { readPeriods } from './actions.ts';
 import { usedBy } from './advice.ts';
 import type { Sign } from './findings.ts';
 import { sizingOf } from './overlay.ts';
-import { hasSeenWindow, isFallingBehind, lastingSigns, peaksOf, type Profile, withSample } from './profile.ts';
+import {
+  hasSeenWindow,
+  isFallingBehind,
+  isNewlyStrained,
+  lastingSigns,
+  peaksOf,
+  type Profile,
+  withSample,
+} from './profile.ts';
 
 export interface Sampling {
   every: number;
+  /** The time until the next sample, if it is to come sooner. */
+  sooner(this: void): number | undefined;
   /** Takes a sample, and gives the news of the profile with it. */
-  take(flink: Flink, flow: Flow | undefined): Promise<string>;
+  take(flink: Flink, vertices: JobVertex[], flow: Flow | undefined): Promise<string>;
   expected: string;
 }
 
 /** A peak that moves by less changes no advice by much, and the next period brings it in. In MiB. */
 const GRAIN = 32;
+
+/** That of java/Gauges.java. Two samples within it would show one measurement twice. */
+const GAUGE_PERIOD = 30 * SECOND;
 
 /** Empty while there is nothing to decide on. */
 function newsOf(profile: Profile | undefined, windowMs: number, hasFindings: boolean): string {
@@ -59,8 +72,9 @@ export function samplingOf(context: Context, world: World, { id, revision }: Run
   });
   return {
     every: windowMs < HOUR ? 10 * SECOND : MINUTE,
-    async take(flink, flow) {
-      const activity = flow && (await bestEffort(flink.activity(id)));
+    sooner: () => (isNewlyStrained(profiles.get(uid)) ? GAUGE_PERIOD : undefined),
+    async take(flink, vertices, flow) {
+      const activity = flow && (await bestEffort(flink.activity(id, vertices)));
       const known = activity && (profiles.get(uid) ?? (await bestEffort(recall())));
       if (known) profiles.set(uid, withSample(known, { run: id, activity, flow, now: clock.now() }, windowMs));
       return newsOf(profiles.get(uid), windowMs, hasFindings);
