@@ -4,6 +4,20 @@ import { SESSION } from '../edits.ts';
 import { IN_SESSION, NAME, scenario } from '../stage.ts';
 import { STATE_DIR, WITHOUT_LEASE } from '../user.ts';
 
+describe("the savepoint of a job's stop", () => {
+  scenario("stays while another job's spec names it, and goes with the next pruning after that", async (stage) => {
+    const keepingOne = () => stage.deploy({ savepoints: { keep: 1 } });
+    const first = await keepingOne();
+    await keepingOne();
+    stage.user.job('twin', { job: { state: 'suspended', initialSavepointPath: first.stoppedWith } }, []);
+    await keepingOne();
+    assert.equal(stage.hdfs.exists(first.stoppedWith), true);
+    await stage.deleteJob('twin');
+    await keepingOne();
+    assert.equal(stage.hdfs.exists(first.stoppedWith), false);
+  });
+});
+
 describe("Flink's archives of ended jobs", () => {
   const archivesOf = (stage) => stage.hdfs.leaves(STATE_DIR).filter((path) => path.includes('/archive/'));
 

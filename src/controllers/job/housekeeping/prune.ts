@@ -104,6 +104,17 @@ function withinReach(
   };
 }
 
+/** Another job may be about to start from a snapshot in one of the folders. However it spells the path, that has the folder's name. */
+function namedByOthers({ context, resource }: ActionContext, folders: string[]): Snapshot[] {
+  const names = folders.map((folder) => `/${nameOf(folder)}/`);
+  return context.jobs
+    .list()
+    .filter(({ metadata }) => metadata.uid !== resource.metadata.uid)
+    .flatMap(({ spec: { job } }) => job.initialSavepointPath ?? [])
+    .filter((path) => names.some((name) => path.includes(name)))
+    .map((path) => ({ kind: 'named', path }));
+}
+
 /** Gives the folders that no kept snapshot needs. Where runs share files, it also removes the unneeded files from the other folders. */
 export async function unneededOf(
   ctx: ActionContext,
@@ -111,10 +122,11 @@ export async function unneededOf(
   folders: string[],
   { cluster = '', ...kept }: Kept & { cluster?: string },
 ): Promise<string[]> {
-  if (folders.length === 0 || (kept.snapshots.length === 0 && !kept.checkpointsIn)) return folders;
+  const snapshots = [...kept.snapshots, ...namedByOthers(ctx, folders)];
+  if (folders.length === 0 || (snapshots.length === 0 && !kept.checkpointsIn)) return folders;
   let unneeded: string[] = [];
   await cleanUpOn(ctx, ledger, cluster, async (clients) => {
-    const known = withinReach(clients, ledger, folders, kept.snapshots);
+    const known = withinReach(clients, ledger, folders, snapshots);
     unneeded = await (sharesFiles(ledger) ? thinOut : withoutKept)(clients, known.folders, {
       ...kept,
       snapshots: known.snapshots,
