@@ -158,6 +158,11 @@ const CREDENTIAL_KEY = new RegExp(`${CREDENTIAL}$`, 'i');
 /** Whether the value under this key, or in this variable, is itself a credential, and not a setting about one. */
 export const holdsCredential = (key: string): boolean => CREDENTIAL_KEY.test(key);
 
+const IN_URL = new RegExp(`://[^/@\\s]*:[^/@\\s]+@|[?&;]\\w*${CREDENTIAL}=[^&;]`, 'i');
+
+/** Whether a value is a URL with a password, before its host or as a parameter. */
+export const hasCredentialInUrl = (value: string): boolean => IN_URL.test(value);
+
 /** The keys whose digests a ledger stores with a salt. Any change makes the hosts that have such a key Outdated. */
 export const hasSaltedDigest = (key: string): boolean => SENSITIVE.test(key) && !key.startsWith('security.delegation.');
 

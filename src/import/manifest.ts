@@ -6,7 +6,7 @@ import { remarkOnOption } from '../launch/remarks.ts';
 import { declaredSettings } from '../launch/settings.ts';
 import { scriptSafe } from '../launch/shell.ts';
 import { messageOf } from '../runtime/problem.ts';
-import { isSensitive } from '../flink/settings.ts';
+import { hasCredentialInUrl, isSensitive } from '../flink/settings.ts';
 import { type PythonOrSqlFields, pythonOrSqlFields, MAIN } from './drivers.ts';
 import { type Launch, nameOf } from './launch.ts';
 import { lastPartOf } from './lists.ts';
@@ -136,7 +136,7 @@ function configuration({ rest, notes }: Options, name: string, inSession: boolea
   for (const [key, value] of [...rest].sort(([a], [b]) => a.localeCompare(b))) {
     const refusal = objection(key, value, inSession);
     if (refusal) notes.push(refusal);
-    else if (isSecret(key)) secret.push({ key, secretKeyRef: { name, key } });
+    else if (isSecret(key) || hasCredentialInUrl(value)) secret.push({ key, secretKeyRef: { name, key } });
     else plain[key] = value;
   }
   const literals = secret.map(({ key }) => `--from-literal=${key}=…`).join(' ');

@@ -1,10 +1,9 @@
 /** A script for Flink's SQL client as job.sql. What the operator takes as fields moves out of it, and so do its secrets. */
 import { currentName } from '../flink/names.ts';
-import { isClusterLevel } from '../flink/settings.ts';
+import { hasCredentialInUrl, isClusterLevel, isSensitive } from '../flink/settings.ts';
 import { jobsOf, optionOf, type Statement, statementsOf, tidyScript, variablesIn } from '../flink/sql.ts';
 import { remarkOnOption } from '../launch/remarks.ts';
 import { adviceOnReserved } from '../launch/settings.ts';
-import { isSensitive } from '../flink/settings.ts';
 import type { Launch } from './launch.ts';
 
 const OPTION_IN_TABLE = /'([\w.-]{1,200})'(\s{0,100}=\s{0,100})'((?:[^']|''){1,10000})'/g;
@@ -48,7 +47,7 @@ function varyingIn(statements: Statement[]): Set<string> {
 function withVariablesForSecrets(script: string): string {
   const names = new Map<string, string>();
   return script.replace(OPTION_IN_TABLE, (written, key: string, equals: string, value: string) => {
-    if (!isSensitive(key) || value.includes('${')) return written;
+    if (!(isSensitive(key) || hasCredentialInUrl(value)) || value.includes('${')) return written;
     const stem = key.toUpperCase().replace(/\W/g, '_');
     const name = names.get(`${key}=${value}`) ?? (names.size === 0 ? stem : `${stem}_${names.size + 1}`);
     names.set(`${key}=${value}`, name);

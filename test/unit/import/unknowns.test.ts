@@ -37,6 +37,20 @@ describe('what an imported script leaves open', () => {
     assert.equal(metadata.name, 'orders');
   });
 
+  for (const url of [
+    'jdbc:mysql://db/shop?user=a&password=hunter2',
+    'mongodb://a:hunter2@db:27017',
+    'jdbc:sqlserver://db;pwd=hunter2',
+  ])
+    it(`takes the URL ${url} for a secret, and no other`, async () => {
+      const table = `CREATE TABLE t (x INT) WITH ('url' = '${url}', 'other' = 'http://db:80/a@b?tokens=1');`;
+      const imported = await importScript(`${RUN} '-Dshop.url=${url}' hdfs:///a.jar\nsql-client.sh -f job.sql`, {
+        'job.sql': `${table} INSERT INTO t VALUES (1);`,
+      });
+      assert.doesNotMatch(JSON.stringify(imported), /hunter2/);
+      assert.match(imported[1].spec.job.sql.script, /'url' = '\$\{URL\}', 'other' = 'http:/);
+    });
+
   it('takes no class for a secret', async () => {
     const [{ spec }] = await importScript(
       `${RUN} -Dfs.s3a.aws.credentials.provider=com.example.P -Dfs.s3a.secret.key=x hdfs:///a.jar`,
