@@ -2,6 +2,7 @@
 import { FILE_NAME, FILE_NAME_HINT, type FileSpec, type HostSpec } from '../api/host-spec.ts';
 import type { Distribution } from '../api/yarn-cluster.ts';
 import type { Settings } from '../flink/flink.ts';
+import { withEveryName } from '../flink/names.ts';
 import { isAdaptive } from '../flink/scaling.ts';
 import { isJobLevel } from '../flink/settings.ts';
 import { withSplits } from '../flink/split.ts';
@@ -99,15 +100,19 @@ function loggingFiles(clients: TenantClients, spec: HostSpec, variables: Variabl
   const misnamed = Object.keys(logConfiguration).find((name) => !new RegExp(FILE_NAME).test(name));
   if (misnamed !== undefined)
     throw new Refused('InvalidFileName', `${JSON.stringify(misnamed)} in logConfiguration must be ${FILE_NAME_HINT}.`);
-  const defaults =
-    'logback.xml' in logConfiguration ? {} : { 'log4j.properties': log4jProperties(variables?.secrets ?? []) };
+  const secrets = variables?.secrets ?? [];
+  const defaults = 'logback.xml' in logConfiguration ? {} : { 'log4j.properties': log4jProperties(secrets) };
+  const secretKeys = Object.keys(
+    withEveryName(Object.fromEntries((spec.flinkConfigurationFrom ?? []).map(({ key }) => [key, '']))),
+  );
+  const extended = log4jProperties(secrets, secretKeys) + ENDED_CONTAINERS;
   return Object.entries({ ...defaults, ...logConfiguration })
     .sort(([a], [b]) => (a < b ? -1 : 1))
     .map(([key, content]) => ({
       key,
       as: 'classpath',
       // What we add is left out of the version, since it is no reason to replace a host that lacks it.
-      source: { content: key in logConfiguration ? content : content + ENDED_CONTAINERS, suffix: '' },
+      source: { content: key in logConfiguration ? content : extended, suffix: '' },
       version: variables?.secrets.length ? variables.version : digest(content),
     }));
 }

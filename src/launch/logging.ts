@@ -6,15 +6,18 @@ const ENTRY = '%d{yyyy-MM-dd HH:mm:ss,SSS} %-5p %c - ';
 /** Spelt out unit by unit, a secret means nothing to a properties file, a layout or a regular expression. */
 export const inLayout = (secret: string): string => secret.replace(/[^]/g, (unit) => `\\${unicodeEscape(unit)}`);
 
-function layout(secrets: string[]): string {
-  const patterns = secrets.map(inLayout);
+/** As it starts, Flink logs each setting, and hides only those whose keys have a word such as "password". */
+const valueAfter = (key: string): string => `(?s:(?<=property: ${inLayout(key)}, ).+(?=.))`;
+
+function layout(secrets: string[], secretKeys: string[]): string {
+  const patterns = [...secretKeys.map(valueAfter), ...secrets.map(inLayout)];
   if (patterns.length === 0) return `${ENTRY}%m%n`;
   return `${ENTRY}%replace{%m%n%ex}{${patterns.join('|')}}{${MASK}}
 appender.container.layout.alwaysWriteExceptions = false`;
 }
 
 /** The default for `logConfiguration`: one rolling file, in the folder that YARN serves. `secrets` has the longest first. */
-export const log4jProperties = (secrets: string[]): string => `\
+export const log4jProperties = (secrets: string[], secretKeys: string[] = []): string => `\
 rootLogger.level = INFO
 rootLogger.appenderRef.container.ref = container
 
@@ -23,7 +26,7 @@ appender.container.name = container
 appender.container.fileName = \${sys:log.file}
 appender.container.filePattern = \${sys:log.file}.%i
 appender.container.layout.type = PatternLayout
-appender.container.layout.pattern = ${layout(secrets)}
+appender.container.layout.pattern = ${layout(secrets, secretKeys)}
 appender.container.size.type = SizeBasedTriggeringPolicy
 appender.container.size.size = 100MB
 appender.container.history.type = DefaultRolloverStrategy

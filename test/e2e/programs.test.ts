@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:https';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -67,6 +67,7 @@ describe('programs with a cluster of their own', function () {
       flinkConfiguration: { 'yarn.classpath.include-user-jar': 'DISABLED' },
       flinkConfigurationFrom: [
         { key: 'containerized.taskmanager.env.PASSWORD', secretKeyRef: { name: 'vault', key: 'key' } },
+        { key: 'shop.url', secretKeyRef: { name: 'vault', key: 'key' } },
       ],
       files: [
         { name: 'data', uri: `hdfs://${suite.hdfsDir}/data.tgz`, as: 'archive' },
@@ -82,6 +83,11 @@ describe('programs with a cluster of their own', function () {
     assert.match(answers['env:CLASSPATH'], /extra\.jar.*\/marks\/the\/distribution/);
     assert.doesNotMatch(answers['env:CLASSPATH'], /nested-lib\.jar/);
     assert.doesNotMatch(JSON.stringify(job) + suite.operator.log(), /from a Secret/);
+    const folder = join(suite.sandbox.dir, 'logs/node1', job.status.application.id);
+    const logs = readdirSync(folder, { recursive: true }).filter((path) => path.endsWith('manager.log'));
+    const text = logs.map((path) => readFileSync(join(folder, path), 'utf8')).join('');
+    assert.match(text, /property: shop\.url, \[secret\]\n/);
+    assert.doesNotMatch(text, /from a Secret/);
   });
 
   it('stalls on a second execute(), and runs both jobs once it is called multiPart', async () => {
