@@ -4,7 +4,7 @@ import { builtCommit } from '../../sandbox/checkout.ts';
 import { fail } from '../../sandbox/exit.ts';
 import { step } from '../../sandbox/progress.ts';
 import { measureChurn } from './churn.ts';
-import { launchOriginal, populate } from './populate.ts';
+import { launchOriginal, populate, withAdvice } from './populate.ts';
 import { report, type Results } from './report.ts';
 import { measureRest, type Rest } from './rest.ts';
 import { setStage } from './stage.ts';
@@ -26,7 +26,8 @@ const { jobs, minutes, commit } = new Command('bench/scale/main.ts')
 async function measure(): Promise<Results> {
   const checkout = commit === undefined ? undefined : await builtCommit(commit);
   const stage = await step('Starting Kubernetes and the models', () => setStage({ checkout }));
-  const original = await step('Launching and upgrading one job', () => launchOriginal(stage));
+  const launched = await step('Launching and upgrading one job', () => launchOriginal(stage));
+  const original = await step('Waiting for its advice on memory', () => withAdvice(stage, launched));
   const restAt = async (size: number): Promise<Rest> => {
     await stage.operator.stop();
     await step(`Copying it to ${size} jobs`, () => populate(stage, original, size));

@@ -3,10 +3,12 @@ import { randomBytes } from 'node:crypto';
 import PQueue from 'p-queue';
 import { eventually } from '../../sandbox/eventually.ts';
 import type { FlinkJob } from '../../src/api/flink-job.ts';
+import { workFolder } from '../../src/ledger/hosting.ts';
 import { journalFormat, ledgerOf } from '../../src/ledger/job/codec.ts';
 import { digestOf } from '../../src/ledger/journal.ts';
 import { HOUR } from '../../src/runtime/clock.ts';
 import { isReady, type Name, nameOf, pathTo } from './fleet.ts';
+import { holding } from './model/hdfs.ts';
 import type { Application } from './model/yarn.ts';
 import { applicationOf, type Stage } from './stage.ts';
 
@@ -30,6 +32,24 @@ function isAtRest(job: FlinkJob | undefined): boolean {
     ledger.hosts.length === 1 &&
     ledger.journal.digest === digestOf(journalFormat, ledger)
   );
+}
+
+/** Gives the job a saved day of peaks, so that it has advice on memory. A stopped operator stays stopped. */
+export async function withAdvice({ operator, fleet, hdfs }: Stage, { job, ...original }: Original): Promise<Original> {
+  if (!job.status?.sizing) return { job, ...original };
+  const [ledger, until] = [ledgerOf(job), Date.now() - HOUR];
+  const peak = { live: 0, native: 0, children: 0, metaspace: 0, managed: 0, network: 0 };
+  const day = { from: until - 24 * HOUR, until, jobManager: peak, taskManager: peak, heapState: 0, diskState: 0 };
+  const content = holding(Buffer.from(JSON.stringify({ format: 1, periods: [day] })));
+  for (const each of ledger.stateFolders) hdfs.write(`${workFolder(ledger, each)}/memory/${until}.json`, content);
+  await operator.start();
+  await fleet.until(
+    job.metadata,
+    'advised',
+    (each) => isAtRest(each) && each?.status?.sizing?.taskManager !== undefined,
+  );
+  await operator.stop();
+  return { ...original, job: await fleet.api.send({ path: pathTo(job.metadata) }) };
 }
 
 /** Leaves the operator stopped. */

@@ -1,6 +1,5 @@
 /** What sizing saves on six jobs, and whether they then survive a crash; docs/performance.md has the method. It measures dist/. */
 import { setTimeout as sleep } from 'node:timers/promises';
-import axios from 'axios';
 import { fail } from '../../sandbox/exit.ts';
 import { install } from '../../sandbox/install.ts';
 import { kubectl } from '../../sandbox/kubernetes.ts';
@@ -11,10 +10,22 @@ import type { FlinkJobStatus } from '../../src/api/flink-job.ts';
 import { MINUTE, SECOND } from '../../src/runtime/clock.ts';
 import { applyJob } from '../upgrade/contestants.ts';
 import { python } from '../upgrade/programs.ts';
-import { type Load, ROCKSDB, script, setRate, shaped, statusOf, untilStatus } from './jobs.ts';
+import {
+  backlogOf,
+  isWorking,
+  killTaskManager,
+  type Load,
+  ROCKSDB,
+  script,
+  setRate,
+  shaped,
+  statusOf,
+  untilStatus,
+} from './jobs.ts';
+import { searchSmallest, type Sizes } from './smallest.ts';
 
-const GIVEN = { jobManager: { memory: '2g' }, taskManager: { memory: '4g' } };
-const GIVEN_MB = 6144;
+const GIVEN: Sizes = { jobManager: 2048, taskManager: 4096 };
+const GIVEN_MB = GIVEN.jobManager + GIVEN.taskManager;
 
 const table = (name: string): string =>
   `CREATE TABLE ${name} (k INT, text STRING) WITH ('connector' = 'datagen', 'rows-per-second' = '500', 'fields.k.min' = '1', 'fields.k.max' = '10000')`;
@@ -33,27 +44,29 @@ const LOADS: Record<string, Load> = {
   bursts: shaped(500, 'window=10 bytes=1000'),
 };
 
-const isWorking = ({ phase, job }: FlinkJobStatus): boolean => phase === 'Running' && job?.health === 'working';
+/** The names of the jobs that get bursts. */
+const bursting = new Set<string>();
 
-/** The records that wait for the source, if it says. Flink fetches its metrics when it is first asked. */
-async function backlogOf({ jobManager, job }: FlinkJobStatus): Promise<string> {
-  const url = `http://${jobManager?.address}:${jobManager?.restPort}/jobs/${job?.id}`;
-  const { data } = await axios.get<{ vertices: { id: string }[] }>(url, { proxy: false });
-  await sleep(2 * SECOND);
-  const query = 'subtasks/metrics?get=Source__arrivals.pendingRecords';
-  const found = await axios.get<{ sum: number }[]>(`${url}/vertices/${data.vertices[0]?.id}/${query}`, {
-    proxy: false,
-  });
-  return String(found.data[0]?.sum ?? '');
-}
-
-async function resize(sandbox: Sandbox, name: string, load: Load): Promise<FlinkJobStatus> {
+function start(sandbox: Sandbox, name: string, load: Load, more: object): Promise<unknown> {
   const { flinkConfiguration, ...spec } = load(sandbox, name);
-  await applyJob(sandbox, name, {
+  if (load === LOADS.bursts) bursting.add(name);
+  return applyJob(sandbox, name, {
     ...spec,
-    ...GIVEN,
+    ...more,
     flinkVersion: '1.20',
     flinkConfiguration: { ...flinkConfiguration, 'execution.checkpointing.interval': '20s' },
+    deletionPolicy: 'cancel',
+  });
+}
+
+const memoryOf = ({ jobManager, taskManager }: Sizes): object => ({
+  jobManager: { memory: `${jobManager}m` },
+  taskManager: { memory: `${taskManager}m` },
+});
+
+async function resize(sandbox: Sandbox, name: string, load: Load): Promise<FlinkJobStatus> {
+  await start(sandbox, name, load, {
+    ...memoryOf(GIVEN),
     sizing: { mode: 'apply', window: '2m' },
     // The test's own kill would pass for the kernel's, and take the size back.
     upgrade: { probation: '30s' },
@@ -64,24 +77,47 @@ async function resize(sandbox: Sandbox, name: string, load: Load): Promise<Flink
 }
 
 /** Kills the TaskManager, and gives a row once the job has restored and caught up. */
-async function crash(sandbox: Sandbox, name: string): Promise<string> {
-  const before = await statusOf(sandbox, name);
-  const victim = new Yarn(sandbox).containers(before.application?.id ?? '').find(({ role }) => role === 'taskmanager');
-  if (!victim) throw new Error(`${name} has no TaskManager.`);
-  process.kill(victim.pid, 'SIGKILL');
-  await untilStatus(sandbox, name, (status) => status.lastIncident && isWorking(status), 5 * MINUTE);
+async function crash(sandbox: Sandbox, name: string): Promise<{ held: number; row: string }> {
+  await killTaskManager(sandbox, name);
   await sleep(MINUTE);
   const after = await statusOf(sandbox, name);
   const { jobManager, taskManager } = after.sizing ?? {};
   const held = after.usage?.memoryMB ?? Number.NaN;
-  const cells = [
-    jobManager?.memory,
-    jobManager?.used,
-    taskManager?.memory,
-    taskManager?.used,
-    `${Math.round(100 * (1 - held / GIVEN_MB))}%`,
-  ];
-  return `| ${name} | ${cells.join(' | ')} | ${await backlogOf(after)} |`;
+  const sizes = [jobManager?.memory, jobManager?.used, taskManager?.memory, taskManager?.used];
+  return { held, row: `| ${[name, ...sizes, saving(held), await backlogOf(after)].join(' | ')} |` };
+}
+
+const saving = (held: number): string => `${(100 * (1 - held / GIVEN_MB)).toFixed(1)}%`;
+
+async function shrinkAll(sandbox: Sandbox, loads: [string, Load][]): Promise<number[]> {
+  await Promise.all(loads.map(([name, load]) => resize(sandbox, name, load)));
+  await sleep(MINUTE);
+  const results = await Promise.all(loads.map(([name]) => crash(sandbox, name)));
+  console.log(
+    '| Job | JobManager | Used | TaskManager | Used | Held less | Backlog after a crash |\n|---|--:|--:|--:|--:|--:|--:|',
+  );
+  for (const { row } of results) console.log(row);
+  console.log(
+    `\nTogether they hold ${saving(results.reduce((sum, { held }) => sum + held, 0) / results.length)} less.`,
+  );
+  console.log('Every warning. Only the six kills should be here:');
+  const columns = '-o=custom-columns=JOB:.involvedObject.name,REASON:.reason,MESSAGE:.message';
+  const warnings = '--field-selector=type=Warning,reason!=JobRestarting';
+  console.log(await kubectl(sandbox.kubernetes, ['get', 'events', warnings, columns]));
+  await kubectl(sandbox.kubernetes, ['delete', 'flinkjobs', '--all', '--wait=false']);
+  return results.map(({ held }) => held);
+}
+
+async function compareWithSmallest(sandbox: Sandbox, loads: [string, Load][], held: number[]): Promise<void> {
+  const rows = loads.map(async ([name, load], n) => {
+    const trying = (trial: string, sizes: Sizes): Promise<unknown> =>
+      start(sandbox, trial, load, { ...memoryOf(sizes), sizing: { window: '2m' } });
+    const { jobManager, taskManager } = await searchSmallest(sandbox, name, trying);
+    const above = Math.round(100 * ((held[n] ?? Number.NaN) / (jobManager + taskManager) - 1));
+    return `| ${name} | ${jobManager} | ${taskManager} | ${above}% |`;
+  });
+  const head = '| Job | Smallest JobManager | Smallest TaskManager | The advice is above that by |\n|---|--:|--:|--:|';
+  console.log([head, ...(await Promise.all(rows))].join('\n'));
 }
 
 async function measure(): Promise<void> {
@@ -95,25 +131,13 @@ async function measure(): Promise<void> {
     ...LOADS,
     python: () => program.spec('/dev/null', 'python') as ReturnType<Load>,
   });
-  let turns = 0;
-  const bursts = setInterval(() => setRate(sandbox, 'bursts', turns++ % 2 ? 500 : 5000), 20 * SECOND);
-  await Promise.all(loads.map(([name, load]) => resize(sandbox, name, load)));
-  await sleep(MINUTE);
-  const rows = await Promise.all(loads.map(([name]) => crash(sandbox, name)));
+  let isBurst = false;
+  const bursts = setInterval(() => {
+    isBurst = !isBurst;
+    for (const name of bursting) setRate(sandbox, name, isBurst ? 5000 : 500);
+  }, 20 * SECOND);
+  await compareWithSmallest(sandbox, loads, await shrinkAll(sandbox, loads));
   clearInterval(bursts);
-  console.log(
-    '| Job | JobManager | Used | TaskManager | Used | Held less | Backlog after a crash |\n|---|--:|--:|--:|--:|--:|--:|',
-  );
-  console.log(rows.join('\n'), '\n\nEvery warning. Only the six kills should be here:');
-  const columns = '-o=custom-columns=JOB:.involvedObject.name,REASON:.reason,MESSAGE:.message';
-  console.log(
-    await kubectl(sandbox.kubernetes, [
-      'get',
-      'events',
-      '--field-selector=type=Warning,reason!=JobRestarting',
-      columns,
-    ]),
-  );
   await operator.stop();
   started.release();
 }

@@ -12,8 +12,8 @@ import { messageOf } from '../runtime/problem.ts';
 export interface History {
   /** Newest first. */
   entries: HistoryEntry[];
-  /** The most that each kind of process has used, in MiB, in the periods that sizing has saved. */
-  memory?: { at: number; jobManager: number; taskManager: number }[];
+  /** Of the periods that sizing has saved. Those of the processes are in MiB. */
+  peaks?: (Record<'at' | 'jobManager' | 'taskManager', number> & Pick<Period, 'rate' | 'backlog'>)[];
   /** Why older ones may be missing. */
   leftOut?: string;
 }
@@ -35,10 +35,12 @@ export async function historyOf(job: FlinkJob, clientsOf: ClientsOf): Promise<Hi
   }
   return {
     entries: merged([...stored.flat(), ...entriesOf(ledger, job.status?.revision?.generation)]).reverse(),
-    memory: periods.map((each) => ({
+    peaks: periods.map((each) => ({
       at: each.until,
       jobManager: usedBy(each, 'jobManager'),
       taskManager: usedBy(each, 'taskManager'),
+      rate: each.rate,
+      backlog: each.backlog,
     })),
     leftOut,
   };

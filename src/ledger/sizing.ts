@@ -62,6 +62,9 @@ const period = byProcess(peak).extend({
   diskState: mib,
   /** The least state that the whole job had. */
   leastState: mib.optional(),
+  /** The records that its sources read in a second, and that waited for them. */
+  rate: z.number().optional(),
+  backlog: z.number().optional(),
 });
 export type Period = z.output<typeof period>;
 

@@ -8,7 +8,7 @@ import type { Row } from '../rows.ts';
 import { Name } from './fleet-page.tsx';
 import { Graph } from './graph.tsx';
 import { linkTo } from './location.ts';
-import { Memory } from './memory.tsx';
+import { Memory, Peaks } from './memory.tsx';
 import { Ago, Card, Empty, Facts, Loaded, Phase, Table } from './parts.tsx';
 import { Plot } from './plot.tsx';
 import type { Polled } from './requests.ts';
@@ -171,6 +171,7 @@ export function JobOverview({
         />
       </Card>
       <Loaded from={live}>{(value) => <Live job={job} live={value} samples={samples} />}</Loaded>
+      <Peaks job={job} />
       <Memory job={job} />
     </>
   );

@@ -3,6 +3,7 @@
  * it was decided on. Whatever a ledger knows beyond the newest entry has had no effect, and is dropped unless
  * it cannot be observed again.
  */
+import type { Report } from '../../kube/conditions.ts';
 import type { Codec } from '../../ledger/codec.ts';
 import { type StateFolder, type HostingLedger, workFolder } from '../../ledger/hosting.ts';
 import { digestOf, type Entry, type JournalFormat } from '../../ledger/journal.ts';
@@ -181,6 +182,28 @@ function offer<L extends HostingLedger>(ledger: L, journalFormat: JournalFormat<
   return { ledger: { ...ledger, journal: { ...ledger.journal, offered: [own, ...offered].slice(0, MOST_OFFERED) } } };
 }
 
+const isUnused = ({ journal, hosts }: HostingLedger): boolean => journal.n === 0 && hosts.length === 0;
+
+/** The step while the journal is being written. `doing` says how that goes. */
+function heldBack(world: HostingWorld, step: Wait, write: Action, doing: Report): Wait {
+  const failure = failureOf(world, write);
+  const isFull = failure?.reason === 'HdfsQuotaExceeded';
+  // A deletion must be able to stop its application even if the folder cannot be written.
+  const isFree = (action: Action): boolean =>
+    !needsJournal(action) ||
+    (isFull && action.changes !== 'anything') ||
+    (failure !== undefined && isDeleting(world) && (action.changes === 'ends' || isUnused(world.ledger)));
+  const held = step.wants.filter((action) => !isFree(action));
+  const isBlocked = held.length > 0 || failure?.reason === 'StateFolderTaken';
+  const blocked = isFull ? { ...doing, message: `${doing.message} ${WITHOUT_ROOM}` } : doing;
+  return {
+    report: isBlocked ? blocked : step.report,
+    wants: [write, ...step.wants.filter(isFree)],
+    held: [...held, ...(step.held ?? [])],
+    after: step.after,
+  };
+}
+
 /** Holds back the step's actions until the journal has the ledger. */
 export function journaled<L extends HostingLedger>(
   world: HostingWorld<L>,
@@ -202,11 +225,10 @@ export function journaled<L extends HostingLedger>(
     isBookkeeping: ({ written }) => written,
   };
   const looksOnly = !step.wants.some(needsJournal);
-  const isUnused = ledger.journal.n === 0 && ledger.hosts.length === 0;
   // While it is only finding things out, the ledger is about to change again.
   const isFindingOut = step.wants.length > 0 && step.report.state === 'progressing';
   // An adopted job runs before its first entry, which is all that would be known of it after a loss of etcd.
-  const canWait = looksOnly && (isUnused || (isFindingOut && ledger.journal.n > 0));
+  const canWait = looksOnly && (isUnused(ledger) || (isFindingOut && ledger.journal.n > 0));
   if (canWait && !attemptOf(world, write)) return withoutWriting();
 
   const writing = ask(world, write, step.report, ({ written, entry }) =>
@@ -215,22 +237,5 @@ export function journaled<L extends HostingLedger>(
       : absorb(world, journalFormat, stateFolder, entry),
   );
   if (isNote(writing)) return writing;
-  const offering = offer(ledger, journalFormat);
-  if (offering) return offering;
-  const failure = failureOf(world, write);
-  const isFull = failure?.reason === 'HdfsQuotaExceeded';
-  // A deletion must be able to stop its application even if the folder cannot be written.
-  const isFree = (action: Action): boolean =>
-    !needsJournal(action) ||
-    (isFull && action.changes !== 'anything') ||
-    (failure !== undefined && isDeleting(world) && (action.changes === 'ends' || isUnused));
-  const held = step.wants.filter((action) => !isFree(action));
-  const isBlocked = held.length > 0 || failure?.reason === 'StateFolderTaken';
-  const blocked = isFull ? { ...writing.report, message: `${writing.report.message} ${WITHOUT_ROOM}` } : writing.report;
-  return {
-    report: isBlocked ? blocked : step.report,
-    wants: [write, ...step.wants.filter(isFree)],
-    held: [...held, ...(step.held ?? [])],
-    after: step.after,
-  };
+  return offer(ledger, journalFormat) ?? heldBack(world, step, write, writing.report);
 }

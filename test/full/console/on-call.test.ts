@@ -3,7 +3,7 @@ import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { COUNTER, eventually, isReady, useSuite } from '../../support/index.ts';
 import { enableSelfService, userWith } from '../../support/self-service.ts';
-import { useBrowser } from './browser.ts';
+import { useBrowser } from '../../support/browser.ts';
 
 describe('the console, for the person on call', function () {
   this.timeout(300_000);
@@ -106,7 +106,10 @@ describe('the console, for the person on call', function () {
     await visit(ofJob('slow'));
     await page.locator('.vertex').getByText('SlowSink').waitFor();
     await region('Memory').getByText('The lines for the spec').click();
-    await region('Peaks').waitFor();
+    await region('Past peaks of memory').waitFor();
+    await region('Past peaks of records')
+      .getByText(/^In a second [1-9]/)
+      .waitFor();
     await picture('findings', page);
     assert.match((await editor.cli(['status', 'slow'])).out, /SlowSink in .*advised.*taskManager: \{memory: \d+m\}/s);
     const [{ name, memoryMB, advisedMB, savingMB }] = JSON.parse(

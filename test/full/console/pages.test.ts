@@ -3,7 +3,7 @@ import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { COUNTER, CountingJob, eventually, isReady, signalDaemon, useSuite } from '../../support/index.ts';
 import { enableSelfService, userWith } from '../../support/self-service.ts';
-import { useBrowser } from './browser.ts';
+import { useBrowser } from '../../support/browser.ts';
 
 const MARKUP = '<img src=x onerror="window.wasRun=1"><b>bold</b>';
 
@@ -129,6 +129,16 @@ describe('the console, in Chromium', function () {
         .waitFor();
       for (let n = 0; n < 4; n += 1) await page.waitForResponse(/\/live$/);
       await picture('job', page);
+    });
+
+    it('keeps the points of its plots while another tab is shown', async () => {
+      const tab = (name) => page.getByRole('link', { name, exact: true }).click();
+      await tab('Savepoints');
+      await page.route(/\/live$/, () => {});
+      await tab('Overview');
+      await region('Records a second').locator('canvas').waitFor();
+      await page.unrouteAll({ behavior: 'ignoreErrors' });
+      await page.reload();
     });
 
     it("keeps a job's exception as text", async () => {

@@ -34,6 +34,9 @@ const higher = (one: Peak, other: Peak): Peak => ({
   network: Math.max(one.network, other.network),
 });
 
+const most = (one: number | undefined, other: number | undefined): number | undefined =>
+  one === undefined ? other : Math.max(one, other ?? 0);
+
 const joined = (earlier: Period, later: Period): Period => ({
   from: earlier.from,
   until: later.until,
@@ -42,14 +45,20 @@ const joined = (earlier: Period, later: Period): Period => ({
   heapState: Math.max(earlier.heapState, later.heapState),
   diskState: Math.max(earlier.diskState, later.diskState),
   leastState: [earlier.leastState, later.leastState].sort((a = 0, b = 0) => a - b)[0],
+  rate: most(earlier.rate, later.rate),
+  backlog: most(earlier.backlog, later.backlog),
 });
 
-function momentOf({ jobManager, taskManager, taskManagers, state }: Activity, now: number): Period | undefined {
+function momentOf(
+  { jobManager, taskManager, taskManagers, state }: Activity,
+  flow: Flow | undefined,
+  now: number,
+): Period | undefined {
   if (!jobManager || !taskManager || taskManagers === 0) return undefined;
   const share = Math.ceil((state?.size ?? 0) / taskManagers);
   const [heapState, diskState] = state?.isOnHeap ? [share, 0] : [0, share];
   const moment = { from: now, until: now, jobManager, taskManager, heapState, diskState, leastState: state?.size };
-  return joined(moment, moment);
+  return joined(moment, { ...moment, rate: flow?.inPerSecond, backlog: flow?.backlog });
 }
 
 function withMoment(periods: Period[], moment: Period | undefined, windowMs: number): Period[] {
@@ -70,7 +79,7 @@ export function withSample(
   windowMs: number,
 ): Profile {
   const own = 'run' in profile && profile.run === run ? profile : undefined;
-  const periods = withMoment(profile.periods, momentOf(activity, now), windowMs);
+  const periods = withMoment(profile.periods, momentOf(activity, flow, now), windowMs);
   const { recordsIn = 0 } = flow ?? {};
   // Flink goes on giving the last figures of tasks that have ended.
   const before = recordsIn > (own?.recordsIn ?? 0) ? own?.last : undefined;

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
-import { launchBrowser } from '../../../sandbox/browser.ts';
-import { startConsole } from '../../../sandbox/console.ts';
+import { launchBrowser } from '../../sandbox/browser.ts';
+import { startConsole } from '../../sandbox/console.ts';
 
 /** A Chromium for the suite. A test fails if a page throws, or calls another machine. */
 export function useBrowser(suite) {
