@@ -89,6 +89,7 @@ export function actionContextOf(
 export class Loop<R extends Reconciled, L, W extends Moment & { ledger: L }> implements Controller {
   readonly #context: Context;
   readonly #kind: Reconciler<R, L, W>;
+  readonly #startedAt: number;
   readonly #queue: WorkQueue;
   readonly #pollers: Pollers;
   readonly #memories = new Map<Key, Memory<W>>();
@@ -98,6 +99,7 @@ export class Loop<R extends Reconciled, L, W extends Moment & { ledger: L }> imp
     const { clock, log } = context;
     this.#context = context;
     this.#kind = kind;
+    this.#startedAt = clock.now();
     this.#queue = new WorkQueue({ clock, log, name: kind.name, concurrency: CONCURRENCY }, (key) => this.#pass(key));
     this.#pollers = new Pollers(clock, (key, cause, outdated) => {
       if (outdated !== undefined) this.#memories.get(key)?.tasks.discard(outdated);
@@ -215,7 +217,8 @@ export class Loop<R extends Reconciled, L, W extends Moment & { ledger: L }> imp
     const carried = known && kind.carryOver?.(known, resource, seen);
     const observed = carried ?? (await kind.observe(resource, seen));
     if (kind.isHeldUp?.(observed)) memory.workingSince = observed.now;
-    const { world, wait, used } = settle({ ...observed, workingSince: memory.workingSince }, (each: W) => {
+    const times = { workingSince: memory.workingSince, leadingSince: this.#startedAt };
+    const { world, wait, used } = settle({ ...observed, ...times }, (each: W) => {
       const step = kind.reconcile(each);
       // The journal, the history and YARN's diagnostics get their words from the ledger.
       return isNote(step) ? { ...step, ledger: redactor.conceal(step.ledger) } : step;

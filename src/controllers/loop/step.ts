@@ -58,6 +58,8 @@ export interface Moment {
   attempts: ReadonlyMap<string, Attempt>;
   /** Since when this process has been able to work on the resource without a break. */
   workingSince?: number;
+  /** Since when it has been the leader. */
+  leadingSince?: number;
 }
 
 /** Write this down, then decide again. */

@@ -114,6 +114,25 @@ describe('races', () => {
     });
   }
 
+  scenario("a deposed leader's request starts a run that Flink has just refused to its successor", async (stage) => {
+    const old = await stage.deploy({ upgrade: { preflight: false } });
+    const [deposed] = stage.operators;
+    intercept(stage.network, 'call', async (call, sender, request) => {
+      if (sender === deposed && request.verb === 'run') await sleep(stage.clock, 3000);
+      return call(sender, request);
+    });
+    stage.edit({ taskManager: { memory: '3g' } }, ['--throw-on', '1']);
+    await stage.until(() => stage.job().status.ledger.plan);
+    stage.startOperator();
+    stage.clock.after(10_000, () => deposed.stop());
+    await stage.until(() => stage.mains.get(old.program.label + 1)?.hasThrown);
+    await stage.wait(2 * MINUTE);
+    assert.deepEqual(
+      stage.runs().map(({ program }) => program.label),
+      [old.program.label, old.program.label + 1],
+    );
+  });
+
   scenario('a deposed leader goes on with its launch after the job has been deleted', async (stage) => {
     const [deposed] = stage.operators;
     let isFrozen = false;

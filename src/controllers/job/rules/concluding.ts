@@ -165,11 +165,14 @@ function byYarn(world: World, run: Run, host: Host): Step {
 
 /** An earlier request for the same id that got no answer may still arrive, and be luckier. It gets this long for that. */
 const LATE_REQUEST = MINUTE;
+/** A former leader that was frozen can send one too, until it finds its Lease gone. */
+const FORMER_LEADER = 15 * SECOND;
 
 function byRefusal(world: World, run: Run, cause: Problem): Step {
-  const { attempts, workingSince = 0, now } = world;
+  const { attempts, workingSince = 0, leadingSince = 0, now } = world;
   const wasOnlyRequest = attempts.get(submitKey(run))?.tries === 1 && workingSince <= run.since;
-  const silentAt = wasOnlyRequest ? undefined : now + LATE_REQUEST;
+  const aloneAt = leadingSince + FORMER_LEADER;
+  const silentAt = wasOnlyRequest ? (now < aloneAt ? aloneAt : undefined) : now + LATE_REQUEST;
   const diagnosis = knownCause({ process: 'JobManager', output: cause.message });
   return {
     ledger: over(world, run, withDiagnosis({ outcome: 'refused', cause, silentAt }, diagnosis)),
@@ -251,7 +254,7 @@ function untilSilent(
   if (world.now >= silent || isAssumedEnded(world, run.id)) return undefined;
   const saying = (doubt: string): string => `${doubt} ${cause?.message ?? ''}`.trim();
   if (outcome === 'refused' && state === undefined) {
-    const message = saying(`An earlier request may yet start job ${run.id}. Waiting a minute for it.`);
+    const message = saying(`An earlier request may yet start job ${run.id}. Waiting up to a minute for it.`);
     return wait(progress('WaitingForContainers', message), silent - world.now);
   }
   const message = saying(`A TaskManager of job ${run.id} may still be working. Waiting until it must have halted.`);
