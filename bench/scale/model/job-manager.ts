@@ -32,7 +32,13 @@ const SETTINGS = Array.from({ length: REAL.settings }, (_, n) => ({
   key: `some.flink.option.${n}`,
   value: 'x'.repeat(40),
 }));
-const CHECKPOINT = padded(REAL.checkpoint - 200, { status: 'COMPLETED', is_savepoint: false, discarded: false });
+const CHECKPOINT = padded(REAL.checkpoint - 200, {
+  status: 'COMPLETED',
+  is_savepoint: false,
+  discarded: false,
+  state_size: MiB,
+  end_to_end_duration: 100,
+});
 const CHECKPOINT_SUMMARY = padded(REAL.checkpointSummary, {});
 const NO_SUCH: Reply = { status: 404, json: { errors: ['org.apache.flink.runtime.rest.NotFoundException'] } };
 const ACCEPTED: Reply = { status: 202, json: {} };
@@ -105,7 +111,8 @@ function checkpointsOf(job: Job): object {
 function writeRecord(hdfs: HdfsModel, request = '{}'): void {
   const { run, record } = JSON.parse(decodeURIComponent(request)) as { run?: string; record?: string };
   const report = { run, isChecked: true, verdicts: [], obstacles: [], refused: [], cannotRollBack: false };
-  if (record) hdfs.write(record, holding(Buffer.from(JSON.stringify({ report, ends: [], parallelism: 1 }))));
+  const ends = [{ name: 'orders', code: 'KafkaSource', isSource: true, isBounded: false, guarantee: null }];
+  if (record) hdfs.write(record, holding(Buffer.from(JSON.stringify({ report, ends, parallelism: 1 }))));
 }
 
 export class JobManagerModel {
