@@ -2,8 +2,6 @@ import java.io.File;
 import java.io.IOException;
 import java.lang.management.GarbageCollectorMXBean;
 import java.lang.management.ManagementFactory;
-import java.lang.management.MemoryPoolMXBean;
-import java.lang.management.MemoryType;
 import java.nio.file.Files;
 import java.util.Arrays;
 import java.util.Properties;
@@ -25,6 +23,7 @@ public final class Gauges implements MetricReporterFactory, MetricReporter, Sche
     private static final long SPAN = 15 * 60 * Lease.SECOND;
     private static final long SLOW_PERIOD = 30 * Lease.SECOND;
 
+    private final LiveHeap heap = new LiveHeap();
     private volatile MetricGroup group;
     private boolean isRegistered;
     private long spanAt = Lease.now();
@@ -64,7 +63,7 @@ public final class Gauges implements MetricReporterFactory, MetricReporter, Sche
             earlierLive = live;
             live = 0;
         }
-        live = Math.max(live, survivors());
+        live = Math.max(live, heap.measure(Math.max(live, earlierLive)));
         values[0] = Math.max(live, earlierLive);
         if (container == null || now >= measuredAt + SLOW_PERIOD) measureContainer(now);
         if (group == null || isRegistered) return;
@@ -80,16 +79,6 @@ public final class Gauges implements MetricReporterFactory, MetricReporter, Sche
         });
     }
 
-    /** All of the heap but Eden has outlived a collection. Some of it may have died since, so this errs upwards. */
-    private static long survivors() {
-        long bytes = 0;
-        for (Object each : ManagementFactory.getMemoryPoolMXBeans()) {
-            MemoryPoolMXBean pool = (MemoryPoolMXBean) each;
-            if (pool.getType() == MemoryType.HEAP && !pool.getName().contains("Eden")) bytes += pool.getUsage().getUsed();
-        }
-        return bytes;
-    }
-
     /** The cycles of ZGC and Shenandoah run beside the program. */
     private static long pauseMillis() {
         long millis = 0;
@@ -103,7 +92,7 @@ public final class Gauges implements MetricReporterFactory, MetricReporter, Sche
     private void measureContainer(long now) {
         Container before = container;
         long paused = pauseMillis();
-        container = new Container(survivors());
+        container = new Container(LiveHeap.survivors());
         values[1] = Math.max(values[1], container.outsideHeap);
         values[2] = Math.max(values[2], container.children);
         if (before != null) {

@@ -136,7 +136,8 @@ async function measure(): Promise<void> {
     isBurst = !isBurst;
     for (const name of bursting) setRate(sandbox, name, isBurst ? 5000 : 500);
   }, 20 * SECOND);
-  await compareWithSmallest(sandbox, loads, await shrinkAll(sandbox, loads));
+  const held = await shrinkAll(sandbox, loads);
+  if (!process.argv.includes('--no-search')) await compareWithSmallest(sandbox, loads, held);
   clearInterval(bursts);
   await operator.stop();
   started.release();

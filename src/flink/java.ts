@@ -31,7 +31,7 @@ const STATE_CHECK = [
 const CLASSES = {
   Compile: [],
   Gate: ['Preflight', 'Restore', 'Executions', 'WarmUp', ...STATE_CHECK],
-  Lease: ['Witnesses', 'Gauges', 'Container'],
+  Lease: ['Witnesses', 'Gauges', 'LiveHeap', 'Container'],
   Preflight: STATE_CHECK,
   Restore: ['Executions', 'Preflight', ...STATE_CHECK],
   Sql: ['SqlPreflight', 'ConnectorBlocker', 'SinkNames', 'Migrations'],

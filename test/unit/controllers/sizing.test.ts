@@ -86,7 +86,7 @@ describe('the advice on memory', () => {
         managedFor({ managed: 1 }, 1e5),
         managedFor({ managed: 1, children: 256 }, 1),
       ],
-      [0, 128, 480, 1372, 448],
+      [0, 128, 320, 1372, 448],
     );
   });
 

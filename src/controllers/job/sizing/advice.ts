@@ -30,10 +30,12 @@ export interface Case {
 const LEAST = { heap: 256, metaspace: 160, overhead: 96, network: 64 };
 /** The part of the heap that state may fill. A checkpoint copies what changes meanwhile, and a restore reads it all at once. */
 const STATE_FILL = 0.4;
-/** The part that the highest peak may fill. That peak has those copies in it, and garbage that a smaller heap collects sooner. */
+/** The part that the highest peak may fill. That peak has those copies in it, and some garbage. */
 const PEAK_FILL = 0.6;
-/** Objects on the heap, and RocksDB's blocks, are so much larger than the checkpoint that has them. */
+/** Objects on the heap are so much larger than the checkpoint that has them. */
 const UNPACKED = 3;
+/** RocksDB's blocks are larger unpacked too, but its checkpoint also has the old values that it has yet to compact away. */
+const CACHED = 2;
 /** For RocksDB's write buffers, or an operator's own, in each slot. */
 const MANAGED_PER_SLOT = 128;
 /** PyFlink's driver runs beside a JobManager for a few seconds, which no measurement catches. */
@@ -46,7 +48,7 @@ function needsOf({ frame, peaks, isAutoscaled, current }: Case & { peaks: Period
   const isWorker = kind === 'taskManager';
   const rescale = isWorker && isAutoscaled ? 2 : 1;
   const state = isWorker ? UNPACKED * peaks.heapState : 0;
-  const cache = Math.max(MANAGED_PER_SLOT * frame.slots, rescale * UNPACKED * peaks.diskState);
+  const cache = Math.max(MANAGED_PER_SLOT * frame.slots, rescale * CACHED * peaks.diskState);
   return {
     ...current[kind],
     heap: Math.max(LEAST.heap, Math.max(live / PEAK_FILL, state / STATE_FILL) + ((rescale - 1) * state) / STATE_FILL),
@@ -76,7 +78,7 @@ function wantedOf(given: Case, kind: ProcessKind): Split {
   const needs = needsOf({ ...given, peaks }, kind);
   const split = eachPart((part) => bounded(part, needs[part]));
   const driver = isPython && kind === 'jobManager' ? PYTHON_DRIVER : 0;
-  const native = MARGIN * peaks[kind].native + driver;
+  const native = Math.max(MARGIN * peaks[kind].native, peaks[kind].native + driver);
   const { metaspace, offHeap, managed } = split;
   // Native memory may have lived on the unused room of other parts, so the overhead can take that over.
   const room = totalOf(current[kind]) - totalOf({ ...split, overhead: 0 });
