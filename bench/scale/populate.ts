@@ -38,8 +38,8 @@ function isAtRest(job: FlinkJob | undefined): boolean {
 export async function withAdvice({ operator, fleet, hdfs }: Stage, { job, ...original }: Original): Promise<Original> {
   if (!job.status?.sizing) return { job, ...original };
   const [ledger, until] = [ledgerOf(job), Date.now() - HOUR];
-  const peak = { live: 0, native: 0, children: 0, metaspace: 0, managed: 0, network: 0 };
-  const day = { from: until - 24 * HOUR, until, jobManager: peak, taskManager: peak, heapState: 0, diskState: 0 };
+  const peak = { live: 60, native: 320, children: 0, metaspace: 75, managed: 0, network: 2 };
+  const day = { from: until - 24 * HOUR, until, jobManager: peak, taskManager: peak, heapState: 0, diskState: 2 };
   const content = holding(Buffer.from(JSON.stringify({ format: 1, periods: [day] })));
   for (const each of ledger.stateFolders) hdfs.write(`${workFolder(ledger, each)}/memory/${until}.json`, content);
   await operator.start();

@@ -1,6 +1,5 @@
 import type { z } from 'zod';
 import { sameJson } from '../runtime/ids.ts';
-import { memoized } from '../runtime/memoized.ts';
 
 /** Between a ledger as it is stored and as the rules see it. */
 export interface Codec<L> {
@@ -15,19 +14,21 @@ export function codecOf<Stored extends Record<string, unknown>, L extends object
   decode: (stored: Stored) => L,
   encode: (ledger: L) => Stored,
 ): Codec<L> {
-  const decoded = new WeakMap<object, L>();
+  const [decoded, encoded] = [new WeakMap<object, L>(), new WeakMap<L, Stored>()];
+  function pair(stored: Stored, ledger: L): { stored: Stored; ledger: L } {
+    decoded.set(stored, ledger);
+    encoded.set(ledger, stored);
+    return { stored, ledger };
+  }
   function parse(stored: unknown): L | undefined {
     const copy = schema.safeParse(stored).data;
+    if (!copy || !sameJson(copy, stored)) return copy && decode(copy);
     // Ledgers are most of what a large fleet holds in memory, so an equal copy is not kept.
-    return copy && decode(sameJson(copy, stored) ? (stored as Stored) : copy);
+    return pair(stored as Stored, decode(stored as Stored)).ledger;
   }
   return {
     decode: (stored) => decoded.get(stored as object) ?? parse(stored),
-    encode: memoized((ledger: L) => {
-      const stored = encode(ledger);
-      decoded.set(stored, ledger);
-      return stored;
-    }),
+    encode: (ledger) => encoded.get(ledger) ?? pair(encode(ledger), ledger).stored,
   };
 }
 

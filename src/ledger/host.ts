@@ -92,8 +92,9 @@ export const host = z.object({
 type StoredHost = z.output<typeof host>;
 export type Host = Omit<StoredHost, 'boots'> & { applicationMode?: boolean };
 
-export const decodeHost = ({ boots, ...stored }: StoredHost): Host => ({ ...stored, applicationMode: boots });
-export const encodeHost = ({ applicationMode, ...rest }: Host): StoredHost => ({ ...rest, boots: applicationMode });
+// On Node 20, a literal that begins with a spread gets a new hidden class every time, and thousands of these are kept.
+export const decodeHost = ({ boots, ...stored }: StoredHost): Host => ({ applicationMode: boots, ...stored });
+export const encodeHost = ({ applicationMode, ...rest }: Host): StoredHost => ({ boots: applicationMode, ...rest });
 
 /** Whether it has a container on the node, which is given by its host name, short or in full, and perhaps with its web port. */
 export function isOnNode({ nodes }: Host, wanted: string): boolean {

@@ -68,7 +68,7 @@ export function decodeHosting<Stored extends StoredHosting>(stored: Stored): Dec
     stateFolders: homes,
     triedStateFolders: triedHomes,
   };
-  return { ...rest, ...renamed, hosts: hosts.map(decodeHost) };
+  return { hosts: hosts.map(decodeHost), ...renamed, ...rest };
 }
 
 export function encodeHosting<L extends HostingLedger>(
@@ -76,7 +76,7 @@ export function encodeHosting<L extends HostingLedger>(
 ): Omit<L, Exclude<keyof HostingLedger, keyof StoredHosting> | 'hosts'> & Pick<StoredHosting, Renamed> {
   const { lineageId: line, formerLineageIds, stateFolders, triedStateFolders, hosts, ...rest } = ledger;
   const renamed = { line, formerLines: formerLineageIds, homes: stateFolders, triedHomes: triedStateFolders };
-  return { ...rest, ...renamed, hosts: hosts.map(encodeHost) };
+  return { hosts: hosts.map(encodeHost), ...renamed, ...rest };
 }
 
 /** Reads that part of any kind's stored ledger. */

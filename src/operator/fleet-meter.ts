@@ -105,6 +105,8 @@ export class FleetMeter {
   readonly #context: Watched;
   /** By UID. */
   readonly #tallies = new Map<string, Tally>();
+  /** Those that overlap share one sample. */
+  #scrapes = 0;
 
   constructor(context: Watched) {
     this.#context = context;
@@ -127,10 +129,18 @@ export class FleetMeter {
     if (tally) tally.flow = { run, ...flow };
   }
 
-  /** Fills the metrics afresh before each scrape, so that nothing remains of a deleted resource. */
-  sample(): void {
+  /** The metrics are filled only for a scrape. So nothing remains of a deleted resource, and they hold no memory meanwhile. */
+  async during<T>(scrape: () => Promise<T>): Promise<T> {
+    if (this.#scrapes++ === 0) this.#sample();
+    try {
+      return await scrape();
+    } finally {
+      if (--this.#scrapes === 0) for (const metric of SAMPLED) metric.reset();
+    }
+  }
+
+  #sample(): void {
     const { jobs, blueGreenJobs, sessions, clusters, rollouts } = this.#context;
-    for (const metric of SAMPLED) metric.reset();
     for (const resource of [clusters, rollouts, sessions, blueGreenJobs, jobs].flatMap(
       (store): (Resource & Reporting)[] => store.list(),
     )) {

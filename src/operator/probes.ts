@@ -5,12 +5,13 @@ import { type Address, answer } from '../runtime/http-server.ts';
 import { registry } from '../runtime/metrics.ts';
 
 /** Serves /healthz, /readyz and /metrics for as long as the process lives. */
-export async function serveProbes(address: Address, isReady: () => boolean, beforeScrape: () => void): Promise<void> {
+export async function serveProbes(
+  address: Address,
+  isReady: () => boolean,
+  sampled: (scrape: () => Promise<string>) => Promise<string>,
+): Promise<void> {
   collectDefaultMetrics({ register: registry });
-  const scrape = async (): Promise<string> => {
-    beforeScrape();
-    return registry.metrics();
-  };
+  const scrape = async (): Promise<string> => sampled(() => registry.metrics());
   const server = createServer(({ url = '' }, response) => {
     switch (url.replace(/\?.*/, '')) {
       case '/healthz':

@@ -48,7 +48,7 @@ export async function runOperator(options: OperatorOptions): Promise<number> {
   await serveProbes(
     options.listen,
     () => ready,
-    () => meter?.sample(),
+    (scrape) => meter?.during(scrape) ?? scrape(),
   );
 
   log.info('Operator starting', { namespaces: namespaces?.join(',') });

@@ -16,5 +16,7 @@ export const size = (bytes: number): string =>
 
 export const memory = (mb: number): string => `${figure(mb / 1024)} GiB`;
 
-export const figure = (value: number): string =>
-  value.toLocaleString('en-US', { maximumFractionDigits: value < 10 ? 1 : 0 });
+const WHOLE = new Intl.NumberFormat('en-US', { maximumFractionDigits: 0 });
+const TENTHS = new Intl.NumberFormat('en-US', { maximumFractionDigits: 1 });
+
+export const figure = (value: number): string => (value < 10 ? TENTHS : WHOLE).format(value);

@@ -14,10 +14,7 @@ describe('the metrics of a running job', () => {
   let user;
   let until;
   let meter;
-  const scrape = () => {
-    meter.sample();
-    return registry.metrics();
-  };
+  const scrape = () => meter.during(() => registry.metrics());
   const value = async (name, labels) => sumOf(await scrape(), `flinkyarn_${name}`, labels);
   const pass = (minutes) => world.clock.advance(minutes * MINUTE);
 

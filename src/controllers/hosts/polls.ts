@@ -1,6 +1,6 @@
 /** What wakes a settled resource. These live long, so they hold on to names only, never to a whole observation. */
 import type { JobSummary } from '../../flink/flink.ts';
-import type { ApplicationReport } from '../../hadoop/yarn.ts';
+import { type ApplicationReport, hasEnded } from '../../hadoop/yarn.ts';
 import { drainingNodes } from '../../launch/observe.ts';
 import { APPLICATION_TYPE, type Host } from '../../ledger/host.ts';
 import { isReleased } from '../../ledger/hosting.ts';
@@ -61,6 +61,33 @@ function resourceManagerPoll(
   };
 }
 
+/** A JVM takes seconds to start or to end. One that takes longer than this is left to passes, which come less and less often. */
+const TRANSITION = 30 * SECOND;
+
+/** Whether the host's JobManager is starting or shutting down, so that `transitionPoll` looks at its application. */
+export function isInTransition(world: HostingWorld, { app, owned, address, since, releasedAt }: Host): boolean {
+  const report = ifPresent(viewOf(world, app).report);
+  const isChanging =
+    owned && report !== undefined && !hasEnded(report) && (address === undefined || releasedAt !== undefined);
+  return isChanging && world.now < (releasedAt ?? since) + TRANSITION;
+}
+
+/** One request, where a pass makes up to a dozen. When hundreds start at once, they share the budget. */
+const transitionPoll = (
+  { tenants }: Context,
+  namespace: string,
+  { app, cluster }: Host,
+  expected: string,
+): Poll<ApplicationReport | undefined> => ({
+  id: `application ${cluster} ${app}`,
+  every: 150,
+  budget: 30,
+  isRoutine: true,
+  read: async () => (await tenants.get(cluster, namespace)).yarn.application(app),
+  sign: (answer) => (answer.is === 'unreachable' ? answer.is : signReport(ifPresent(answer))),
+  expected,
+});
+
 export function jobManagerPoll(
   { tenants }: Context,
   { namespace, cluster, address }: Record<'namespace' | 'cluster' | 'address', string>,
@@ -91,7 +118,10 @@ export function hostPolls(
   matters: (job: JobSummary) => boolean = () => true,
 ): Poll[] {
   const { namespace, uid } = world.resource.metadata;
-  return world.ledger.hosts
+  const ofTransitions = world.ledger.hosts
+    .filter((host) => isInTransition(world, host))
+    .map((host) => transitionPoll(context, namespace, host, signReport(ifPresent(viewOf(world, host.app).report))));
+  const ofUsed = world.ledger.hosts
     .filter((host) => !isReleased(host))
     .flatMap((host) => {
       const { app, cluster, address: lastKnown } = host;
@@ -105,6 +135,7 @@ export function hostPolls(
       const sign = jobsSigner(matters);
       const expected = jobManager.is === 'present' ? sign(jobManager.value.jobs) : jobManager.is;
       const poll = jobManagerPoll(context, { namespace, cluster, address }, sign, expected);
-      return [...polls, jobManager.is === 'present' ? { ...poll, onExpected: noting(context, uid, app) } : poll];
+      return [...polls, jobManager.is === 'present' ? { onExpected: noting(context, uid, app), ...poll } : poll];
     });
+  return [...ofTransitions, ...ofUsed];
 }

@@ -28,6 +28,7 @@ import {
 } from '../loop/step.ts';
 import { fence, kill, launchKey, shutDown, sweep } from './actions.ts';
 import { isGranted, outstays, revokeLease } from './lease.ts';
+import { isInTransition } from './polls.ts';
 import { type HostingWorld, isAssumedEnded, isFrozen, isPaused, viewOf } from './world.ts';
 import { withZnodesOf } from './znodes.ts';
 
@@ -50,6 +51,10 @@ export const released = <L extends HostingLedger>({ ledger, now }: HostingWorld<
 /** The scheduler puts the time in front and the queue's load behind, which would make status change all the time. */
 export const steadyDiagnostics = ({ diagnostics }: ApplicationReport): string =>
   diagnostics.replace(/^\s*\[[^\]]*\]\s*|\s*Details : .*/gs, '').trim();
+
+/** Until the next pass for a host that YARN is to start or to end. While a poll looks at it, passes only keep the deadlines. */
+export const delayFor = (world: HostingWorld, host: Host): number =>
+  isInTransition(world, host) ? 3 * SECOND : pollDelay(world, host.releasedAt ?? host.since);
 
 /** Even on an empty cluster, a container is handed out only at a node's next heartbeat. */
 const SCHEDULING = 5 * SECOND;
@@ -90,7 +95,7 @@ export function awaitJobManager(world: HostingWorld, host: Host, whileSilent?: n
     const message = `${jobManager.problem.message} ${host.owned ? outlookOf(host) : ''}`.trim();
     return wait(unknown({ ...jobManager.problem, message }), after ?? pollDelay(world, host.since, whileSilent));
   }
-  if (host.address === undefined) return wait(startingReport(world, host, report.value), soon);
+  if (host.address === undefined) return wait(startingReport(world, host, report.value), delayFor(world, host));
   return wait(unknown(addressTaken(host)), soon);
 }
 
@@ -120,7 +125,7 @@ export interface Parting {
 function end(world: HostingWorld, host: Host, { report, jobManager }: HostView, failure?: string): Wait {
   const since = host.releasedAt ?? world.now;
   const doing = progress('Stopping', `Waiting for YARN to end ${host.app}.`);
-  const soon = pollDelay(world, since);
+  const soon = delayFor(world, host);
   if (report.is === 'absent') return retry(world, fence(host), doing, soon);
   // A JobManager that has been told closes its port a moment before it tells YARN.
   const address = ifPresent(jobManager)?.address ?? host.address;

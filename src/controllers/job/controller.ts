@@ -89,13 +89,13 @@ function flowPolls(
   };
   return [
     {
-      ...shared,
       outdates: isWatched ? undefined : hangKey(run),
+      ...shared,
       sign: (answer) =>
         String(Boolean((isAwaited && ifPresent(answer)?.flow?.recordsIn) || ifPresent(answer)?.mayHang)),
       expected: 'false',
     },
-    { ...shared, isRoutine: true, sign: (answer) => ifPresent(answer)?.news ?? expected, expected },
+    { isRoutine: true, ...shared, sign: (answer) => ifPresent(answer)?.news ?? expected, expected },
   ];
 }
 

@@ -15,17 +15,16 @@ import {
   workFolder,
 } from '../../ledger/hosting.ts';
 import { MASK, Mask } from '../../runtime/mask.ts';
-import { memoized } from '../../runtime/memoized.ts';
 import { unlessRefused } from '../../runtime/problem.ts';
 
 type Spec = SpecWithSecrets & { cluster?: string; session?: { name?: string; applicationId?: string } };
 
 /** The part of the stored ledger that jobs and sessions share. Blank for any other. */
-export const storedLedgerOf = memoized(({ status }: Namespaced): HostingLedger => {
+export function storedLedgerOf({ status }: Namespaced): HostingLedger {
   const stored = (status as { ledger?: Partial<StoredHosting> } | undefined)?.ledger;
   const isHosting = Array.isArray(stored?.hosts) && Array.isArray(stored.homes) && stored.revisions;
   return isHosting ? decodeHosting(stored as StoredHosting) : blankLedger('');
-});
+}
 
 /** The spec, and those that older runs may still be working from. */
 export const specsOf = (resource: Namespaced): Spec[] =>

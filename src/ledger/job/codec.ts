@@ -78,7 +78,6 @@ function encodePlan(plan: Plan): StoredPlan {
 function decode(stored: StoredLedger): Ledger {
   const { run, resume, plan, stable, basis, claim, untidy, ...ledger } = decodeHosting(stored);
   return {
-    ...ledger,
     run: run && decodeRun(run, resume),
     inherited: run?.stage === 'over' ? undefined : resume,
     plan: plan && decodePlan(plan),
@@ -86,6 +85,7 @@ function decode(stored: StoredLedger): Ledger {
     specDigests: basis,
     adoptionLock: claim,
     needsPrune: untidy,
+    ...ledger,
   };
 }
 

@@ -144,7 +144,7 @@ export const NEVER_TWO = [
   },
   {
     guard: 'a request that got no answer is waited for after a refusal',
-    edits: [['controllers/job/rules/concluding.ts', 'wasOnlyRequest ? undefined : now + LATE_REQUEST', 'undefined']],
+    edits: [['controllers/job/rules/concluding.ts', ': now + LATE_REQUEST', ': undefined']],
     scenario: 'refused for good',
     expect: /given up on a request that may still arrive/,
   },

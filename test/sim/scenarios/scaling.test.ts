@@ -83,8 +83,8 @@ describe('an edit of the parallelism', () => {
     const run = await stage.deploy(ADAPTIVE);
     stage.yarn.capacity.default = 3 * TASK_MANAGER_MB;
     stage.edit(parallelism(4));
-    await stage.until(() => /from 2 to 4.*no room/.test(stage.ready()?.message));
-    assert.deepEqual([run.isProcessing, stage.job().status.parallelism], [true, 2]);
+    await stage.until(() => /from 2 to 4.*no room/.test(stage.ready()?.message) && run.isProcessing);
+    assert.equal(stage.job().status.parallelism, 2);
     await assertQuiet(stage, 2 * MINUTE);
     stage.yarn.capacity.default *= 2;
     stage.yarn.schedule();

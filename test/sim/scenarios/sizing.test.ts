@@ -43,6 +43,22 @@ describe('sizing', () => {
     assert.deepEqual(leftovers(stage), []);
   });
 
+  scenario('asks YARN nothing for a job that has its advice, after the first pass of a new operator', async (stage) => {
+    await stage.deploy({ ...LARGE, sizing: { window: '2h' } });
+    await stage.until(() => sizingOf(stage).taskManager, 3 * HOUR);
+    await stage.wait(HOUR);
+    stage.restartOperator();
+    await stage.wait(30_000);
+    const [{ network }, asked] = [stage, new Set()];
+    const call = network.call.bind(network);
+    network.call = (sender, request) => asked.add(request.verb) && call(sender, request);
+    await stage.wait(2 * MINUTE);
+    assert.deepEqual(
+      ['activity', 'containers', 'queue'].filter((verb) => asked.has(verb)),
+      ['activity'],
+    );
+  });
+
   scenario('gives a manifest with the advice in it the advised sizes', async (stage) => {
     const run = await stage.deploy({ ...LARGE, sizing: { window: '5m' } });
     await stage.until(() => sizingOf(stage).taskManager, 10 * MINUTE);

@@ -1,8 +1,7 @@
 /** The action that a plan comes from: a survey, and the choice that follows from it. */
-import { measureFlow } from '../../../flink/flow.ts';
 import { digestReferences } from '../../../launch/inputs.ts';
 import { liveRun, type Plan, revisionOf, stepOf } from '../../../ledger/job/model.ts';
-import { MINUTE } from '../../../runtime/clock.ts';
+import { MINUTE, sleep } from '../../../runtime/clock.ts';
 import { bestEffort } from '../../../runtime/observation.ts';
 import { unlessRefused } from '../../../runtime/problem.ts';
 import { inTurn } from '../../admission/launch-turn.ts';
@@ -25,14 +24,22 @@ export interface Planned {
   isReading?: boolean;
 }
 
+/** Flink fetches its metrics when it is asked for the vertices. That is mostly done by the first look, and the edit waits. */
+const LOOKS = [150, 850];
+
 /** Flink's rates are over the last minute, and are zero for the first seconds. */
 async function isReading(ctx: ActionContext, world: World, goal: RunGoal): Promise<boolean | undefined> {
   const run = liveRun(world.ledger);
   const address = run && answeringAt(world, run.app);
   if (!run || run.batch || !address || goal.cause !== 'edit') return undefined;
   const flink = await flinkOf(ctx, { ...hostOfRun(world, run), address });
-  const { inPerSecond = 0, recordsIn = 0 } = (await measureFlow(ctx.context.clock, flink, run.id)) ?? {};
-  return inPerSecond > 0 || (recordsIn > 0 && world.now < (run.processingSince ?? 0) + MINUTE);
+  const vertices = await flink.vertices(run.id);
+  for (const delay of LOOKS) {
+    await sleep(ctx.context.clock, delay);
+    const { inPerSecond = 0, recordsIn = 0 } = (await flink.flow(run.id, vertices ?? [])) ?? {};
+    if (inPerSecond > 0 || (recordsIn > 0 && world.now < (run.processingSince ?? 0) + MINUTE)) return true;
+  }
+  return false;
 }
 
 /** A plan that needs a new application takes its turn to launch. */

@@ -12,7 +12,7 @@ import { HOUR, MINUTE, SECOND } from '../../../runtime/clock.ts';
 import { ifPresent } from '../../../runtime/observation.ts';
 import type { Problem } from '../../../runtime/problem.ts';
 import { isGranted, type Leased, leaseEndOf, outstays, revokeLease } from '../../hosts/lease.ts';
-import { released } from '../../hosts/rules.ts';
+import { delayFor, released } from '../../hosts/rules.ts';
 import { isAssumedEnded, viewOf } from '../../hosts/world.ts';
 import {
   alongside,
@@ -186,7 +186,7 @@ function byRelease(world: World, host: Host): Step {
     report.is === 'unreachable'
       ? unknown(report.problem)
       : progress('Stopping', `Waiting for YARN to end ${host.app}.`);
-  return wait(doing, pollDelay(world, host.releasedAt ?? 0));
+  return wait(doing, delayFor(world, host));
 }
 
 /** A new attempt of the JobManager, most likely, whose predecessor's TaskManagers may not know yet. */

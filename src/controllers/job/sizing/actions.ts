@@ -32,6 +32,7 @@ async function mostOf({ yarn }: TenantClients, queue: Queue | undefined, { maxMe
 export const readFrame = (world: World, { revision: hash }: Run): Action<Frame> => ({
   key: `frame:${digest([hash, sizingOf(world, hash).maxMemory, world.location])}`,
   changes: 'nothing',
+  isBookkeeping: () => true,
   async run(ctx) {
     const revision = revisionOf(world.ledger, hash);
     const clients = await ctx.clients(revision.spec.cluster);

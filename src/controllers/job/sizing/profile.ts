@@ -5,7 +5,15 @@ import type { Peak, Period } from '../../../ledger/sizing.ts';
 import { MINUTE } from '../../../runtime/clock.ts';
 import { isBusy, type Sign, signsOf } from './findings.ts';
 
-export interface Profile {
+/** What an earlier operator has saved. */
+export interface Recalled {
+  /** Oldest first, across runs. Once there is a sample, the last is still open. */
+  periods: Period[];
+  /** Stands for the saved peaks, if the ledger has advice that follows from them. Until they change, a new operator has no news. */
+  advisedOn?: string;
+}
+
+export interface Profile extends Recalled {
   /** The id of the run that the samples are of. */
   run: string;
   last: Activity;
@@ -14,8 +22,6 @@ export interface Profile {
   samples: { signs: Sign[]; lag: number }[];
   /** How many of the last samples in a row had a sign, or a busy vertex. */
   strained: number;
-  /** Oldest first, across runs. The last is still open. */
-  periods: Period[];
 }
 
 /** A finding is forgotten once so many samples in a row have not shown it. */
@@ -74,7 +80,7 @@ function withMoment(periods: Period[], moment: Period | undefined, windowMs: num
 
 /** A job's first sample follows the periods that an earlier operator has saved. */
 export function withSample(
-  profile: Profile | Pick<Profile, 'periods'>,
+  profile: Profile | Recalled,
   { run, activity, flow, now }: { run: string; activity: Activity; flow?: Flow; now: number },
   windowMs: number,
 ): Profile {
@@ -91,6 +97,7 @@ export function withSample(
     recordsIn,
     strained: signs.length > 0 || activity.vertices.some(isBusy) ? (own?.strained ?? 0) + 1 : 0,
     periods,
+    advisedOn: profile.advisedOn,
     samples: [...(own?.samples ?? []), { signs, lag }].slice(-SAMPLES),
   };
 }
@@ -99,13 +106,13 @@ export function withSample(
 export const isNewlyStrained = (profile: Profile | undefined): boolean =>
   profile !== undefined && profile.strained > 0 && profile.strained <= SAMPLES && lastingSigns(profile).length === 0;
 
-export const peaksOf = ({ periods }: Profile): Period | undefined =>
+export const peaksOf = ({ periods }: Recalled): Period | undefined =>
   periods.length > 0 ? periods.reduce(joined) : undefined;
 
-export const seenFor = ({ periods }: Profile): number =>
+export const seenFor = ({ periods }: Recalled): number =>
   periods.reduce((sum, { from, until }) => sum + until - from, 0);
 
-export const hasSeenWindow = (profile: Profile | undefined, windowMs: number): boolean =>
+export const hasSeenWindow = (profile: Recalled | undefined, windowMs: number): boolean =>
   profile !== undefined && seenFor(profile) >= windowMs;
 
 /** What each of the last two samples has shown. One alone may be a hiccup. */

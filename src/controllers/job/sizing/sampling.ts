@@ -1,7 +1,9 @@
 /** The part of a job's poll that feeds its profile. A sample wakes the job only if the rules may now decide otherwise. */
 import type { Flink, Flow, JobVertex } from '../../../flink/flink.ts';
 import { PROCESS_KINDS } from '../../../flink/split.ts';
+import type { StateFolder } from '../../../ledger/hosting.ts';
 import type { Run } from '../../../ledger/job/model.ts';
+import type { Period } from '../../../ledger/sizing.ts';
 import { HOUR, MINUTE, SECOND } from '../../../runtime/clock.ts';
 import { bestEffort } from '../../../runtime/observation.ts';
 import type { Context } from '../../context.ts';
@@ -18,6 +20,7 @@ import {
   lastingSigns,
   peaksOf,
   type Profile,
+  type Recalled,
   withSample,
 } from './profile.ts';
 
@@ -36,22 +39,30 @@ const GRAIN = 32;
 /** That of java/Gauges.java. Two samples within it would show one measurement twice. */
 const GAUGE_PERIOD = 30 * SECOND;
 
+function signPeaks(periods: Period[], closedAt: number | undefined, windowMs: number): string {
+  const peaks = hasSeenWindow({ periods }, windowMs) ? peaksOf({ periods }) : undefined;
+  const sizes = peaks ? [...PROCESS_KINDS.map((kind) => usedBy(peaks, kind)), peaks.heapState, peaks.diskState] : [];
+  return [closedAt ?? [], ...sizes.map((each) => Math.ceil(each / GRAIN))].flat().join();
+}
+
+/** What the rules would make something of. */
+interface Concerns {
+  windowMs: number;
+  hasFindings: boolean;
+  isResized: boolean;
+}
+
 /** Empty while there is nothing to decide on. */
-function newsOf(profile: Profile | undefined, windowMs: number, hasFindings: boolean): string {
+function newsOf(profile: Profile | undefined, { windowMs, hasFindings, isResized }: Concerns): string {
   if (!profile) return '';
+  const { periods, advisedOn } = profile;
+  const peaks = signPeaks(periods, periods.at(-2)?.until, windowMs);
   const keysOf = (signs: Sign[]): string[] => [...new Set(signs.map(({ reason, subject }) => reason + subject))].sort();
-  const isOnDisk = profile.last.state?.isOnHeap === false;
-  const news: unknown[] = [profile.periods.at(-2)?.until, ...keysOf(lastingSigns(profile))];
+  const isOnDisk = profile.last.state?.isOnHeap === false && isResized;
+  const news: unknown[] = [peaks !== advisedOn && peaks, ...keysOf(lastingSigns(profile))];
   news.push(isFallingBehind(profile) && 'behind', isOnDisk && 'disk');
   if (hasFindings)
     news.push(profile.run, profile.samples.length, keysOf(profile.samples.flatMap(({ signs }) => signs)));
-  const peaks = hasSeenWindow(profile, windowMs) ? peaksOf(profile) : undefined;
-  if (peaks)
-    news.push(
-      [...PROCESS_KINDS.map((kind) => usedBy(peaks, kind)), peaks.heapState, peaks.diskState].map((each) =>
-        Math.ceil(each / GRAIN),
-      ),
-    );
   return news.filter(Boolean).join();
 }
 
@@ -64,21 +75,24 @@ export function samplingOf(context: Context, world: World, { id, revision }: Run
     lineageId,
     stateFolders: [stateFolder],
   } = world.ledger;
-  const hasFindings = world.ledger.findings !== undefined;
+  const { sizing, findings } = world.ledger;
+  const concerns = { windowMs, hasFindings: findings !== undefined, isResized: sizing?.applied !== undefined };
+  const isAdvised = mode === 'advise' && sizing?.revision === revision && sizing.advice?.used !== undefined;
   if (!profiles || !stateFolder || mode === 'off' || !liveRunWorks(world)) return undefined;
   // No advice comes from less than has been seen, and no file replaces a fuller one.
-  const recall = async (): Promise<Pick<Profile, 'periods'>> => ({
-    periods: await readPeriods((await tenants.get(stateFolder.cluster, namespace)).hdfs, { lineageId }, stateFolder),
-  });
+  async function recall(from: StateFolder): Promise<Recalled> {
+    const periods = await readPeriods((await tenants.get(from.cluster, namespace)).hdfs, { lineageId }, from);
+    return { periods, advisedOn: isAdvised ? signPeaks(periods, periods.at(-1)?.until, windowMs) : undefined };
+  }
   return {
     every: windowMs < HOUR ? 10 * SECOND : MINUTE,
     sooner: () => (isNewlyStrained(profiles.get(uid)) ? GAUGE_PERIOD : undefined),
     async take(flink, vertices, flow) {
       const activity = flow && (await bestEffort(flink.activity(id, vertices)));
-      const known = activity && (profiles.get(uid) ?? (await bestEffort(recall())));
+      const known = activity && (profiles.get(uid) ?? (await bestEffort(recall(stateFolder))));
       if (known) profiles.set(uid, withSample(known, { run: id, activity, flow, now: clock.now() }, windowMs));
-      return newsOf(profiles.get(uid), windowMs, hasFindings);
+      return newsOf(profiles.get(uid), concerns);
     },
-    expected: newsOf(world.profile, windowMs, hasFindings),
+    expected: newsOf(world.profile, concerns),
   };
 }

@@ -30,7 +30,8 @@ describe("the codec of a job's ledger", () => {
       for (const stored of ledgersOf(release)) {
         const ledger = journalFormat.decode(stored);
         stages.add(ledger.run?.stage);
-        assert.deepEqual(asJson(journalFormat.encode(ledger)), stored);
+        // The codec remembers where the ledger itself has come from.
+        assert.deepEqual(asJson(journalFormat.encode({ ...ledger })), stored);
         assert.equal(digestOf(journalFormat, ledger), digest({ ...stored, journal: undefined }));
         assert.deepEqual(violationsOf(ledger), []);
       }
@@ -42,7 +43,7 @@ describe("the codec of a job's ledger", () => {
 
   it('keeps what earlier stages have left from the rules, and drops it with the next stage', () => {
     const ledger = journalFormat.decode({ ...stored, run: { ...stored.run, downSince: 1 } });
-    assert.deepEqual([ledger.run.downSince, journalFormat.encode(ledger).run.downSince], [undefined, 1]);
+    assert.deepEqual([ledger.run.downSince, journalFormat.encode({ ...ledger }).run.downSince], [undefined, 1]);
     assert.equal(journalFormat.encode(withStage(ledger, ledger.run, { stage: 'live' })).run.downSince, undefined);
   });
 
