@@ -22,5 +22,6 @@ ENV MALLOC_ARENA_MAX=2
 ENV MALLOC_MMAP_THRESHOLD_=131072
 # By number, so that Kubernetes can tell that it is not root.
 USER 1000:1000
-ENTRYPOINT ["node", "/app/dist/cli/main.js"]
+# A server optimises for size, which would leave 1 MiB for young objects. Collecting those would then take a third of its CPU time.
+ENTRYPOINT ["node", "--min-semi-space-size=8", "/app/dist/cli/main.js"]
 CMD ["operator", "--listen=:8080"]

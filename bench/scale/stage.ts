@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { CHECKOUT } from '../../sandbox/checkout.ts';
 import { applyCrds, applyManifests } from '../../sandbox/kubernetes.ts';
 import { API_VERSION, namespaceManifest } from '../../sandbox/manifests.ts';
-import { BUILT, Operator } from '../../sandbox/operator.ts';
+import { BUILT, Operator, type OperatorOptions } from '../../sandbox/operator.ts';
 import { LOOPBACK } from '../../sandbox/ports.ts';
 import { DEFAULTS, startControlPlane } from '../../sandbox/sandbox.ts';
 import type { Kubernetes } from '../../sandbox/state.ts';
@@ -36,11 +36,14 @@ const clusterOn = (yarn: YarnModel, hdfs: HdfsModel, more: object): object => ({
   },
 });
 
-function imageEnvironment(checkout: string): Record<string, string> {
+/** The build, with the environment and Node's options that its image has. */
+function asInImage(checkout: string): Pick<OperatorOptions, 'program' | 'env'> {
   const dockerfile = readFileSync(join(checkout, 'Dockerfile'), 'utf8');
-  return Object.fromEntries(
-    [...dockerfile.matchAll(/^ENV (\w+)=(.+)$/gm)].map(([, name = '', value = '']) => [name, value]),
+  const variables = [...dockerfile.matchAll(/^ENV (\w+)=(.+)$/gm)].map(
+    ([, name = '', value = '']) => [name, value] as const,
   );
+  const options = /^ENTRYPOINT .*/m.exec(dockerfile)?.[0].match(/--[^"]+/g) ?? [];
+  return { program: [...options, ...BUILT.map((path) => join(checkout, path))], env: Object.fromEntries(variables) };
 }
 
 /** All of it ends with this process. `checkout` has the operator's build. */
@@ -60,9 +63,8 @@ export async function setStage({ nodes = 250, clusterSpec = {}, checkout = CHECK
   await fleet.watch();
   const operator = new Operator(plane, {
     name: 'operator',
-    program: BUILT.map((path) => join(checkout, path)),
     args: ['--leader-elect'],
-    env: imageEnvironment(checkout),
+    ...asInImage(checkout),
   });
   return { kubernetes, operator, fleet, yarn, hdfs };
 }

@@ -6,7 +6,7 @@ import { type FlinkJob, flinkJobKind } from '../api/flink-job.ts';
 import { type FlinkSession, flinkSessionKind } from '../api/flink-session.ts';
 import { conditionOf } from '../kube/conditions.ts';
 import { readInput } from '../manifests/input.ts';
-import { type Row, rowsIn, trialOf } from '../manifests/query.ts';
+import { requireOwnReaders, type Row, rowsIn, trialOf } from '../manifests/query.ts';
 import { SECOND, sleep, systemClock } from '../runtime/clock.ts';
 import { randomIds } from '../runtime/ids.ts';
 import { Refused } from '../runtime/problem.ts';
@@ -75,7 +75,9 @@ export async function run(options: Options): Promise<void> {
   const kube = new Kubernetes(options);
   const model = options.like === undefined ? { host: { cluster: options.cluster } } : await modelOf(kube, options.like);
   const name = `sql-${randomIds().slice(0, 8)}`;
-  const body = trialOf(name, await readInput(options.filename, 1), model);
+  const script = await readInput(options.filename, 1);
+  const body = trialOf(name, script, model);
+  requireOwnReaders(script, await kube.list<FlinkJob>(flinkJobKind, kube.namespace));
   const [done, over] = [new AbortController(), new AbortController()];
   const interrupted = Promise.any(['SIGINT', 'SIGTERM'].map((signal) => once(process, signal, over))).then(
     () => (process.exitCode = 130),

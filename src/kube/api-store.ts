@@ -92,15 +92,15 @@ export class ApiStore<R extends Resource> implements Store<R> {
     await this.fetch(keyOf(resource));
   }
 
-  /** The cache keeps our own spec and status where the reply has the same, since what is worked out from them is memoized. */
   async #write(resource: R, call: Call, status = resource.status): Promise<R> {
-    const reply = await this.#api.send<R>(call).then(slim, tolerate(404, 409));
-    if (reply) {
-      const isAsSent = sameJson([reply.spec, reply.status], [resource.spec, status]);
-      const written = isAsSent ? { ...reply, spec: resource.spec, status } : reply;
-      this.#cache.update(written);
-      return written;
-    }
+    const sent = { spec: resource.spec, status } as Partial<R>;
+    const written = await this.#cache.sending(keyOf(resource), sent, async () => {
+      const reply = await this.#api.send<R>(call).then(slim, tolerate(404, 409));
+      const own = reply && this.#cache.withSentParts(reply);
+      if (own) this.#cache.update(own);
+      return own;
+    });
+    if (written) return written;
     // The next pass then starts from the truth, even if the watch is lagging.
     await this.fetch(keyOf(resource));
     throw new Conflict(`${resource.kind} ${keyOf(resource)} has changed`);

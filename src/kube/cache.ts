@@ -1,3 +1,4 @@
+import { sameJson } from '../runtime/ids.ts';
 import { type Key, keyOf } from './store.ts';
 
 export interface Versioned {
@@ -19,6 +20,7 @@ export class Cache<R extends Versioned> {
   readonly #items = new Map<Key, R>();
   /** The last version of what has been removed since the last list, since a lagging watch may still report it. */
   readonly #removed = new Map<Key, bigint>();
+  readonly #sent = new Map<Key, Partial<R>>();
   readonly #listeners: Listener<R>[] = [];
 
   get(key: Key): R | undefined {
@@ -42,7 +44,26 @@ export class Cache<R extends Versioned> {
   put(resource: R): void {
     const known = this.get(keyOf(resource));
     const newest = known ? versionOf(known) : (this.#removed.get(keyOf(resource)) ?? -1n);
-    if (versionOf(resource) > newest) this.#set(keyOf(resource), resource);
+    if (versionOf(resource) > newest) this.#set(keyOf(resource), this.withSentParts(resource));
+  }
+
+  /**
+   * While a write is under way, its own parts stand in for equal ones, whether the reply or a watch brings those first. What
+   * is worked out from a spec or a status is memoized, and a second copy would take memory.
+   */
+  async sending<T>(key: Key, parts: Partial<R>, write: () => Promise<T>): Promise<T> {
+    this.#sent.set(key, parts);
+    try {
+      return await write();
+    } finally {
+      this.#sent.delete(key);
+    }
+  }
+
+  withSentParts(resource: R): R {
+    const parts = this.#sent.get(keyOf(resource));
+    const own = parts && { ...resource, ...parts };
+    return own && sameJson(own, resource) ? own : resource;
   }
 
   /** For a reply, which the news of a deletion may have overtaken: it brings nothing back. */

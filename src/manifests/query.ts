@@ -1,12 +1,13 @@
 /** The FlinkJob that runs a query for `flink-yarn sql`, and the rows in its output. */
 import { z } from 'zod';
-import type { FlinkJobSpec } from '../api/flink-job.ts';
+import type { FlinkJob, FlinkJobSpec } from '../api/flink-job.ts';
 import type { HostSpec } from '../api/host-spec.ts';
 import { API_VERSION } from '../api/resource.ts';
 import { parseJson } from '../flink/json.ts';
 import { flatten } from '../flink/settings.ts';
 import { isQuery, PRINTS_ROWS } from '../flink/sql-effects.ts';
 import { jobsOf, statementsOf, tidyScript } from '../flink/sql.ts';
+import { readableLedgerOf } from '../ledger/job/codec.ts';
 import { Refused } from '../runtime/problem.ts';
 
 const MARKER = 'flinkyarn_row';
@@ -24,6 +25,32 @@ function printing(text: string): string {
   const other = jobsOf(statements)[0] ?? statements.slice(0, -1).find(isQuery);
   if (other) throw new Refused('InvalidScript', `Line ${other.line} starts a job too. Only the last statement may.`);
   return `${script.slice(0, query.start)}SET '${PRINTS_ROWS}' = '${MARKER}'; ${script.slice(query.start)}`;
+}
+
+/** A second reader with the same value would move the job's offsets or its slot on, or make the database drop the job's connection. */
+const EXCLUSIVE = /'(properties\.group\.id|slot\.name|server-id)'\s*=\s*'([^']*)'/g;
+
+const exclusivesIn = (script: string): string[] =>
+  statementsOf(tidyScript(script)).flatMap(({ source }) =>
+    [...source.matchAll(EXCLUSIVE)].map(([, key, value]) => `'${key}' = '${value}'`),
+  );
+
+function scriptsOf(job: FlinkJob): string[] {
+  const revisions = Object.values(readableLedgerOf(job)?.revisions ?? {});
+  return [job.spec.job.sql?.script, ...revisions.map(({ script }) => script)].filter((script) => script !== undefined);
+}
+
+/** Refuses a query that would read in the name of one of the jobs. */
+export function requireOwnReaders(script: string, jobs: FlinkJob[]): void {
+  const own = exclusivesIn(script);
+  for (const job of own.length > 0 ? jobs : []) {
+    const shared = scriptsOf(job)
+      .flatMap(exclusivesIn)
+      .find((option) => own.includes(option));
+    if (shared === undefined) continue;
+    const message = `FlinkJob ${job.metadata.name} has ${shared} too, and the query would disturb it. Give the query another value.`;
+    throw new Refused('InvalidScript', message);
+  }
 }
 
 /** It has the model's files, variables, settings and Flink. It keeps no state, and runs as one task. */

@@ -6,7 +6,7 @@ import { factsOf, isHealthy, isLive, isTight, mayBeOverdue } from './facts.ts';
 import { STALE } from './hindrances.ts';
 import { hasFailed, ownFailures } from './line.ts';
 import { canonical } from '../../src/runtime/ids.ts';
-import { isResized } from './models/memory.ts';
+import { isResized, isShrunk } from './models/memory.ts';
 import { isUnusable, ownerOf } from './specs.ts';
 import { strikesOf } from './trials.ts';
 
@@ -264,13 +264,15 @@ export class Harm {
     );
   }
 
-  /** The job is resized once it has run for a window or has failed or struggled, and gets its spec's sizes back with another mode. */
+  /** The job shrinks once, when it has run for a window. It is resized when it has failed or struggled, and gets its spec's sizes back with another mode. */
   #isMissized(run) {
     const line = this.#lineOf(run);
     const sizings = [...line.manifestsOf(run), ...this.#recentVersions(run)].map(({ spec }) => spec.sizing);
     const hasFailedLately = line.runs.some(({ failedAt }) => failedAt >= run.since - 15 * MINUTE);
     const isDue = ({ window = '24h' }) =>
-      hasFailedLately || run.isStrained || this.world.clock.now() >= run.since + millisOf(window);
+      hasFailedLately ||
+      run.isStrained ||
+      (!isShrunk(run.manager) && this.world.clock.now() >= run.since + millisOf(window));
     return sizings.some((sizing) => (sizing?.mode === 'apply' ? isDue(sizing) : isResized(run.manager)));
   }
 

@@ -31,3 +31,6 @@ export function activityOf(job) {
 }
 
 export const isResized = ({ settings }) => 'taskmanager.memory.network.max' in settings;
+
+/** Growth never takes from the metaspace. */
+export const isShrunk = (manager) => isResized(manager) && taskManagerMemory(manager.settings).split.metaspace < 256;
