@@ -26,7 +26,8 @@ export function activityOf(job) {
   const gauges = job.settings['metrics.reporter.flinkyarn.factory.class'] && { jobManager: IDLE, taskManager: IDLE };
   const usual = { ...gauges, taskManagers: new Set(job.taskManagers).size, vertices: job.vertices.describe() };
   const shown = job.world.activity?.(usual, job) ?? usual;
-  job.isStrained = shown.taskManager?.collecting >= 0.1 || job.backlog > 1000;
+  const lacksManaged = shown.state?.isOnHeap === false && job.settings['taskmanager.memory.managed.size'] === '0m';
+  job.isStrained = shown.taskManager?.collecting >= 0.1 || job.backlog > 1000 || lacksManaged;
   return shown;
 }
 
