@@ -8,7 +8,7 @@ import { startSandbox } from '../../sandbox/sandbox.ts';
 import type { Sandbox } from '../../sandbox/state.ts';
 import { type Container, Yarn } from '../../sandbox/yarn.ts';
 import { startZooKeeper } from '../../sandbox/zookeeper.ts';
-import { quickTimers } from '../../src/launch/timers.ts';
+import { QUICK_COMPILER, quickTimers } from '../../src/launch/timers.ts';
 import { SECOND } from '../../src/runtime/clock.ts';
 import { byCli, byOperator, type Contestant } from '../upgrade/contestants.ts';
 import { gapAfter, timeToFirstRecord } from '../upgrade/gaps.ts';
@@ -80,7 +80,10 @@ async function measure(): Promise<void> {
     'high-availability.zookeeper.quorum': quorum,
     'high-availability.storageDir': `${sandbox.hadoop.fileSystem}/user/flink/ha`,
   };
-  const [stock, tuned] = [counter(highlyAvailable), counter({ ...highlyAvailable, ...quickTimers({}) })];
+  const [stock, tuned] = [
+    counter(highlyAvailable),
+    counter({ ...highlyAvailable, ...quickTimers({}), 'env.java.opts.jobmanager': QUICK_COMPILER }),
+  ];
   const [ours, withStandby, ofStock, ofTuned]: [Times[], Times[], Times[], Times[]] = [[], [], [], []];
   for (let round = 1; round <= ROUNDS; round += 1) {
     await step(`Round ${round} of ${ROUNDS}`, async () => {

@@ -64,6 +64,9 @@ export interface Blueprint {
   leaseMillis?: number;
 }
 
+/** The hash of a JobManager that only tries a main(). */
+export const PREFLIGHT = 'preflight';
+
 export const USER_JAR = 'yarn.classpath.include-user-jar';
 
 export function userJarPlace(settings: Settings): string {

@@ -7,7 +7,7 @@ import { describeResource, renderConfig, withDefaultJvmOptions } from '../flink/
 import type { AppId, LocalResource, Submission } from '../hadoop/yarn.ts';
 import { APPLICATION_TYPE, flinkClusterId, type Lease } from '../ledger/host.ts';
 import type { Shipped } from './artifacts.ts';
-import { type Blueprint, userJarPlace } from './blueprint.ts';
+import { type Blueprint, PREFLIGHT, userJarPlace } from './blueprint.ts';
 import { type Boot, bootingOf } from './boot.ts';
 import { type Leasing, leasingOf } from './lease.ts';
 import { jobManagerSize } from './placement.ts';
@@ -15,6 +15,7 @@ import { KEYTAB } from './protection.ts';
 import { reporterLabels } from './reporters.ts';
 import { selectSettings, STOCK_REST_PORT, wholeNumber } from './settings.ts';
 import { HADOOP_CLASSPATH } from './shell.ts';
+import { QUICK_COMPILER } from './timers.ts';
 
 export interface Launch {
   app: AppId;
@@ -170,6 +171,11 @@ const LOGGING_FLAGS: Record<string, string[]> = {
   'logback.xml': ['-Dlogback.configurationFile=file:logback.xml'],
 };
 
+/** A JobManager with more tasks than this has enough to do to gain from Java's optimising compiler. So may a session's. */
+const FEW_SLOTS = 100;
+
+const isLightlyUsed = ({ hash, slots }: Blueprint): boolean => hash === PREFLIGHT || (slots > 0 && slots <= FEW_SLOTS);
+
 function command(blueprint: Blueprint, launch: Launch): string {
   const settings = hostSettings(blueprint, launch);
   const { jvmFlags, dynamicProperties } = jobManagerMemory(settings);
@@ -179,6 +185,7 @@ function command(blueprint: Blueprint, launch: Launch): string {
     `${prelude}exec $JAVA_HOME/bin/java`,
     SECURITY_MANAGER_FLAG,
     ...jvmFlags,
+    ...(isLightlyUsed(blueprint) ? [QUICK_COMPILER] : []),
     ...options.flatMap((name) => settings[`env.java.${name}`] ?? []),
     '-Dlog.file=<LOG_DIR>/jobmanager.log',
     ...Object.entries(LOGGING_FLAGS).flatMap(([name, flags]) =>

@@ -52,7 +52,8 @@ export interface Leasing {
 const [COMPILE, SOURCE] = ['flink-yarn-compile.java', 'flink-yarn-lease.java'];
 
 /** Small enough for YARN's check of virtual memory. */
-const BRIEF_JVM = '-Xmx64m -XX:CompressedClassSpaceSize=32m -XX:ReservedCodeCacheSize=16m -XX:TieredStopAtLevel=1';
+const BRIEF_JVM =
+  '-Xmx64m -XX:CompressedClassSpaceSize=32m -XX:ReservedCodeCacheSize=16m -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData';
 
 export function leasingOf({ folder, millis }: Lease, flink: FlinkFiles): Leasing {
   const compiler = Object.keys(flink.files).find((key) => COMPILER_JAR.test(key));

@@ -20,6 +20,9 @@ function closingFiles({ delayMs, retries = HADOOPS.retries }: HadoopSettings['cl
   };
 }
 
+/** For a JobManager only. Most of its code runs once, as it starts, and optimising that takes a core from the start itself. */
+export const QUICK_COMPILER = '-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=128m';
+
 export const quickTimers = (hadoop: Pick<HadoopSettings, 'closing'>): Settings => ({
   // In seconds. Flink's request for a container, and YARN's word that one has died, both wait for the next heartbeat.
   'yarn.heartbeat.interval': '1',

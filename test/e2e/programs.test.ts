@@ -83,7 +83,7 @@ describe('programs with a cluster of their own', function () {
     assert.match(answers['env:CLASSPATH'], /extra\.jar.*\/marks\/the\/distribution/);
     assert.doesNotMatch(answers['env:CLASSPATH'], /nested-lib\.jar/);
     assert.doesNotMatch(JSON.stringify(job) + suite.operator.log(), /from a Secret/);
-    const folder = join(suite.sandbox.dir, 'logs/node1', job.status.application.id);
+    const folder = join(suite.sandbox.dir, 'logs/nodemanager', job.status.application.id);
     const logs = readdirSync(folder, { recursive: true }).filter((path) => path.endsWith('manager.log'));
     const text = logs.map((path) => readFileSync(join(folder, path), 'utf8')).join('');
     assert.match(text, /property: shop\.url, \[secret\]\n/);

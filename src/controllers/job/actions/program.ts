@@ -2,7 +2,7 @@
 import type { JobRequest, Program, Settings } from '../../../flink/flink.ts';
 import { isClusterLevel, isJobLevel } from '../../../flink/settings.ts';
 import { keyOf } from '../../../kube/store.ts';
-import { drawBlueprint, type HostRequest, parallelismOf } from '../../../launch/blueprint.ts';
+import { drawBlueprint, PREFLIGHT, type HostRequest, parallelismOf } from '../../../launch/blueprint.ts';
 import { callOf } from '../../../launch/driver.ts';
 import type { Gate } from '../../../launch/gate.ts';
 import { isFixedPort } from '../../../launch/remarks.ts';
@@ -130,5 +130,5 @@ export async function preflightDesignOf(
     'high-availability.type': 'NONE',
     'yarn.application.name': `${keyOf(ctx.resource)} (preflight)`,
   };
-  return { blueprint: { ...full, settings, hash: 'preflight', inputs: undefined, slots: 0, keptSlots: 0 } };
+  return { blueprint: { ...full, settings, hash: PREFLIGHT, inputs: undefined, slots: 0, keptSlots: 0 } };
 }
