@@ -55,7 +55,8 @@ async function round(stage: Stage, browser: Browser, n: number): Promise<Record<
   const start = performance.now();
   const { url, stop } = await startConsole({ KUBECONFIG: stage.kubernetes.kubeconfig });
   const printed = performance.now() - start;
-  const allRows = await timed(() => page.goto(url).then(() => untilShown(page, 'Showing 50 of 5,000')));
+  const firstRows = await timed(() => page.goto(url).then(() => untilShown(page, 'Showing 50 of')));
+  const allRows = firstRows + (await timed(() => untilShown(page, 'Showing 50 of 5,000')));
   const again = await timed(() => page.reload().then(() => untilShown(page, 'Showing 50 of 5,000')));
   const { namespace, name } = nameOf(JOBS - 1 - n);
   const filters = [
@@ -69,6 +70,7 @@ async function round(stage: Stage, browser: Browser, n: number): Promise<Record<
   stop();
   return {
     'From the command until it prints its address': [printed],
+    'From then until the page shows its first jobs': [firstRows],
     'From then until the page has all 5,000': [allRows],
     'Opening the page again': [again],
     'A filter': filters,

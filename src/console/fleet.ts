@@ -10,7 +10,7 @@ import type { ApiServer } from '../kube/api-server.ts';
 import { Cache } from '../kube/cache.ts';
 import { collectionOf } from '../kube/collection.ts';
 import { Watch } from '../kube/watch.ts';
-import { SECOND, sleep, systemClock as clock } from '../runtime/clock.ts';
+import { SECOND, systemClock as clock } from '../runtime/clock.ts';
 import { randomIds, sameJson } from '../runtime/ids.ts';
 import { bestEffort } from '../runtime/observation.ts';
 import { idOf, type RolloutRow, rolloutRowOf, type Row, rowOf } from './rows.ts';
@@ -49,7 +49,6 @@ export class Fleet {
   readonly #entries = new Map<string, { version: number; row?: Row }>();
   readonly #process = randomIds();
   readonly #api: ApiServer;
-  readonly #synced: Promise<unknown>;
   readonly #rollouts = new Cache<FlinkRollout>();
   #rolloutsVersion = 1;
   #absences: FleetChanges['absences'] = {};
@@ -74,12 +73,10 @@ export class Fleet {
           ),
       );
     });
-    this.#synced = Promise.all(this.#watches.map(({ synced }) => synced)).then(() => (this.#isSynced = true));
+    void Promise.all(this.#watches.map(({ synced }) => synced)).then(() => (this.#isSynced = true));
   }
 
-  /** The first answer waits a little for the first lists, so that the page has them as soon as they are here. */
-  async since(version: number): Promise<FleetChanges> {
-    if (!this.#isSynced && version === 0) await Promise.race([this.#synced, sleep(clock, 3 * SECOND)]);
+  since(version: number): FleetChanges {
     if (this.#isSynced && clock.now() > this.#attendedAt + ATTENDANCE) void this.#checkLeases();
     const rollouts = version < this.#rolloutsVersion ? this.#rollouts.list() : undefined;
     const changed = [...this.#entries].filter(([, entry]) => entry.version > version);

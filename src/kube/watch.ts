@@ -55,7 +55,7 @@ export class Watch<R extends Versioned> {
   /** Where to resume. Absent when a list is needed. */
   #version: string | undefined;
   #isMissing = false;
-  #listedAt = 0;
+  #listedAt: number | undefined;
   #shortRounds = 0;
 
   constructor(kube: Kube, selection: Selection, cache: Cache<R>) {
@@ -78,7 +78,7 @@ export class Watch<R extends Versioned> {
     const { clock } = this.#kube;
     const start = clock.now();
     try {
-      if (this.#version === undefined || start - this.#listedAt >= RELIST_EVERY) await this.#list();
+      if (this.#version === undefined || start - (this.#listedAt ?? 0) >= RELIST_EVERY) await this.#list();
       if (!this.#stopping.signal.aborted) await this.#follow();
       metrics.watchUp.set(this.#labels, 1);
       this.failure = undefined;
@@ -130,7 +130,10 @@ export class Watch<R extends Versioned> {
           timeout: LIST_TIMEOUT,
           signal: this.#stopping.signal,
         });
-        items.push(...page.items.map((item) => this.#cache.sameAs(item) ?? slim(item)));
+        const listed = page.items.map((item) => this.#cache.sameAs(item) ?? slim(item));
+        items.push(...listed);
+        // Thousands take seconds. Whoever needs them all waits for `synced`, and the console shows what it has.
+        if (this.#listedAt === undefined) for (const item of listed) this.#cache.put(item);
       } while (page.metadata.continue);
       this.#version = page.metadata.resourceVersion;
       return items;

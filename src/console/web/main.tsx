@@ -1,5 +1,6 @@
 import { render, type VNode } from 'preact';
 import { useEffect } from 'preact/hooks';
+import { figure } from '../../runtime/words.ts';
 import { ClusterPage } from './cluster-page.tsx';
 import { FleetPage } from './fleet-page.tsx';
 import { type Fleet, useFleet, withoutSides } from './fleet.ts';
@@ -11,7 +12,7 @@ import { RolloutsPage } from './rollouts-page.tsx';
 
 /** Why what is shown may be out of date. It stays in view. */
 function Staleness({ fleet: { value, failure: lost } }: { fleet: Polled<Fleet> }): VNode {
-  const { failure, absences = {}, currentAt } = value ?? {};
+  const { failure, absences = {}, currentAt, isSynced, rows = [] } = value ?? {};
   const since =
     currentAt === undefined ? '' : `\nWhat you see is from ${new Date(currentAt).toLocaleTimeString('en-GB')}.`;
   return (
@@ -21,6 +22,9 @@ function Staleness({ fleet: { value, failure: lost } }: { fleet: Polled<Fleet> }
         <Notice title="You may not see this">{`${failure}\nChoose your namespaces with \`flink-yarn ui -n NAME\`.`}</Notice>
       ) : (
         failure && <Notice title="Disconnected from Kubernetes">{failure + since}</Notice>
+      )}
+      {!isSynced && !failure && rows.length > 0 && (
+        <Notice title="Still loading">{`These are the first ${figure(rows.length)} jobs and sessions.`}</Notice>
       )}
       {Object.entries(absences).map(([lease, absence]) => (
         <Notice key={lease} title="The operator is not at work">
