@@ -17,7 +17,7 @@ COPY java ./java
 COPY docs/runbook.md ./docs/
 # The limits on memory that a process cannot set once it runs. Node 24 lets its young objects take 64 MiB and more,
 # and glibc keeps what was freed, in a pool for each thread.
-ENV NODE_OPTIONS=--max-semi-space-size=8
+ENV NODE_OPTIONS=--max-semi-space-size=16
 ENV MALLOC_ARENA_MAX=2
 ENV MALLOC_MMAP_THRESHOLD_=131072
 # By number, so that Kubernetes can tell that it is not root.
