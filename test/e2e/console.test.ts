@@ -42,7 +42,7 @@ describe('the console in Chromium', () => {
       lastTransitionTime: '2026-01-01T00:00:00Z',
     }));
     const failed = [{ kind: 'FlinkJob', namespace: name, name: 'lost', message: 'Its main() threw.' }];
-    const status = JSON.stringify({ status: { total: 2, done: 0, failed, conditions } });
+    const status = JSON.stringify({ status: { observedGeneration: 1, total: 2, done: 0, failed, conditions } });
     await kubectl(suite.sandbox.kubernetes, [
       'patch',
       'flinkrollout',
