@@ -71,7 +71,9 @@ export class WebHdfs {
     const { origin, pathname } = new URL(this.#prefix);
     if (pathname !== '/webhdfs/v1') return;
     const from = { service: NAME_NODE, url: `${origin}/jmx?qry=Hadoop:service=NameNode,name=NameNodeStatus` };
-    if (/"State"\s*:\s*"observer"/.test((await this.#send(from, {})).text))
+    const answer = await this.#send(from, {});
+    if (answer.status >= 500 || answer.status === 429) throw malfunction(answer, 'say whether it is an Observer');
+    if (/"State"\s*:\s*"observer"/.test(answer.text))
       throw unreachable(from, 'is an Observer, whose answers can be out of date');
   }
 

@@ -74,6 +74,24 @@ describe('the HDFS client', () => {
     });
   }
 
+  for (const [says, status, beans] of [
+    ['that it is an Observer', 200, [{ State: 'observer' }]],
+    ['nothing of its state, because of a fault', 500, []],
+    ['nothing of its state, because it is busy', 429, []],
+  ]) {
+    it(`reads nothing from a NameNode that says ${says}`, async () => {
+      const { urls, files } = await cluster();
+      files.set('/webhdfs/v1/newest', 'whole');
+      const lagging = await serve((request, response) =>
+        urlOf(request).pathname === '/jmx'
+          ? json(response, { beans }, status)
+          : raise(response, 404, 'FileNotFoundException'),
+      );
+      const { hdfs } = connect([lagging.url, urls[0]].map((url) => `${url}/webhdfs/v1`));
+      assert.equal((await hdfs.status('/newest'))?.size, 5);
+    });
+  }
+
   it('publishes an urgent file once it is whole, although the DataNode has not closed it', async () => {
     const { hdfs, files, faults } = await cluster();
     let looks = 0;
